@@ -1,0 +1,41 @@
+package plain
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Number writes n with thousands separators.
+func Number(n int) string {
+	if n < 0 {
+		return "-" + Number(-n)
+	}
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// Count writes n with a noun whose plural ends in s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Number(n) + " " + noun + "s"
+}
+
+// Nearest returns the choice that word is most likely a slip for, or "" if none is close.
+func Nearest(word string, choices []string) string {
+	word = strings.ToLower(Shorten(word, 200))
+	nearest, least := "", utf8.RuneCountInString(word)/2+2
+	for _, choice := range choices {
+		if distance := levenshtein.ComputeDistance(word, strings.ToLower(Shorten(choice, 200))); distance < least {
+			nearest, least = choice, distance
+		}
+	}
+	return nearest
+}

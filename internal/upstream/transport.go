@@ -1,0 +1,22 @@
+// Package upstream is one connection to one server, over stdio or HTTP, in either protocol era.
+package upstream
+
+import (
+	"context"
+	"errors"
+
+	"mcpbudget/internal/wire"
+)
+
+// ErrNeedsAuth is wrapped by the error of a server that wants a sign-in.
+var ErrNeedsAuth = errors.New("the server needs a sign-in")
+
+// A transport carries messages to and from one server. It knows nothing of handshakes or calls.
+type transport interface {
+	// send may be called concurrently. Over HTTP it can block until the server answers, and an error
+	// fails that message alone; ending ctx abandons the request.
+	send(ctx context.Context, message wire.Message) error
+	// receive is called from one goroutine. Its error ends the connection.
+	receive() (wire.Message, error)
+	close()
+}
