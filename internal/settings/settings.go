@@ -2,6 +2,11 @@
 package settings
 
 import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"mcpbudget/internal/launch"
@@ -12,7 +17,7 @@ const FileName = ".mcpbudget.json"
 
 // Settings hold the project's values over the user's over the defaults.
 type Settings struct {
-	// Budget is for each client's total. ServerBudget is for each server, and zero means none.
+	// Budget is for each client's total. ServerBudget is for each server, and holds only if it is Given.
 	Budget, ServerBudget Budget
 	Window               int
 	Encoding             string
@@ -20,6 +25,8 @@ type Settings struct {
 	Servers              map[string]Server
 	// Off holds the ids of the findings that are turned off.
 	Off map[string]bool
+	// Rules says where each id under "rules" is written, for the package that knows the ids to check them.
+	Rules map[string]Place
 
 	Mode                        launch.Mode
 	IdleTimeout, StartupTimeout time.Duration
@@ -29,33 +36,96 @@ type Settings struct {
 
 // A Server holds the overrides for one server. A zero field is not set.
 type Server struct {
-	Lazy        *bool
-	Mode        launch.Mode
+	Lazy *bool
+	Mode launch.Mode
+	// Pin holds the user's globs and the project's.
 	Pin         []string
 	Budget      Budget
 	Estimate    int
 	IdleTimeout time.Duration
+	// Place is where the server is named.
+	Place Place
 }
 
-// A Budget is a number of tokens or a percentage of the window.
-type Budget struct {
-	Tokens  int
-	Percent float64
+// A Place is a line of a settings file.
+type Place struct {
+	File string
+	Line int
 }
 
-// In returns the budget in tokens.
-func (b Budget) In(window int) int { return b.Tokens + int(b.Percent*float64(window)/100) }
+// Defaults returns the settings that hold when no file says otherwise.
+func Defaults() Settings {
+	return Settings{
+		Budget:         Budget{Percent: 10, Given: true},
+		Window:         200_000,
+		Encoding:       "o200k_base",
+		Threshold:      1000,
+		Servers:        map[string]Server{},
+		Off:            map[string]bool{},
+		Rules:          map[string]Place{},
+		Mode:           launch.ToolSearch,
+		IdleTimeout:    5 * time.Minute,
+		StartupTimeout: 30 * time.Second,
+		LogLevel:       "info",
+	}
+}
 
 // Sources say which files Load reads.
 type Sources struct {
 	// Dir is searched, and then its parents up to Root, for the project's settings.
 	Dir, Root string
-	// SharedOnly leaves out the user's settings.
+	// SharedOnly leaves out the user's settings, and looks in Root alone so that the working folder does not matter.
 	SharedOnly bool
 }
 
+// Paths lists the files that Load looks for: the user's, then the project's from the nearest outward.
+func (s Sources) Paths() (user string, project []string) {
+	root := filepath.Clean(cmp.Or(s.Root, s.Dir))
+	if s.SharedOnly {
+		return "", []string{filepath.Join(root, FileName)}
+	}
+	if below, err := filepath.Rel(root, s.Dir); err == nil && filepath.IsLocal(below) {
+		for ; below != "."; below = filepath.Dir(below) {
+			project = append(project, filepath.Join(root, below, FileName))
+		}
+	}
+	return userFile(), append(project, filepath.Join(root, FileName))
+}
+
+// userFile honours XDG_CONFIG_HOME on every system, which os.UserConfigDir does not. It is "" without a home.
+func userFile() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		var err error
+		if dir, err = os.UserConfigDir(); err != nil {
+			return ""
+		}
+	}
+	return filepath.Join(dir, launch.Program, "config.json")
+}
+
 // Load reads the settings. Its error names the file, the line and the mend; the Settings then hold all that was valid.
-func Load(sources Sources) (Settings, error) { panic("unimplemented") }
+func Load(sources Sources) (Settings, error) {
+	settings := Defaults()
+	user, project := sources.Paths()
+	_, userErr := settings.readFile(user)
+	for _, path := range project {
+		if found, err := settings.readFile(path); found {
+			return settings, errors.Join(userErr, err)
+		}
+	}
+	return settings, userErr
+}
 
 // Complete returns proxy with every setting that its flags left open filled in, for the server of that name.
-func (s Settings) Complete(proxy launch.Proxy, server string) launch.Proxy { panic("unimplemented") }
+// The settings' pins are added to those of the flags.
+func (s Settings) Complete(proxy launch.Proxy, server string) launch.Proxy {
+	own := s.Servers[server]
+	proxy.Mode = cmp.Or(proxy.Mode, own.Mode, s.Mode)
+	proxy.Pin = slices.Concat(proxy.Pin, own.Pin)
+	proxy.IdleTimeout = cmp.Or(proxy.IdleTimeout, own.IdleTimeout, s.IdleTimeout)
+	proxy.StartupTimeout = cmp.Or(proxy.StartupTimeout, s.StartupTimeout)
+	proxy.LogLevel = cmp.Or(proxy.LogLevel, s.LogLevel)
+	proxy.PrefixTools = proxy.PrefixTools || s.PrefixTools
+	return proxy
+}
