@@ -1,0 +1,138 @@
+package report
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+)
+
+type sarifLog struct {
+	Schema  string     `json:"$schema"`
+	Version string     `json:"version"`
+	Runs    []sarifRun `json:"runs"`
+}
+
+type sarifRun struct {
+	Tool struct {
+		Driver sarifDriver `json:"driver"`
+	} `json:"tool"`
+	Results []sarifResult `json:"results"`
+}
+
+type sarifDriver struct {
+	Name  string      `json:"name"`
+	Rules []sarifRule `json:"rules"`
+}
+
+type sarifRule struct {
+	ID string `json:"id"`
+}
+
+type sarifResult struct {
+	RuleID    string           `json:"ruleId"`
+	RuleIndex int              `json:"ruleIndex"`
+	Level     analyze.Severity `json:"level"`
+	Message   struct {
+		Text string `json:"text"`
+	} `json:"message"`
+	Locations    []sarifLocation   `json:"locations,omitempty"`
+	Fingerprints map[string]string `json:"partialFingerprints"`
+	Properties   struct {
+		Client string `json:"client,omitempty"`
+		Server string `json:"server,omitempty"`
+		Tokens int    `json:"tokens,omitempty"`
+	} `json:"properties,omitzero"`
+}
+
+type sarifLocation struct {
+	Physical struct {
+		Artifact sarifArtifact `json:"artifactLocation"`
+		Region   struct {
+			StartLine int `json:"startLine"`
+		} `json:"region,omitzero"`
+	} `json:"physicalLocation"`
+}
+
+type sarifArtifact struct {
+	URI  string `json:"uri"`
+	Base string `json:"uriBaseId,omitempty"`
+}
+
+// SARIF writes findings as a SARIF 2.1.0 log. Files below root are named relative to it.
+func SARIF(w io.Writer, findings []analyze.Finding, root string) error {
+	run := sarifRun{Results: []sarifResult{}}
+	driver := &run.Tool.Driver
+	*driver = sarifDriver{Name: launch.Program, Rules: []sarifRule{}}
+	ruleIndexes := map[string]int{}
+	for _, finding := range findings {
+		if _, seen := ruleIndexes[finding.Rule]; !seen {
+			ruleIndexes[finding.Rule] = len(driver.Rules)
+			driver.Rules = append(driver.Rules, sarifRule{ID: finding.Rule})
+		}
+		result := newSARIFResult(finding, root)
+		result.RuleIndex = ruleIndexes[finding.Rule]
+		run.Results = append(run.Results, result)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+func newSARIFResult(finding analyze.Finding, root string) sarifResult {
+	result := sarifResult{RuleID: finding.Rule, Level: finding.Severity}
+	// In a SARIF message, [text](target) is a link and {0} a placeholder.
+	result.Message.Text = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `{`, `{{`, `}`, `}}`).Replace(withFix(finding))
+	result.Properties.Client, result.Properties.Server = finding.Client, finding.Server
+	result.Properties.Tokens = finding.Tokens
+	file := fromRoot(finding.File, root)
+	if file != "" {
+		var location sarifLocation
+		location.Physical.Artifact = newSARIFArtifact(file)
+		location.Physical.Region.StartLine = finding.Line
+		result.Locations = []sarifLocation{location}
+	}
+	// Lines and figures are left out, so that an alert keeps its identity while they move.
+	wording := strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' || r == ',' {
+			return -1
+		}
+		return r
+	}, finding.Message)
+	sum := sha256.Sum256([]byte(strings.Join([]string{finding.Rule, file, finding.Client, finding.Server, wording}, "\x00")))
+	result.Fingerprints = map[string]string{"mcpbudget/v1": hex.EncodeToString(sum[:16])}
+	return result
+}
+
+func newSARIFArtifact(file string) sarifArtifact {
+	if filepath.IsAbs(file) {
+		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/")}
+		return sarifArtifact{URI: address.String()}
+	}
+	address := url.URL{Path: file}
+	return sarifArtifact{URI: address.String(), Base: "%SRCROOT%"}
+}
+
+// withFix returns a finding's message, and its fix on a second line.
+func withFix(finding analyze.Finding) string {
+	if finding.Fix == "" {
+		return plain.Line(finding.Message)
+	}
+	return plain.Line(finding.Message) + "\nFix: " + plain.Line(finding.Fix)
+}
+
+// fromRoot returns file with slashes, and relative to root if it lies below it.
+func fromRoot(file, root string) string {
+	if below, err := filepath.Rel(root, file); err == nil && filepath.IsAbs(file) && filepath.IsLocal(below) {
+		file = below
+	}
+	return filepath.ToSlash(file)
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/analyze"
+)
+
+func awkwardFindings(root string) []analyze.Finding {
+	return []analyze.Finding{
+		{
+			Rule: "over-budget", Severity: analyze.Error, File: filepath.Join(root, "a b", "x,y#.json"), Line: 3,
+			Message: "[click](http://x) {0} 10%\r\n::error::forged \x1b[2J", Fix: "run it", Server: "s", Tokens: 7,
+		},
+		{Rule: "hint", Severity: analyze.Note, Message: "no file"},
+		{Rule: "over-budget", Severity: analyze.Warning, File: "c:d.json", Message: "no line"},
+	}
+}
+
+func TestGitHubKeepsEachFindingOneCommand(t *testing.T) {
+	root := t.TempDir()
+	var out strings.Builder
+	if err := GitHub(&out, awkwardFindings(root), root); err != nil {
+		t.Fatal(err)
+	}
+	want := "::error file=a b/x%2Cy#.json,line=3,title=mcpbudget over-budget::" +
+		"[click](http://x) {0} 10%25 ::error::forged \uFFFD[2J%0AFix: run it\n" +
+		"::notice title=mcpbudget hint::no file\n" +
+		"::warning file=c%3Ad.json,title=mcpbudget over-budget::no line\n"
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSARIF(t *testing.T) {
+	root := t.TempDir()
+	var out strings.Builder
+	if err := SARIF(&out, awkwardFindings(root), root); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"tool.driver.rules.#.id": `["over-budget","hint"]`,
+		"results.#.ruleIndex":    `[0,1,0]`,
+		"results.#.level":        `["error","note","warning"]`,
+		"results.0.message.text": "\\[click\\](http://x) {{0}} 10% ::error::forged \uFFFD\\[2J\nFix: run it",
+		"results.#.locations.0.physicalLocation.artifactLocation.uri": `["a%20b/x,y%23.json","./c:d.json"]`,
+		"results.#.locations.0.physicalLocation.region.startLine":     `[3]`,
+	} {
+		if got := gjson.Get(out.String(), "runs.0."+path).String(); got != want {
+			t.Errorf("%s = %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestSARIFWithoutFindingsHasEmptyResults(t *testing.T) {
+	var out strings.Builder
+	if err := SARIF(&out, nil, ""); err != nil {
+		t.Fatal(err)
+	}
+	if got := gjson.Get(out.String(), "runs.0.results").Raw; got != "[]" {
+		t.Errorf("results = %s, want []: null means that the tool did not run", got)
+	}
+}
