@@ -2,10 +2,10 @@
 package catalog
 
 import (
-	"context"
+	"slices"
 	"time"
 
-	"mcpbudget/internal/launch"
+	"mcpbudget/internal/wire"
 )
 
 // A Catalog is what one server offers. It is never changed once made. JSON is held in strings, "" when absent.
@@ -16,11 +16,21 @@ type Catalog struct {
 	Tools                    []Tool
 	// Prompts, Resources and Templates hold one JSON object for each item.
 	Prompts, Resources, Templates []string
+	// Legacy is true when the server is known not to speak the modern era.
+	Legacy bool
 
 	Learned time.Time
 	// Start is the time from launch to the last page of tools, and Memory the resident bytes of the process tree then.
 	Start  time.Duration
 	Memory uint64
+}
+
+// Equal reports whether two catalogs offer the same.
+func (c *Catalog) Equal(other *Catalog) bool {
+	return c.ServerInfo == other.ServerInfo && c.Capabilities == other.Capabilities &&
+		c.Instructions == other.Instructions && c.Legacy == other.Legacy && slices.Equal(c.Tools, other.Tools) &&
+		slices.Equal(c.Prompts, other.Prompts) && slices.Equal(c.Resources, other.Resources) &&
+		slices.Equal(c.Templates, other.Templates)
 }
 
 // A Tool is one definition: Raw as it was sent, and the parts of it that we use.
@@ -34,22 +44,29 @@ type Tool struct {
 }
 
 // ParseTool reads a valid JSON object.
-func ParseTool(raw string) Tool { panic("unimplemented") }
-
-// A Store is the cache of catalogs. Many goroutines and processes may use one folder at once.
-type Store struct {
-	// Dir is the cache folder. With "", nothing is kept.
-	Dir string
-}
-
-// Key identifies a launch: servers with equal keys have the same catalog. It reveals no secret.
-func Key(spec launch.Spec) string { panic("unimplemented") }
-
-// Cached returns the stored catalog of a server, or nil. It starts nothing.
-func (s Store) Cached(spec launch.Spec) *Catalog { panic("unimplemented") }
-
-// Learn connects to a server, declaring no capabilities, stores what it offers and ends its process tree.
-// The error says in a line or two, without secrets, what went wrong; see upstream.ErrNeedsAuth.
-func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duration) (*Catalog, error) {
-	panic("unimplemented")
+func ParseTool(raw string) Tool {
+	tool := Tool{Raw: raw}
+	var annotations string
+	for key, value := range wire.Members(raw) {
+		switch key {
+		case "name":
+			tool.Name = wire.Unquote(value)
+		case "title":
+			tool.Title = wire.Unquote(value)
+		case "description":
+			tool.Description = wire.Unquote(value)
+		case "inputSchema":
+			tool.Schema = value
+		case "_meta":
+			tool.Meta = value
+		case "annotations":
+			annotations = value
+		}
+	}
+	if tool.Title == "" {
+		tool.Title = wire.Unquote(wire.Get(annotations, "title"))
+	}
+	tool.ReadOnly = wire.Get(annotations, "readOnlyHint") == "true"
+	tool.Destructive = wire.Get(annotations, "destructiveHint") == "true"
+	return tool
 }

@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/upstream"
+	"mcpbudget/internal/wire"
+)
+
+const (
+	// The limits on one list.
+	maxPages     = 10_000
+	maxListBytes = 128 << 20
+	// extrasPatience is how long prompts and resources may take after the tools have come.
+	extrasPatience = time.Second
+)
+
+// Learn connects to a server, declaring no capabilities, stores what it offers and ends its process tree.
+// The error says in a line or two, without secrets, what went wrong; see upstream.ErrNeedsAuth.
+func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duration) (*Catalog, error) {
+	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close(true)
+	// A catalog that cannot be kept is still right.
+	_ = s.Entry(spec).Save(learned)
+	return learned, nil
+}
+
+// Measure connects to a server and lists what it offers. On success the caller must close the session.
+func Measure(ctx context.Context, spec launch.Spec, timeout time.Duration, options upstream.Options) (*Catalog, *upstream.Session, error) {
+	ctx, cancel := upstream.Within(ctx, timeout)
+	defer cancel()
+	launched := time.Now()
+	session, err := upstream.Connect(ctx, spec, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	learned, err := List(ctx, session, &Catalog{})
+	if err != nil {
+		session.Close(true)
+		return nil, nil, err
+	}
+	learned.Start = learned.Learned.Sub(launched)
+	if tree := session.Tree(); tree != nil {
+		learned.Memory = tree.Memory()
+	}
+	return learned, session, nil
+}
+
+// List asks a server for all that it offers. Only a failure to list tools is an error.
+// The measurements, and any other list that does not come in time, are taken from previous.
+func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*Catalog, error) {
+	c := *previous
+	c.ServerInfo, c.Capabilities, c.Instructions = session.ServerInfo, session.Capabilities, session.Instructions
+	declares := func(capability string) bool { return wire.IsObject(wire.Get(c.Capabilities, capability)) }
+
+	extrasCtx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	var extras sync.WaitGroup
+	extra := func(into *[]string, capability, method, key string) {
+		if !declares(capability) {
+			*into = nil
+			return
+		}
+		extras.Go(func() {
+			if items, _ := listAll(extrasCtx, session, method, key); items != nil || extrasCtx.Err() == nil && session.Err() == nil {
+				*into = items
+			}
+		})
+	}
+	// A server may answer in order, so the tools are asked for before any list that might hang.
+	tools, err := listAll(ctx, session, "tools/list", "tools")
+	if _, refused := errors.AsType[*upstream.Refusal](err); err != nil && (!refused || declares("tools")) {
+		return nil, err
+	}
+	c.Learned = time.Now()
+	extra(&c.Prompts, "prompts", "prompts/list", "prompts")
+	extra(&c.Resources, "resources", "resources/list", "resources")
+	extra(&c.Templates, "resources", "resources/templates/list", "resourceTemplates")
+	defer time.AfterFunc(extrasPatience, abandon).Stop()
+	c.Tools = make([]Tool, len(tools))
+	for at, raw := range tools {
+		c.Tools[at] = ParseTool(raw)
+	}
+	extras.Wait()
+	return &c, nil
+}
+
+// listAll follows a list's pages until a cursor is missing or comes again. With an error it returns what it has.
+func listAll(ctx context.Context, session *upstream.Session, method, key string) ([]string, error) {
+	var items []string
+	pageOf := map[string]int{}
+	cursors := map[string]bool{}
+	params, size := "{}", 0
+	for page := 1; page <= maxPages && size <= maxListBytes; page++ {
+		result, err := session.Call(ctx, method, params)
+		if err != nil {
+			return items, err
+		}
+		size += len(result)
+		var list, cursor string
+		for name, value := range wire.Members(result) {
+			switch name {
+			case key:
+				list = value
+			case "nextCursor":
+				cursor = value
+			}
+		}
+		if list == "" || list[0] != '[' && list != "null" {
+			return items, fmt.Errorf("the answer to %s has no %q array", method, key)
+		}
+		for item := range wire.Items(list) {
+			// A server that ignores the cursor sends a page again.
+			if pageOf[item] = cmp.Or(pageOf[item], page); pageOf[item] == page && wire.IsObject(item) {
+				items = append(items, item)
+			}
+		}
+		if cursor == "" || cursor == "null" || cursor == `""` && !session.Modern || cursors[cursor] {
+			return items, nil
+		}
+		cursors[cursor] = true
+		params = wire.Object("cursor", cursor)
+	}
+	return items, fmt.Errorf("%s does not end: it is over %d pages or %d MB", method, maxPages, maxListBytes>>20)
+}

@@ -1,0 +1,183 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpbudget/internal/atomicfile"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/upstream"
+	"mcpbudget/internal/wire"
+)
+
+// maxFiles is how many files are kept for one command line. The oldest go first.
+const maxFiles = 256
+
+// A Store is the cache of catalogs. Many goroutines and processes may use one folder at once.
+type Store struct {
+	// Dir is the cache folder. With "", nothing is kept.
+	Dir string
+}
+
+// Cached returns the stored catalog of a server, or nil. It starts nothing.
+func (s Store) Cached(spec launch.Spec) *Catalog { return s.Entry(spec).Load() }
+
+// An Entry is the place of one launch in the store. It holds the catalog that a client without capabilities gets,
+// and a variant for each kind of client that was given another one.
+type Entry struct {
+	// folder holds every entry with the same command line. It is "" when nothing is kept.
+	folder string
+	key    [sha256.Size]byte
+	origin origin
+}
+
+// An origin lets a proxy that cannot find its own config entry tell whether a stored catalog is its own.
+type origin struct {
+	// guessed is true when vars is a whole environment, which nothing but an equal one may match.
+	guessed bool
+	project string
+	vars    []string
+}
+
+// Entry returns the place of a launch.
+func (s Store) Entry(spec launch.Spec) Entry {
+	entry := Entry{key: identity(spec), origin: origin{project: spec.Project, vars: slices.Sorted(maps.Keys(spec.Vars))}}
+	if s.Dir != "" {
+		entry.folder = filepath.Join(s.Dir, "catalogs", shortName(digest(commandLine(spec)...)))
+	}
+	return entry
+}
+
+// Guess is Entry for a launch whose Vars and Project are unknown. It takes the most specific stored entry whose variables
+// have their values in spec.Env and whose project holds spec.Dir. Failing that, the whole environment identifies the server.
+func (s Store) Guess(spec launch.Spec) Entry {
+	env := map[string]string{}
+	for _, pair := range spec.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		env[name] = value
+	}
+	own := spec
+	own.Vars = maps.Clone(env)
+	globs := ambient()
+	maps.DeleteFunc(own.Vars, func(name, _ string) bool { return launch.Match(globs, name) })
+	best := s.Entry(own)
+	best.origin = origin{guessed: true}
+
+	files, _ := os.ReadDir(best.folder)
+	for _, file := range files {
+		found, ok := readOrigin(filepath.Join(best.folder, file.Name()))
+		if !ok || found.guessed || !found.holds(spec.Dir) || !found.narrower(best.origin) {
+			continue
+		}
+		spec.Project, spec.Vars = found.project, map[string]string{}
+		for _, name := range found.vars {
+			spec.Vars[name] = env[name]
+		}
+		if entry := s.Entry(spec); shortName(entry.key) == file.Name() {
+			best = entry
+		}
+	}
+	return best
+}
+
+func (o origin) holds(dir string) bool {
+	if o.project == "" {
+		return true
+	}
+	inside, err := filepath.Rel(realPath(o.project), realPath(dir))
+	return err == nil && filepath.IsLocal(inside)
+}
+
+func (o origin) narrower(other origin) bool {
+	if len(o.vars) != len(other.vars) {
+		return len(o.vars) > len(other.vars)
+	}
+	return len(o.project) >= len(other.project)
+}
+
+// Load returns the entry's catalog, or nil when it is missing or damaged.
+func (e Entry) Load() *Catalog { return e.read(shortName(e.key)) }
+
+// Save replaces the entry's catalog, which also retires its variants.
+func (e Entry) Save(c *Catalog) error { return e.write(shortName(e.key), e.origin, c) }
+
+// For returns the variant of base, the entry's catalog, that this kind of client was last given, or else base.
+func (e Entry) For(client upstream.Client, base *Catalog) *Catalog {
+	if variant := e.read(e.variantName(client)); variant != nil && variant.Learned.Equal(base.Learned) {
+		return variant
+	}
+	return base
+}
+
+// Update stores what a running server listed for a client. A list can depend on the client's capabilities and era,
+// so it is kept as a variant, unless the client is like the one of an audit or the server itself has changed.
+func (e Entry) Update(client upstream.Client, listed *Catalog) error {
+	base := e.Load()
+	version := func(c *Catalog) string { return wire.Get(c.ServerInfo, "version") }
+	if base == nil || kind(client) == kind(upstream.Client{}) || version(base) != version(listed) {
+		return e.Save(listed)
+	}
+	// A variant carries the time of its base, and is void once that is replaced.
+	variant := *listed
+	variant.Learned = base.Learned
+	return e.write(e.variantName(client), origin{guessed: true}, &variant)
+}
+
+func (e Entry) variantName(client upstream.Client) string {
+	return shortName(e.key) + "-" + shortName(digest(kind(client)))
+}
+
+// kind is equal for clients that a server has no reason to tell apart.
+func kind(client upstream.Client) string {
+	var traits []string
+	for name, value := range wire.Members(client.Capabilities) {
+		traits = append(traits, name+value)
+	}
+	slices.Sort(traits)
+	if client.Modern {
+		traits = append(traits, wire.ModernVersion)
+	}
+	return strings.Join(traits, " ")
+}
+
+func (e Entry) read(name string) *Catalog {
+	if e.folder == "" {
+		return nil
+	}
+	data, err := os.ReadFile(filepath.Join(e.folder, name))
+	if err != nil {
+		return nil
+	}
+	return decodeFile(data, e.key)
+}
+
+func (e Entry) write(name string, from origin, c *Catalog) error {
+	if e.folder == "" {
+		return nil
+	}
+	e.prune()
+	return atomicfile.Private(filepath.Join(e.folder, name), encodeFile(from, c, e.key))
+}
+
+// prune makes room for one more file, since each new value of a variable leaves an entry behind.
+func (e Entry) prune() {
+	files, _ := os.ReadDir(e.folder)
+	if len(files) < maxFiles {
+		return
+	}
+	written := map[string]time.Time{}
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			written[file.Name()] = info.ModTime()
+		}
+	}
+	oldest := slices.SortedFunc(maps.Keys(written), func(a, b string) int { return written[a].Compare(written[b]) })
+	for _, name := range oldest[:min(len(oldest), len(files)-maxFiles+1)] {
+		_ = os.Remove(filepath.Join(e.folder, name))
+	}
+}

@@ -1,0 +1,214 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/secret"
+	"mcpbudget/internal/wire"
+)
+
+// probePatience is how long server/discover may go unanswered before initialize is sent as well.
+// Silence may mean a legacy server or a slow start, so whichever is answered first then wins.
+const probePatience = time.Second
+
+// A Client is the party that a session speaks for. The zero value is mcpbudget, with no capabilities.
+type Client struct {
+	// Modern is true for a client of the modern era. Version is the revision that a legacy one agreed on.
+	Modern  bool
+	Version string
+	// Info and Capabilities are JSON objects.
+	Info, Capabilities string
+}
+
+func (c Client) info() string {
+	return cmp.Or(c.Info, `{"name":"`+launch.Program+`","version":"1"}`)
+}
+
+// Stamp adds to params what a modern request must carry.
+func (c Client) Stamp(params string) string {
+	return wire.SetMeta(params,
+		wire.MetaVersion, wire.Quote(wire.ModernVersion),
+		wire.MetaCapabilities, cmp.Or(c.Capabilities, "{}"),
+		wire.MetaClientInfo, c.info())
+}
+
+// Options say how to connect. The zero value suits an audit.
+type Options struct {
+	Client Client
+	// Legacy is true when the server is known not to speak the modern era, which saves asking.
+	Legacy bool
+	// Receive gets the server's notifications and requests, other than ping, in order and even before Connect returns.
+	// With nil, requests are refused.
+	Receive func(*Session, wire.Message)
+	// Stderr gets each line that a local server writes there, and Log our own remarks. Both are masked.
+	Stderr, Log func(line string)
+}
+
+func (o Options) log(line string) {
+	if o.Log != nil {
+		o.Log(line)
+	}
+}
+
+// Within returns a context for Connect and Call whose end is reported as the server's silence.
+func Within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
+}
+
+// Connect starts or dials a server and shakes hands, in the client's era if the server has it.
+// The end of ctx abandons the attempt, but does not end a session once it has been returned.
+func Connect(ctx context.Context, spec launch.Spec, options Options) (*Session, error) {
+	probe := options.Client.Modern && !options.Legacy
+	session, err := open(ctx, spec, options)
+	if err != nil {
+		return nil, err
+	}
+	if probe {
+		err = session.greetModernFirst(ctx)
+	} else {
+		err = session.greetLegacyFirst(ctx)
+	}
+	if err == nil {
+		return session, nil
+	}
+	session.Close(true)
+	// Some legacy servers exit at a first message that they do not know, and others then refuse initialize.
+	if probe && ctx.Err() == nil && !errors.Is(err, ErrNeedsAuth) {
+		options.Legacy = true
+		return Connect(ctx, spec, options)
+	}
+	return nil, err
+}
+
+func open(ctx context.Context, spec launch.Spec, options Options) (*Session, error) {
+	s := &Session{options: options, masker: secret.Of(spec), done: make(chan struct{}), pending: map[string]request{}}
+	var err error
+	if spec.Remote() {
+		s.transport, err = dialRemote(ctx, spec)
+	} else {
+		s.local, err = startLocal(spec, &stderrLog{masker: s.masker, forward: options.Stderr})
+		s.transport = s.local
+	}
+	if err != nil {
+		return nil, s.masked(err)
+	}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	go s.read()
+	go s.wind()
+	return s, nil
+}
+
+// greetLegacyFirst needs no timer: a server of the modern era alone refuses initialize at once.
+func (s *Session) greetLegacyFirst(ctx context.Context) error {
+	legacy := s.await(ctx, s.initialize())
+	if legacy.err == nil {
+		return s.beginLegacy(ctx, legacy.result)
+	}
+	if ctx.Err() != nil || s.Err() != nil || errors.Is(legacy.err, ErrNeedsAuth) {
+		return legacy.err
+	}
+	modern := s.await(ctx, s.discover())
+	if s.beginModern(modern) {
+		return nil
+	}
+	if errors.Is(modern.err, ErrNeedsAuth) {
+		return modern.err
+	}
+	return legacy.err
+}
+
+func (s *Session) greetModernFirst(ctx context.Context) error {
+	discovered := s.discover()
+	var initialized <-chan outcome
+	var patience <-chan time.Time
+	if s.local != nil {
+		patience = time.After(probePatience)
+	}
+	for {
+		select {
+		case modern := <-discovered:
+			if s.beginModern(modern) {
+				return nil
+			}
+			if errors.Is(modern.err, ErrNeedsAuth) {
+				return modern.err
+			}
+		case legacy := <-initialized:
+			// A server answers in order, so an answer to the probe that is here by now came first.
+			if len(discovered) > 0 && s.beginModern(<-discovered) {
+				return nil
+			}
+			if legacy.err != nil {
+				return legacy.err
+			}
+			return s.beginLegacy(ctx, legacy.result)
+		case <-patience:
+		case <-ctx.Done():
+			return s.explain(context.Cause(ctx))
+		}
+		if initialized == nil {
+			initialized = s.initialize()
+		}
+	}
+}
+
+func (s *Session) await(ctx context.Context, outcomes <-chan outcome) outcome {
+	select {
+	case outcome := <-outcomes:
+		return outcome
+	case <-ctx.Done():
+		return outcome{err: s.explain(context.Cause(ctx))}
+	}
+}
+
+func (s *Session) initialize() <-chan outcome {
+	client := s.options.Client
+	_, outcomes := s.ask("initialize", wire.Object(
+		"protocolVersion", wire.Quote(cmp.Or(client.Version, wire.LegacyVersion)),
+		"capabilities", cmp.Or(client.Capabilities, "{}"),
+		"clientInfo", client.info()))
+	return outcomes
+}
+
+func (s *Session) discover() <-chan outcome {
+	_, outcomes := s.ask("server/discover", s.options.Client.Stamp(""))
+	return outcomes
+}
+
+func (s *Session) beginLegacy(ctx context.Context, result string) error {
+	if !wire.IsObject(result) {
+		return errors.New("the answer to initialize is not an object")
+	}
+	s.introduce(result, wire.Get(result, "serverInfo"))
+	if err := s.transport.send(ctx, wire.Message{Method: "notifications/initialized"}); err != nil {
+		return s.masked(err)
+	}
+	return nil
+}
+
+// beginModern reports whether the answer to server/discover offers the modern revision that we speak.
+func (s *Session) beginModern(discovered outcome) bool {
+	for version := range wire.Items(wire.Get(discovered.result, "supportedVersions")) {
+		if wire.Unquote(version) == wire.ModernVersion {
+			s.Modern = true
+			s.introduce(discovered.result, wire.Get(discovered.result, "_meta", wire.MetaServerInfo))
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Session) introduce(result, serverInfo string) {
+	if wire.IsObject(serverInfo) {
+		s.ServerInfo = serverInfo
+	}
+	if capabilities := wire.Get(result, "capabilities"); wire.IsObject(capabilities) {
+		s.Capabilities = capabilities
+	}
+	s.Instructions = wire.Unquote(wire.Get(result, "instructions"))
+}
