@@ -1,0 +1,130 @@
+//go:build unix
+
+package proctree
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+const shell = "/bin/sh"
+
+// A keeper is our end of a supervisor.
+//
+// The orders are the program to run, then perhaps one byte for a patient stop. Their end, which our death
+// also brings, is a hurried stop. The reports are two lines: the server's id or why it did not start, and how it ended.
+type keeper struct {
+	supervisor *exec.Cmd
+	orders     *os.File
+	reportPipe *os.File
+	reports    *bufio.Scanner
+	server     int
+}
+
+func startKeeper(program program, stdio []*os.File) (*keeper, error) {
+	if program.shellLine != "" {
+		program.path, program.args = shell, []string{shell, "-c", program.shellLine}
+	}
+	if strings.ContainsRune(strings.Join(program.args, ""), 0) {
+		return nil, errors.New("an argument holds a NUL character")
+	}
+	k, err := startSupervisor(stdio)
+	if err != nil {
+		return nil, err
+	}
+	_, _ = io.WriteString(k.orders, program.encode()) // A failure shows as a missing report.
+	k.reports.Scan()
+	report := k.reports.Text()
+	if k.server, err = strconv.Atoi(report); err != nil {
+		closeAll(k.orders, k.reportPipe)
+		if err := k.supervisor.Wait(); err != nil {
+			return nil, fmt.Errorf("its supervisor failed: %w", err)
+		}
+		return nil, errors.New(report)
+	}
+	return k, nil
+}
+
+func startSupervisor(stdio []*os.File) (*keeper, error) {
+	self, err := ownExecutable()
+	if err != nil {
+		return nil, err
+	}
+	theirOrders, orders, ordersErr := os.Pipe()
+	reports, theirReports, reportsErr := os.Pipe()
+	defer closeAll(theirOrders, theirReports)
+	supervisor := &exec.Cmd{
+		Path:       self,
+		Args:       []string{supervisorName},
+		Env:        append(os.Environ(), "GOMAXPROCS=1"),
+		ExtraFiles: append([]*os.File{theirOrders, theirReports}, stdio...),
+		// In a session of its own it survives a signal to our process group, and no server can prompt on our terminal.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err = errors.Join(ordersErr, reportsErr); err == nil {
+		err = supervisor.Start()
+	}
+	if err != nil {
+		closeAll(orders, reports)
+		return nil, err
+	}
+	return &keeper{supervisor: supervisor, orders: orders, reportPipe: reports, reports: bufio.NewScanner(reports)}, nil
+}
+
+// wait returns how the server ended, once the whole tree has.
+func (k *keeper) wait() string {
+	defer closeAll(k.orders, k.reportPipe)
+	if !k.reports.Scan() {
+		// Someone killed the supervisor. It never reaped the server, so the id was ours a moment ago.
+		_ = syscall.Kill(-k.server, syscall.SIGKILL)
+		return fmt.Sprintf("its supervisor ended: %v", k.supervisor.Wait())
+	}
+	status := k.reports.Text()
+	_ = k.supervisor.Wait()
+	return status
+}
+
+func (k *keeper) stop(hurried bool) {
+	if hurried {
+		k.orders.Close()
+		return
+	}
+	_, _ = k.orders.Write([]byte{0})
+}
+
+func (k *keeper) processes() []int {
+	all := descendants(childLister(), k.supervisor.Process.Pid)
+	return slices.DeleteFunc(all, func(pid int) bool { return !isLive(pid) })
+}
+
+func searchPath(path string) []string {
+	if path == "" {
+		return []string{"/usr/bin", "/bin"} // as execvp does
+	}
+	return filepath.SplitList(path)
+}
+
+// encode returns a line for the supervisor. Unlike arguments, it does not show in a list of processes.
+func (p program) encode() string {
+	fields := slices.Concat([]string{p.path, p.dir, strconv.Itoa(len(p.args))}, p.args, p.env)
+	return strconv.Quote(strings.Join(fields, "\x00")) + "\n"
+}
+
+func decodeProgram(line string) (program, error) {
+	joined, err := strconv.Unquote(strings.TrimSuffix(line, "\n"))
+	if err != nil {
+		return program{}, err
+	}
+	fields := strings.Split(joined, "\x00")
+	count, err := strconv.Atoi(fields[2])
+	return program{path: fields[0], dir: fields[1], args: fields[3 : 3+count], env: fields[3+count:]}, err
+}

@@ -1,0 +1,166 @@
+package proctree
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// maxListed bounds the processes that are reported for one job. All of them are ended, however many.
+const maxListed = 1024
+
+// A keeper holds a job object. Windows ends the job's processes when its handle closes, as it does at our death.
+type keeper struct {
+	server *os.Process
+
+	mu  sync.Mutex
+	job windows.Handle // 0 once closed
+}
+
+func startKeeper(program program, stdio []*os.File) (*keeper, error) {
+	path, line, err := windowsCommand(program, interpreter(program.env))
+	if err != nil {
+		return nil, err
+	}
+	job, err := newJob()
+	if err != nil {
+		return nil, err
+	}
+	// It starts suspended, so that it has no child before it is in the job.
+	flags := windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
+	server, err := os.StartProcess(path, program.args, &os.ProcAttr{
+		Dir: program.dir, Env: program.env, Files: stdio,
+		Sys: &syscall.SysProcAttr{CmdLine: line, CreationFlags: uint32(flags)},
+	})
+	if err == nil {
+		if err = enlist(server, job); err != nil {
+			_ = server.Kill()
+			_ = server.Release()
+		}
+	}
+	if err != nil {
+		_ = windows.CloseHandle(job)
+		return nil, err
+	}
+	return &keeper{server: server, job: job}, nil
+}
+
+func newJob() (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
+	var pin runtime.Pinner
+	pin.Pin(limits)
+	defer pin.Unpin()
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
+	if err != nil {
+		_ = windows.CloseHandle(job)
+	}
+	return job, err
+}
+
+func enlist(server *os.Process, job windows.Handle) error {
+	var assignErr error
+	err := server.WithHandle(func(handle uintptr) {
+		assignErr = windows.AssignProcessToJobObject(job, windows.Handle(handle))
+	})
+	if err := cmp.Or(err, assignErr); err != nil {
+		return err
+	}
+	return inspect(server.Pid).Resume()
+}
+
+// wait returns how the server ended, once the whole tree has.
+func (k *keeper) wait() string {
+	state, err := k.server.Wait()
+	k.terminate()
+	for deadline := time.Now().Add(hurriedPace.force); len(k.processes()) > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_ = windows.CloseHandle(k.job)
+	k.job = 0
+	if err != nil {
+		return err.Error()
+	}
+	return state.String()
+}
+
+// stop has no step between the end of stdin and force: Windows has no signal for a process without a console.
+func (k *keeper) stop(hurried bool) {
+	pace := patientPace
+	if hurried {
+		pace = hurriedPace
+	}
+	time.AfterFunc(pace.force, k.terminate)
+}
+
+func (k *keeper) terminate() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.job != 0 {
+		_ = windows.TerminateJobObject(k.job, 1)
+	}
+}
+
+func (k *keeper) processes() []int {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.job == 0 {
+		return nil
+	}
+	list := new(struct { // JOBOBJECT_BASIC_PROCESS_ID_LIST
+		assigned, listed uint32
+		ids              [maxListed]uintptr
+	})
+	var pin runtime.Pinner
+	pin.Pin(list)
+	defer pin.Unpin()
+	_ = windows.QueryInformationJobObject(k.job, windows.JobObjectBasicProcessIdList,
+		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
+	pids := make([]int, list.listed)
+	for i := range pids {
+		pids[i] = int(list.ids[i])
+	}
+	return pids
+}
+
+func commandLine(pid int) ([]string, error) {
+	line, err := inspect(pid).Cmdline()
+	if err != nil {
+		return nil, err
+	}
+	return windows.DecomposeCommandLine(line)
+}
+
+// searchPath starts with the working folder, as the clients' lookup does on Windows.
+func searchPath(path string) []string { return append([]string{""}, filepath.SplitList(path)...) }
+
+func interpreter(env []string) string {
+	return cmp.Or(variable(env, "ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
+}
+
+// windowsCommand returns the file to run, and its command line if the usual quoting of program.args will not do.
+func windowsCommand(program program, interpreter string) (path, line string, err error) {
+	line = program.shellLine
+	if extension := strings.ToLower(filepath.Ext(program.path)); extension == ".cmd" || extension == ".bat" {
+		line, err = batchLine(program.path, program.args[1:])
+	}
+	if line == "" {
+		return program.path, "", err
+	}
+	return interpreter, `cmd.exe /e:on /v:off /d /s /c "` + line + `"`, nil
+}

@@ -1,0 +1,204 @@
+//go:build unix
+
+package proctree
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"mcpbudget/internal/launch"
+)
+
+// supervisorName, as a whole command line, makes any program that links this package a supervisor.
+const supervisorName = launch.Program + ": supervisor"
+
+// The descriptors that a supervisor inherits. The standard three are left to other packages' initialisation.
+const (
+	ordersFD = 3 + iota
+	reportsFD
+	stdinFD
+	stdoutFD
+	stderrFD
+)
+
+const (
+	// sweepEvery is how often a stop looks for processes that the last signal missed.
+	sweepEvery = 10 * time.Millisecond
+	// abandonAfter bounds the wait for a process that SIGKILL does not end, such as one of another user.
+	abandonAfter = 2 * time.Second
+)
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == supervisorName {
+		supervise()
+		syscall.Exit(0) // os.Exit would run the hooks of coverage and of the race detector.
+	}
+}
+
+// A supervisor is the parent of one server. One goroutine both reaps and signals, so an id that it
+// signals cannot have passed to another process.
+type supervisor struct {
+	server int
+	status string // how the server ended, once it has
+	brood  *brood
+
+	askAt, forceAt time.Time // zero until a stop begins
+	asked          map[int]bool
+}
+
+func supervise() {
+	for fd := ordersFD; fd <= stderrFD; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	orders := bufio.NewReader(os.NewFile(ordersFD, "orders"))
+	reports := os.NewFile(reportsFD, "reports")
+	childEnded, interrupted := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(childEnded, syscall.SIGCHLD)
+	signal.Notify(interrupted, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+
+	s := &supervisor{brood: newBrood(), asked: map[int]bool{}, status: "it could not be stopped"}
+	var err error
+	if s.server, err = startServer(orders); err != nil {
+		fmt.Fprintln(reports, err)
+		return
+	}
+	fmt.Fprintln(reports, s.server)
+	s.run(readStops(orders), childEnded, interrupted)
+	fmt.Fprintln(reports, s.status)
+}
+
+func startServer(orders *bufio.Reader) (pid int, err error) {
+	line, _ := orders.ReadString('\n')
+	program, err := decodeProgram(line)
+	if err != nil {
+		return 0, err
+	}
+	stdio := []uintptr{stdinFD, stdoutFD, stderrFD}
+	attributes := &syscall.ProcAttr{Dir: program.dir, Env: program.env, Files: stdio, Sys: serverAttributes()}
+	pid, err = syscall.ForkExec(program.path, program.args, attributes)
+	switch {
+	case errors.Is(err, syscall.ENOEXEC): // Clients use execvp, which gives a script with no #! line to the shell.
+		pid, err = syscall.ForkExec(shell, append([]string{shell, program.path}, program.args[1:]...), attributes)
+	case errors.Is(err, syscall.ENOENT):
+		err = errors.New("the interpreter that it names was not found")
+	}
+	for _, fd := range stdio {
+		syscall.Close(int(fd))
+	}
+	return pid, err
+}
+
+func readStops(orders *bufio.Reader) <-chan pace {
+	stops := make(chan pace)
+	go func() {
+		for {
+			if _, err := orders.ReadByte(); err != nil {
+				stops <- hurriedPace
+				return
+			}
+			stops <- patientPace
+		}
+	}()
+	return stops
+}
+
+// run returns when the tree has ended.
+func (s *supervisor) run(stops <-chan pace, childEnded, interrupted <-chan os.Signal) {
+	for {
+		var sweep <-chan time.Time
+		if s.stopping() {
+			sweep = time.After(sweepEvery)
+		}
+		select {
+		case pace := <-stops:
+			s.stopBy(pace)
+		case <-interrupted:
+			s.stopBy(pace{force: hurriedPace.force})
+		case <-s.brood.censusDue():
+			s.brood.groups()
+		case <-childEnded:
+		case <-sweep:
+		}
+		if hasChildren := s.reap(); !hasChildren && len(s.brood.groups()) == 0 {
+			return
+		}
+		if s.stopping() {
+			if time.Since(s.forceAt) > abandonAfter {
+				return
+			}
+			s.signal()
+		}
+	}
+}
+
+func (s *supervisor) stopping() bool { return !s.forceAt.IsZero() }
+
+// stopBy begins a stop, or brings forward the one under way.
+func (s *supervisor) stopBy(pace pace) {
+	now := time.Now()
+	if askAt := now.Add(pace.ask); !s.stopping() || askAt.Before(s.askAt) {
+		s.askAt = askAt
+	}
+	if forceAt := now.Add(pace.force); !s.stopping() || forceAt.Before(s.forceAt) {
+		s.forceAt = forceAt
+	}
+}
+
+// reap collects the children that have ended, and reports whether any is left.
+func (s *supervisor) reap() bool {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case pid <= 0:
+			return err == nil
+		case pid == s.server:
+			s.server, s.status = 0, describe(status)
+			if !s.stopping() {
+				s.stopBy(hurriedPace)
+			}
+			s.askAt = time.Now()
+		}
+	}
+}
+
+func (s *supervisor) signal() {
+	now := time.Now()
+	if now.Before(s.askAt) {
+		return
+	}
+	for _, group := range s.brood.groups() {
+		switch {
+		case !now.Before(s.forceAt):
+			_ = syscall.Kill(-group, syscall.SIGKILL)
+		case !s.asked[group]:
+			s.asked[group] = true
+			_ = syscall.Kill(-group, syscall.SIGTERM)
+		}
+	}
+}
+
+// groupsOf returns the process groups of some of our descendants. A group cannot span sessions, and every
+// session that a descendant can be in began with us or below us, so these groups hold no stranger.
+func groupsOf(pids []int) []int {
+	var groups []int
+	for _, pid := range pids {
+		if group, err := syscall.Getpgid(pid); err == nil && group > 1 && group != os.Getpid() {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+func describe(status syscall.WaitStatus) string {
+	if status.Signaled() {
+		return "signal: " + status.Signal().String()
+	}
+	return exitStatus(status.ExitStatus())
+}
