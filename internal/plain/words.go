@@ -3,6 +3,7 @@ package plain
 import (
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
@@ -38,4 +39,21 @@ func Nearest(word string, choices []string) string {
 		}
 	}
 	return nearest
+}
+
+// Words splits an identifier such as getHTTPStatus_code into its words, in lower case.
+func Words(identifier string) []string {
+	var words []string
+	for field := range strings.FieldsFuncSeq(identifier, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		start, last := 0, ' '
+		for at, r := range field {
+			next, _ := utf8.DecodeRuneInString(field[at+utf8.RuneLen(r):])
+			if at > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(last) || unicode.IsLower(next)) {
+				words, start = append(words, strings.ToLower(field[start:at])), at
+			}
+			last = r
+		}
+		words = append(words, strings.ToLower(field[start:]))
+	}
+	return words
 }

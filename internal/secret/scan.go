@@ -1,0 +1,172 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// hide returns what to show for a value that stands where credentials do, and tells found of it.
+func hide(value string, found func(string)) string {
+	if value == "" || value == Mask || isReference(value) {
+		return value
+	}
+	found(value)
+	return Mask
+}
+
+func maskArgs(args []string, found func(string)) []string {
+	masked := make([]string, len(args))
+	for i, arg := range args {
+		flag := ""
+		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") {
+			flag = args[i-1]
+		}
+		head, value := "", arg
+		if name, rest, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(name, "-") && !strings.Contains(name, " ") {
+			flag, head, value = name, name+"=", rest
+		}
+		masked[i] = head + maskFlagValue(flag, value, found)
+	}
+	return masked
+}
+
+func maskFlagValue(flag, value string, found func(string)) string {
+	cutAt := ""
+	switch flag {
+	case "-H", "--header", "--headers":
+		cutAt = ":"
+	case "-e", "--env":
+		cutAt = "="
+	}
+	if name, rest, cut := strings.Cut(value, cutAt); cutAt != "" && cut && !strings.ContainsAny(name, ` "'{(`) {
+		maskText(value, found)
+		setting := strings.TrimLeft(rest, " ")
+		return value[:len(value)-len(setting)] + hide(setting, found)
+	}
+	if IsName(flag) && !strings.HasPrefix(value, "--") && !isPath(value) && !isSwitch(value) {
+		maskText(value, found)
+		return hide(value, found)
+	}
+	return maskText(value, found)
+}
+
+// Each pattern's last group is the value.
+var (
+	urlPattern    = lazyPattern(`\b[A-Za-z][A-Za-z0-9+.-]{0,30}://[^\s"'<>\\]+`)
+	schemePattern = lazyPattern(`\b(?:[Bb]earer|Basic|[Aa]uthorization: \w+) +([^\s"',;]{6,})`)
+	pairPattern   = lazyPattern(`([\w.-]+)(\\?["']?(?:=| ?: ?| = )\\?["']?)(\$\{[^}]*\}|[^\s"'\\,;&{\[]+)`)
+	flagPattern   = lazyPattern(`(--[\w-]+)( +["']?)([^\s"'-][^\s"']*)`)
+	wordPattern   = lazyPattern(`[\w+-]{16,}(?:\.[\w-]{16,})*={0,2}`)
+)
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// maskText finds credentials in free text: a shell command, JSON, a server's stderr.
+// The tests before each pattern spare the proxy's start from compiling it.
+func maskText(text string, found func(string)) string {
+	if strings.Contains(text, "://") {
+		text = urlPattern().ReplaceAllStringFunc(text, func(address string) string {
+			trimmed := strings.TrimRight(address, ".,;:)")
+			return maskURL(trimmed, found) + address[len(trimmed):]
+		})
+	}
+	if strings.Contains(text, " ") {
+		text = maskLastGroup(schemePattern(), text, found, func(groups []string) bool { return !isProse(groups[1]) })
+		text = maskLastGroup(flagPattern(), text, found, func(groups []string) bool {
+			return IsName(groups[1]) && !isPath(groups[3]) && !isSwitch(groups[3])
+		})
+	}
+	if strings.ContainsAny(text, "=:") {
+		text = maskLastGroup(pairPattern(), text, found, func(groups []string) bool {
+			sentence := groups[2] == ": " && isProse(groups[3])
+			return IsName(groups[1]) && !sentence && !isPath(groups[3]) && !isSwitch(groups[3])
+		})
+	}
+	if len(text) >= 16 && (strings.ContainsAny(text, "0123456789") || hasIssuerPrefix(text)) {
+		text = maskLastGroup(wordPattern(), text, found, func(groups []string) bool {
+			return hasIssuerPrefix(groups[0]) || isRandom(groups[0])
+		})
+	}
+	return text
+}
+
+// maskLastGroup masks the last group of each match that secret accepts. After a match that it refuses,
+// the search goes on from that group, where "a=token=x" has its secret.
+func maskLastGroup(pattern *regexp.Regexp, text string, found func(string), secret func(groups []string) bool) string {
+	var out strings.Builder
+	for retries := 0; ; {
+		places := pattern.FindStringSubmatchIndex(text)
+		if places == nil {
+			return out.String() + text
+		}
+		groups := make([]string, len(places)/2)
+		for i := range groups {
+			groups[i] = text[places[2*i]:places[2*i+1]]
+		}
+		start, end := places[len(places)-2], places[len(places)-1]
+		out.WriteString(text[:start])
+		switch {
+		case secret(groups):
+			out.WriteString(hide(text[start:end], found))
+		case start > 0 && len(groups) > 1 && retries < 4:
+			text, retries = text[start:], retries+1
+			continue
+		default:
+			out.WriteString(text[start:end])
+		}
+		text, retries = text[end:], 0
+	}
+}
+
+// maskURL works on the text, since an unexpanded address such as https://${HOST}/mcp does not parse.
+func maskURL(address string, found func(string)) string {
+	scheme, rest, absolute := strings.Cut(address, "://")
+	if !absolute {
+		return maskText(address, found)
+	}
+	head := scheme + "://"
+	// A password may hold a slash that nobody escaped, so the user ends at the last @ before the query.
+	beforeQuery, _, _ := strings.Cut(rest, "?")
+	if at := strings.LastIndex(beforeQuery, "@"); at > 0 && rest[at-1] != '/' {
+		user, password, both := strings.Cut(rest[:at], ":")
+		switch {
+		case both && password != "" && !isRandom(user):
+			head += user + ":" + hide(password, found)
+		case both:
+			head += hide(user, found) + ":" + hide(password, found)
+		default:
+			head += hide(user, found)
+		}
+		head, rest = head+"@", rest[at+1:]
+	}
+	path, query := rest, ""
+	if at := strings.IndexAny(rest, "?#"); at >= 0 {
+		path, query = rest[:at], rest[at:at+1]+maskQuery(rest[at+1:], found)
+	}
+	parts := strings.Split(path, "/")
+	for i := 1; i < len(parts) && scheme != "file"; i++ {
+		if !isRouteWord(parts[i]) {
+			parts[i] = hide(parts[i], found)
+		}
+	}
+	return head + strings.Join(parts, "/") + query
+}
+
+func maskQuery(query string, found func(string)) string {
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		name, value, named := strings.Cut(pair, "=")
+		switch {
+		case !named && !isRouteWord(pair):
+			pairs[i] = hide(pair, found)
+		case named && (IsName(name) || !isRouteWord(value)):
+			pairs[i] = name + "=" + hide(value, found)
+		case named:
+			pairs[i] = name + "=" + hide(value, ignore)
+		}
+	}
+	return strings.Join(pairs, "&")
+}
