@@ -1,0 +1,89 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/workspace"
+)
+
+// ClientIDs lists the values that Options.Clients takes.
+func ClientIDs() []string {
+	var ids []string
+	for _, client := range workspace.Clients() {
+		ids = append(ids, client.ID)
+	}
+	return ids
+}
+
+// ServerNames lists the configured servers' names, for a shell to complete. It starts nothing.
+func ServerNames(options Options) []string {
+	options.Servers = nil
+	ws, err := options.Load(nil)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, server := range ws.Servers {
+		if options.Selects(server) && server.Name == plain.Line(server.Name) {
+			names = append(names, server.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Load reads the workspace that the options describe, with overlay standing in for the disk. It starts nothing.
+func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
+	if !slices.Contains([]string{"", "all", "project", "user"}, o.Scope) {
+		return nil, fmt.Errorf("unknown scope %q: use all, project or user", o.Scope)
+	}
+	machine, err := workspace.ThisMachine()
+	if err != nil {
+		return nil, err
+	}
+	if machine.Dir, err = filepath.Abs(cmp.Or(o.Dir, machine.Dir)); err != nil {
+		return nil, err
+	}
+	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay}
+	if len(o.Command) > 0 {
+		return workspace.ForCommand(options, o.Command)
+	}
+	ws, err := workspace.Load(options)
+	if err != nil {
+		return nil, err
+	}
+	return ws, o.checkNames(ws)
+}
+
+// Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.
+func (o Options) Selects(server *workspace.Server) bool {
+	return o.inScope(server.Scope == workspace.Project) && (len(o.Servers) == 0 || slices.Contains(o.Servers, server.Name))
+}
+
+func (o Options) inScope(ofProject bool) bool {
+	return o.Scope == "" || o.Scope == "all" || (o.Scope == "project") == ofProject
+}
+
+func (o Options) checkNames(ws *workspace.Workspace) error {
+	if slices.ContainsFunc(ws.Problems, func(problem workspace.Problem) bool { return problem.Fatal }) {
+		return nil // The server may be in the file that could not be read, and that is the thing to say.
+	}
+	var names []string
+	for _, server := range ws.Servers {
+		names = append(names, server.Name)
+	}
+	for _, name := range o.Servers {
+		if slices.Contains(names, name) {
+			continue
+		}
+		if nearest := plain.Nearest(name, names); nearest != "" {
+			return fmt.Errorf("no server is named %q; did you mean %q?", name, nearest)
+		}
+		return fmt.Errorf("no server is named %q; `mcpbudget status` lists them", name)
+	}
+	return nil
+}
