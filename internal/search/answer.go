@@ -1,0 +1,244 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mcpbudget/internal/plain"
+)
+
+// Answers are limited by bytes, of which a token takes about four.
+const (
+	// signaturesBytes is the room for signatures, which leaves about 150 of 600 tokens for the hits after them.
+	signaturesBytes = 1850
+	// listingBytes is the room for a server's tools with their summaries. More tools are listed by name alone.
+	listingBytes = 4400
+	// selectionBytes keeps full schemas under the 25,000 tokens at which Claude Code cuts a result.
+	selectionBytes = 64 << 10
+	overviewBytes  = 2000
+
+	summaryCharacters = 60
+	mostSelected      = 50
+
+	separator  = " — "
+	selectHint = "select:NAME gives a tool's full description and schema."
+)
+
+// headline returns the first line of a hit.
+func headline(tool *Tool, server, about string) string {
+	var tags []string
+	if server != "" {
+		tags = append(tags, excerpt(server, summaryCharacters))
+	}
+	if tool.Listed {
+		tags = append(tags, "call directly, not through use_tool")
+	} else if tool.ReadOnly {
+		tags = append(tags, "read-only")
+	}
+	if len(tags) > 0 {
+		about = strings.TrimSpace("[" + strings.Join(tags, ", ") + "] " + about)
+	}
+	if about == "" {
+		return callName(tool.Call) + "\n"
+	}
+	return callName(tool.Call) + separator + about + "\n"
+}
+
+// callName writes a name as a JSON string if it could not otherwise be read back from the start of a line.
+func callName(name string) string {
+	if name == "" || len(name) > 2*nameBytes || name != plain.Line(name) || strings.IndexAny(name, `#"`) == 0 || strings.Contains(name, " —") {
+		return quote(name)
+	}
+	return name
+}
+
+// quote returns the start of text as a JSON string.
+func quote(text string) string {
+	text = plain.Shorten(clip(text, 8*nameBytes), nameBytes)
+	return `"` + escapeUnsafe(strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), `"`, `\"`)) + `"`
+}
+
+// escapeUnsafe writes as JSON escapes the characters that would break a line or act on a terminal.
+func escapeUnsafe(text string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	for _, r := range text {
+		if unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// origin returns the server to show beside a tool, or "" when that is plain already.
+func (x *Index) origin(tool *Tool) string {
+	if len(x.servers) == 1 || strings.Contains(tool.Call, tool.Server) {
+		return ""
+	}
+	return tool.Server
+}
+
+func summaryLine(tool *Tool, server string) string {
+	first, _ := firstSentence(cmp.Or(tool.Description, tool.Title))
+	return headline(tool, server, excerpt(first, summaryCharacters))
+}
+
+func answer(text string, hits []*Tool) Answer {
+	return Answer{Text: strings.TrimSuffix(text, "\n"), Hits: hits}
+}
+
+// ranking shows the best hit in full, the next ones more briefly while they fit, and the rest in a line each.
+func (x *Index) ranking(hits []*Tool) Answer {
+	var text strings.Builder
+	text.WriteString(signature(hits[0], x.origin(hits[0])))
+	rest := hits[1:]
+	for ; len(rest) > 0 && text.Len() < signaturesBytes; rest = rest[1:] {
+		next, fits := fitSignature(rest[0], x.origin(rest[0]), readSchema(rest[0].Schema), details[2:5], signaturesBytes-text.Len())
+		if !fits {
+			break
+		}
+		text.WriteString(next)
+	}
+	if len(rest) > 0 || strings.Contains(text.String(), "…") {
+		text.WriteString("# " + selectHint + "\n")
+	}
+	for _, tool := range rest {
+		text.WriteString(summaryLine(tool, x.origin(tool)))
+	}
+	return answer(text.String(), hits)
+}
+
+// listing shows a server's tools in the fullest form that fits: signatures, summaries or names.
+func (x *Index) listing(number, limit int) Answer {
+	server := &x.servers[number]
+	hits := slices.Clone(server.tools[:min(limit, len(server.tools))])
+	body, fits := joinWithin(hits, signatureBytes, func(tool *Tool) string { return signature(tool, "") })
+	if !fits {
+		body, fits = joinWithin(hits, listingBytes, func(tool *Tool) string { return summaryLine(tool, "") })
+	}
+	if !fits {
+		body, _ = joinWithin(hits, selectionBytes, func(tool *Tool) string { return headline(&Tool{Call: tool.Call, Listed: tool.Listed}, "", "") })
+		hits = hits[:strings.Count(body, "\n")]
+	}
+	text := fmt.Sprintf("# %s has %s. %s\n%s", quote(server.name), plain.Count(len(server.tools), "tool"), selectHint, body)
+	if more := len(server.tools) - len(hits); more > 0 {
+		text += "# And " + plain.Number(more) + " more: search by keywords to find them."
+	}
+	return answer(text, hits)
+}
+
+// joinWithin joins the text of each item, and stops before the first that would pass limit.
+func joinWithin[T any](items []T, limit int, text func(T) string) (joined string, all bool) {
+	var out strings.Builder
+	for _, item := range items {
+		next := text(item)
+		if out.Len()+len(next) > limit {
+			return out.String(), false
+		}
+		out.WriteString(next)
+	}
+	return out.String(), true
+}
+
+// selection answers select:a,b with whole descriptions and schemas.
+func (x *Index) selection(list string, within int) Answer {
+	hits, notes := x.selected(list, within)
+	if len(hits) == 0 {
+		return x.miss(cmp.Or(strings.Join(notes, "\n# "), "select: takes tool names, as in select:a,b."), within)
+	}
+	var text strings.Builder
+	for i, tool := range hits {
+		full := fullDefinition(tool, x.origin(tool))
+		if len(full) > selectionBytes {
+			full = signature(tool, x.origin(tool)) + "# That is a summary: the full definition is too large to show.\n"
+		}
+		if text.Len()+len(full) > selectionBytes {
+			notes = append(notes, "No room for "+plain.Count(len(hits)-i, "more tool")+", from "+quote(tool.Call)+" on: select them separately.")
+			hits = hits[:i]
+			break
+		}
+		text.WriteString(full)
+	}
+	for _, note := range notes {
+		text.WriteString("# " + note + "\n")
+	}
+	return answer(text.String(), hits)
+}
+
+// selected returns the tools that a list names, and a sentence for each name that it could not use.
+func (x *Index) selected(list string, within int) (hits []*Tool, notes []string) {
+	var names []string
+	for name := range strings.SplitSeq(list, ",") {
+		// Spaces part names too, unless they are in one.
+		if name = strings.TrimSpace(name); len(x.toolsNamed(name, within)) > 0 {
+			names = append(names, name)
+		} else {
+			names = append(names, strings.Fields(name)...)
+		}
+		if len(names) > mostSelected {
+			names, notes = names[:mostSelected], []string{fmt.Sprintf("Only the first %d names were read.", mostSelected)}
+			break
+		}
+	}
+	for _, name := range names {
+		tools := x.toolsNamed(name, within)
+		if len(tools) == 0 {
+			notes = append(notes, x.unknownName(name))
+		}
+		for _, tool := range tools {
+			if !slices.Contains(hits, tool) {
+				hits = append(hits, tool)
+			}
+		}
+	}
+	return hits, notes
+}
+
+func (x *Index) unknownName(name string) string {
+	note := "No tool is named " + quote(name) + "."
+	nearest := x.Nearest(name, 3)
+	if len(nearest) == 0 {
+		return note
+	}
+	for i, name := range nearest {
+		nearest[i] = callName(name)
+	}
+	return note + " Nearest: " + strings.Join(nearest, ", ")
+}
+
+func fullDefinition(tool *Tool, server string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(clip(cmp.Or(tool.Description, tool.Title), 2*selectionBytes)), "\n")
+	var text strings.Builder
+	text.WriteString(headline(tool, server, plain.Line(first)))
+	for line := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("\n\r\u2028\u2029", r) }) {
+		text.WriteString(" " + plain.Text(line) + "\n")
+	}
+	text.WriteString(" inputSchema: " + compactJSON(cmp.Or(clip(tool.Schema, 16*selectionBytes), "{}")) + "\n")
+	return text.String()
+}
+
+// miss gives the reason why nothing was found, and says what there is: a server's tools, or the servers.
+func (x *Index) miss(reason string, within int) Answer {
+	if len(x.tools) == 0 {
+		return answer("# "+reason+"\n# There are no tools.", nil)
+	}
+	var heading, names string
+	var all bool
+	if only := x.onlyServer(within); only != anyServer {
+		server := &x.servers[only]
+		heading = "Try other words. " + quote(server.name) + " has " + plain.Count(len(server.tools), "tool")
+		names, all = joinWithin(server.tools, overviewBytes, func(tool *Tool) string { return callName(tool.Call) + ", " })
+	} else {
+		heading = "Try other words, or a server's name to list its tools. Servers (tools)"
+		names, all = joinWithin(x.servers, overviewBytes, func(s server) string { return fmt.Sprintf("%s (%d), ", callName(s.name), len(s.tools)) })
+	}
+	if !all {
+		names += "…"
+	}
+	return answer("# "+reason+"\n# "+heading+": "+strings.TrimSuffix(names, ", "), nil)
+}
