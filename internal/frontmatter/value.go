@@ -1,0 +1,227 @@
+package frontmatter
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// maxValue is the size, in bytes, above which a field is left as Raw text.
+const maxValue = 256 << 10
+
+// A Kind is the shape of a value.
+type Kind int
+
+// The kinds. Empty is a key with no value. Raw is text that is not YAML on its own, or that uses anchors or tags.
+const (
+	Absent Kind = iota
+	Empty
+	Scalar
+	List
+	Map
+	Raw
+)
+
+// A Value is a field's value, or a part of it.
+type Value struct {
+	Kind Kind
+	// Key is set for a field and for a member of a Map.
+	Key string
+	// Text is set for a Scalar and for Raw text.
+	Text  string
+	Items []Value
+	Line  int
+
+	// flow is true for a collection in brackets.
+	flow bool
+	// keyStart is where Key is written, and start and end enclose the value.
+	keyStart, start, end int
+}
+
+// Get returns the last member of a Map with this key.
+func (v Value) Get(key string) Value {
+	for _, member := range slices.Backward(v.Items) {
+		if v.Kind == Map && member.Key == key {
+			return member
+		}
+	}
+	return Value{}
+}
+
+// Strings returns every piece of text in v, in order, without the keys.
+func (v Value) Strings() []string {
+	if v.Kind == Scalar || v.Kind == Raw {
+		return []string{v.Text}
+	}
+	var texts []string
+	for _, item := range v.Items {
+		texts = append(texts, item.Strings()...)
+	}
+	return texts
+}
+
+// Get parses the field with this key.
+func (d *Doc) Get(key string) Value {
+	field, ok := d.Field(key)
+	if !ok {
+		return Value{}
+	}
+	return d.Value(field)
+}
+
+// Value parses a field.
+func (d *Doc) Value(field Field) Value {
+	written := strings.TrimLeft(d.Source[field.colon:field.End], " \t")
+	value := Value{
+		Kind: Raw, Key: field.Key, Text: strings.TrimSpace(written), Line: field.Line,
+		keyStart: field.Start, start: field.End - len(written),
+	}
+	if text := strings.TrimRight(written, " \t\r\n"); isPlain(text) {
+		value.Kind, value.end = Scalar, value.start+len(text)
+		return value
+	}
+	if len(written) > maxValue {
+		return value
+	}
+	reader := newFieldReader(d, field)
+	var root yaml.Node
+	if yaml.Unmarshal([]byte(reader.text), &root) != nil || len(root.Content) != 1 {
+		return value
+	}
+	if parsed := reader.convert(root.Content[0]); !reader.inexact && parsed.Kind == Map && len(parsed.Items) == 1 {
+		return parsed.Items[0]
+	}
+	return value
+}
+
+// isPlain reports whether text is surely one unquoted line that stands for itself, as most values are.
+func isPlain(text string) bool {
+	return text != "" && isLetter(text[0]) && !strings.ContainsAny(text, "#\r\n") && !strings.EqualFold(text, "null")
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// A fieldReader gives offsets to the nodes of one field, for which the YAML library has only lines and columns.
+type fieldReader struct {
+	field Field
+	// text is the field with its indenting tabs, which Claude Code accepts, as spaces.
+	text string
+	// line, column and offset are one position in text. Nodes come in order, so it only moves forward.
+	line, column, offset int
+	inexact              bool
+}
+
+func newFieldReader(d *Doc, field Field) *fieldReader {
+	var text strings.Builder
+	for line := range strings.Lines(d.Source[field.Start:field.End]) {
+		rest := strings.TrimLeft(line, " \t")
+		text.WriteString(strings.Repeat(" ", len(line)-len(rest)))
+		text.WriteString(rest)
+	}
+	return &fieldReader{field: field, text: text.String(), line: 1, column: 1}
+}
+
+// locate returns the offset of node in the source.
+func (r *fieldReader) locate(node *yaml.Node) int {
+	for r.offset < len(r.text) && (r.line < node.Line || r.line == node.Line && r.column < node.Column) {
+		c, size := utf8.DecodeRuneInString(r.text[r.offset:])
+		r.offset += size
+		if r.column++; c == '\n' {
+			r.line, r.column = r.line+1, 1
+		}
+	}
+	return r.field.Start + r.offset
+}
+
+func (r *fieldReader) convert(node *yaml.Node) Value {
+	value := Value{Line: r.field.Line + node.Line - 1, flow: node.Style&yaml.FlowStyle != 0, start: r.locate(node)}
+	r.inexact = r.inexact || node.Kind == yaml.AliasNode || node.Anchor != "" || node.Style&yaml.TaggedStyle != 0
+	switch node.Kind {
+	case yaml.SequenceNode:
+		value.Kind = List
+		for _, item := range node.Content {
+			value.Items = append(value.Items, r.convert(item))
+		}
+	case yaml.MappingNode:
+		value.Kind = Map
+		for pair := range slices.Chunk(node.Content, 2) {
+			key, member := r.convert(pair[0]), r.convert(pair[1])
+			member.Key, member.keyStart = key.Text, key.start
+			value.Items = append(value.Items, member)
+		}
+	default:
+		if value.Kind = Empty; node.Tag != "!!null" {
+			value.Kind, value.Text = Scalar, node.Value
+		}
+		value.end = value.start + scalarLength(r.text[r.offset:], node)
+		return value
+	}
+	value.end = r.collectionEnd(value)
+	return value
+}
+
+// scalarLength returns the length of the scalar that text starts with.
+func scalarLength(text string, node *yaml.Node) int {
+	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 {
+		// Folding changes only the white space of a scalar, so it ends with the last of its words.
+		length := 0
+		for word := range strings.FieldsSeq(node.Value) {
+			if at := strings.Index(text[length:], word); at >= 0 {
+				length += at + len(word)
+			}
+		}
+		return length
+	}
+	for at := 1; at < len(text); at++ {
+		switch {
+		case text[0] == '"' && text[at] == '\\', text[0] == '\'' && strings.HasPrefix(text[at:], "''"):
+			at++
+		case text[at] == text[0]:
+			return at + 1
+		}
+	}
+	return len(text)
+}
+
+// collectionEnd returns the offset after the last item of v, or after its closing bracket.
+func (r *fieldReader) collectionEnd(v Value) int {
+	base := r.field.Start
+	end := v.start
+	if len(v.Items) > 0 {
+		end = v.Items[len(v.Items)-1].end
+	}
+	// A pair such as the one in [a: b] is a flow mapping with no brackets of its own.
+	if !v.flow || v.Kind == Map && len(v.Items) > 0 && v.Items[0].keyStart == v.start {
+		return end
+	}
+	inComment := false
+	for at := end - base; at < len(r.text); at++ {
+		c := r.text[at]
+		inComment = c == '#' || inComment && c != '\n'
+		if !inComment && (c == ']' || c == '}') {
+			return base + at + 1
+		}
+	}
+	r.inexact = true
+	return end
+}
+
+// Rejected returns the first field for which Claude Code would discard the whole frontmatter.
+// It forgives a value that is not YAML only when that is one line with no opening quote.
+func (d *Doc) Rejected() (Field, bool) {
+	for _, field := range d.Fields {
+		value := d.Value(field)
+		if value.Kind == Raw && (strings.Contains(value.Text, "\n") || strings.IndexAny(value.Text, `"'`) == 0) {
+			return field, true
+		}
+	}
+	return Field{}, false
+}
+
+// Strict reports whether the frontmatter is valid YAML. When it is not, Claude Code reads a list in brackets
+// that follows a top-level key as text.
+func (d *Doc) Strict() bool {
+	return yaml.Unmarshal([]byte(d.Source[d.Start:d.End]), new(yaml.Node)) == nil
+}
