@@ -3,6 +3,9 @@
 package surface
 
 import (
+	"slices"
+	"strings"
+
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/workspace"
@@ -13,8 +16,9 @@ type Server struct {
 	Name string
 	// Catalog is nil while the server is unknown. It then has no tools, but a hub still names it.
 	Catalog *catalog.Catalog
-	Rules   []workspace.Rule
-	// Pin holds the globs of --pin and the settings.
+	// Rules are those under the server's own name.
+	Rules []workspace.Rule
+	// Pin holds the globs of --pin and the settings. In a hub, a glob may also match server/tool.
 	Pin []string
 	// Filters all apply: those of the command line and those of the client.
 	Filters []Filter
@@ -29,14 +33,9 @@ type Options struct {
 	Mode        launch.Mode
 	Hub         bool
 	PrefixTools bool
+	// HubRules are the rules under a hub's own name.
+	HubRules []workspace.Rule
 }
-
-// The names of the meta-tools.
-const (
-	SearchTools = "search_tools"
-	UseTool     = "use_tool"
-	ReadTool    = "read_tool"
-)
 
 // A Route leads to one tool of one server.
 type Route struct {
@@ -45,7 +44,7 @@ type Route struct {
 	// Server is an index into the servers given to Build.
 	Server int
 	Tool   *catalog.Tool
-	// Why says why a tool is pinned or refused.
+	// Why says why a tool is pinned or refused. It is "" for a tool that is listed because of the mode.
 	Why string
 }
 
@@ -58,20 +57,64 @@ type Surface struct {
 	Listed, Hidden, Refused []Route
 	// Instructions go in the handshake.
 	Instructions string
+
+	// These index the routes by Name.
+	listed, hidden, refused map[string]int
 }
 
 // Build works out the surface.
-func Build(servers []Server, options Options) *Surface { panic("unimplemented") }
+func Build(servers []Server, options Options) *Surface {
+	candidates := gather(servers, options)
+	reasonForAll := ""
+	if options.Mode != launch.Passthrough {
+		reasonForAll = pinsEverything(candidates, servers, options)
+	}
+	listAll := options.Mode == launch.Passthrough || reasonForAll != ""
 
-// Tools returns the definitions for tools/list: the meta-tools, then the listed tools under their Route names.
-func (s *Surface) Tools() []catalog.Tool { panic("unimplemented") }
+	s := &Surface{listed: map[string]int{}, hidden: make(map[string]int, len(candidates)), refused: map[string]int{}}
+	for _, c := range candidates {
+		route := Route{Name: c.hiddenName, Server: c.server, Tool: c.tool, Why: c.pinned}
+		switch {
+		case c.refused != "":
+			route.Why = c.refused
+			add(&s.Refused, s.refused, route)
+		case c.pinned != "" || listAll:
+			route.Name = c.listedName
+			if route.Why == "" {
+				route.Why = reasonForAll
+			}
+			add(&s.Listed, s.listed, route)
+		default:
+			add(&s.Hidden, s.hidden, route)
+		}
+	}
+	// A hub keeps its meta-tools while its servers are unknown, so that a client that never lists again can use them.
+	unknown := slices.ContainsFunc(servers, func(server Server) bool { return server.Catalog == nil })
+	if len(s.Hidden) > 0 || options.Hub && unknown && !listAll {
+		s.Meta = metaTools(s.Hidden, servers, options)
+	}
+	s.Instructions = instructions(servers, options.Hub, len(s.Meta) > 0)
+	return s
+}
 
-// IsMeta reports whether a tools/call of name is for a meta-tool.
-func (s *Surface) IsMeta(name string) bool { panic("unimplemented") }
+func add(routes *[]Route, index map[string]int, route Route) {
+	if _, taken := index[route.Name]; !taken {
+		index[route.Name] = len(*routes)
+		*routes = append(*routes, route)
+	}
+}
 
-// Direct finds the listed tool that a tools/call names.
-func (s *Surface) Direct(name string) (Route, bool) { panic("unimplemented") }
-
-// Through finds the hidden tool that use_tool, or with readOnly read_tool, may reach by name.
-// The error tells the model what to do; it is ErrUnknown when no tool has that name.
-func (s *Surface) Through(name string, readOnly bool) (Route, error) { panic("unimplemented") }
+// instructions leaves out those of a searchable hub, which come with each server's first hit.
+func instructions(servers []Server, hub, searchable bool) string {
+	var sections []string
+	for _, server := range servers {
+		switch {
+		case server.Catalog == nil || server.Catalog.Instructions == "":
+		case !hub:
+			return server.Catalog.Instructions
+		case !searchable:
+			sections = append(sections, "### "+server.Name+"\n"+server.Catalog.Instructions)
+		}
+	}
+	return strings.Join(sections, "\n\n")
+}
