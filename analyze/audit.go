@@ -1,8 +1,18 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 	"time"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/settings"
+	"mcpbudget/internal/userdir"
+	"mcpbudget/internal/workspace"
+	"mcpbudget/tokencount"
 )
 
 // Options say what to audit. The zero value audits every client's servers, from the working folder.
@@ -35,39 +45,142 @@ type Options struct {
 	Progress func(done, total int, waiting []string)
 }
 
-// A ProjectCommand is a command that comes from a project's files, with its secrets masked.
-type ProjectCommand struct {
-	Server, File, Command string
+// An audit holds what outlives one Report, so that With can make others from the same measurements.
+type audit struct {
+	options  Options
+	settings settings.Settings
+	store    catalog.Store
+	counter  *tokencount.Counter
+	// outcomes are by catalog.Key.
+	outcomes map[string]outcome
 }
 
 // Audit connects once to each server that the clients would start, and reports what they cost.
 // A bad server or file is part of the report; the error is for bad options or settings, or the end of ctx.
-func Audit(ctx context.Context, options Options) (*Report, error) { panic("unimplemented") }
+func Audit(ctx context.Context, options Options) (*Report, error) {
+	if options.Window < 0 || options.Timeout < 0 {
+		return nil, errors.New("the window and the timeout must be positive")
+	}
+	ws, err := options.Load(nil)
+	if err != nil {
+		return nil, err
+	}
+	a := &audit{options: options, store: catalog.Store{Dir: userdir.Cache()}, outcomes: map[string]outcome{}}
+	if a.settings, err = options.Settings(ws); err != nil {
+		return nil, err
+	}
+	if a.counter, err = tokencount.New(a.settings.Encoding); err != nil {
+		return nil, err
+	}
+	if a.measure(ctx, ws); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	defer a.saveCounts()
+	return a.report(ws), nil
+}
+
+// Settings returns the settings that hold in ws, under the options' overrides.
+func (o Options) Settings(ws *workspace.Workspace) (settings.Settings, error) {
+	loaded, err := settings.Load(settings.Sources{Dir: ws.Options.Machine.Dir, Root: ws.Root, SharedOnly: o.SharedOnly})
+	loaded.Encoding = cmp.Or(o.Encoding, loaded.Encoding)
+	loaded.Window = cmp.Or(o.Window, loaded.Window)
+	return loaded, err
+}
 
 // With returns the report that an audit would give if these files had this content, starting nothing.
 // Paths have their links resolved, and nil content means that the file is gone.
-func (r *Report) With(files map[string][]byte) (*Report, error) { panic("unimplemented") }
-
-// A Choice is what migrate is asked to do. The zero value is a default migration.
-type Choice struct {
-	// Threshold overrides the settings when it is not nil.
-	Threshold *int
-	// All also wraps light servers. Remote also wraps url entries that have no credentials of their own.
-	All, Remote bool
-	// Mode is "tool-search" or "passthrough"; "" leaves it to the settings.
-	Mode string
+func (r *Report) With(files map[string][]byte) (*Report, error) {
+	ws, err := r.audit.options.Load(files)
+	if err != nil {
+		return nil, err
+	}
+	defer r.audit.saveCounts()
+	return r.audit.report(ws), nil
 }
 
-// A Verdict says what migrate does with one server.
-type Verdict struct {
-	// Mode is "tool-search" or "passthrough", or "" to leave the entry as it is.
-	Mode   string
-	Reason string
-	// Pin holds the globs to write as --pin.
-	Pin []string
-	// Figures are the server's afterwards.
-	Figures
+// Counter returns the counter that made the report's figures.
+func (r *Report) Counter() *tokencount.Counter { return r.audit.counter }
+
+func (a *audit) report(ws *workspace.Workspace) *Report {
+	r := &Report{
+		Version: 1, Encoding: a.settings.Encoding, Window: a.settings.Window, Budget: a.settings.Budget.In(a.settings.Window),
+		Clients: []*Client{}, Workspace: ws, Settings: a.settings, audit: a,
+	}
+	for _, source := range a.needed(ws) {
+		client := r.client(source.Client)
+		client.Servers = append(client.Servers, a.row(source))
+	}
+	for _, client := range r.Clients {
+		r.price(client)
+		client.Servers = slices.DeleteFunc(client.Servers, func(server *Server) bool { return !a.options.Selects(server.Source) })
+		client.total()
+	}
+	r.Findings = r.problems()
+	if len(r.Clients) == 0 {
+		r.Searched = ws.Searched
+	}
+	sortFindings(r.Findings)
+	return r
 }
 
-// Decide says whether and how server, which is in r, should be wrapped in place.
-func (r *Report) Decide(server *Server, choice Choice) Verdict { panic("unimplemented") }
+// client returns the report's entry for a client, adding it if need be.
+func (r *Report) client(source *workspace.Client) *Client {
+	at := slices.IndexFunc(r.Clients, func(client *Client) bool { return client.Client == source.ID })
+	if at >= 0 {
+		return r.Clients[at]
+	}
+	client := &Client{Client: source.ID, Title: source.Title, Complete: true, Servers: []*Server{}}
+	if source.Defers {
+		client.Deferred, client.Lazy.Deferred = new(0), new(0)
+	}
+	r.Clients = append(r.Clients, client)
+	return client
+}
+
+func (c *Client) total() {
+	for _, server := range c.Servers {
+		c.Figures = c.Plus(server.Figures)
+		c.Lazy = c.Lazy.Plus(server.Lazy)
+		c.Complete = c.Complete && server.Status != Failed && server.Status != NeedsAuth
+	}
+	order := []Status{Measured, Failed, NeedsAuth, Off, Shadowed}
+	slices.SortStableFunc(c.Servers, func(a, b *Server) int {
+		return cmp.Or(slices.Index(order, a.Status)-slices.Index(order, b.Status), b.Loaded-a.Loaded, b.Tokens-a.Tokens, strings.Compare(a.Name, b.Name))
+	})
+}
+
+// problems returns what is wrong in the selected files as findings, and marks the totals that lack a file.
+func (r *Report) problems() []Finding {
+	findings := []Finding{}
+	for _, problem := range r.Workspace.Problems {
+		if !r.audit.options.inScope(inProject(r.Workspace, problem.File)) {
+			continue
+		}
+		finding := Finding{
+			Rule: problem.Rule, Severity: Warning, Message: problem.Message, File: problem.File, Line: problem.Line,
+			Fix: problem.Fix, Client: problem.Client,
+		}
+		if problem.Fatal {
+			finding.Severity = Error
+			r.Unreadable = true
+			for _, client := range workspace.Clients() {
+				if client.ID == problem.Client {
+					r.client(client).Complete = false
+				}
+			}
+		}
+		if problem.Fatal || !r.Settings.Off[problem.Rule] {
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// sortFindings puts what is broken first, and the rest by what a fix saves.
+func sortFindings(findings []Finding) {
+	order := []Severity{Error, Warning, Note}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		rankA, rankB := slices.Index(order, a.Severity), slices.Index(order, b.Severity)
+		return cmp.Or(min(rankA, 1)-min(rankB, 1), b.Tokens-a.Tokens, rankA-rankB, strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
+}

@@ -22,6 +22,10 @@ type Report struct {
 	// Workspace and Settings are what the report was made from, for package rewrite.
 	Workspace *workspace.Workspace `json:"-"`
 	Settings  settings.Settings    `json:"-"`
+	// Unreadable is true when a config could not be read. Findings then say which.
+	Unreadable bool `json:"-"`
+
+	audit *audit
 }
 
 // Figures are what something puts in a client's main context, in tokens.
@@ -85,6 +89,10 @@ type Server struct {
 	// Source is the entry, and Catalog what was measured (or nil), for package rewrite.
 	Source  *workspace.Server `json:"-"`
 	Catalog *catalog.Catalog  `json:"-"`
+
+	// These are nil until first needed.
+	rules []workspace.Rule
+	uses  []workspace.Use
 }
 
 // A Tool is one of a server's own tools.
@@ -95,6 +103,8 @@ type Tool struct {
 	Listed int `json:"-"`
 	// Pinned says why the proxy lists the tool under its own name, or would after a migration.
 	Pinned string `json:"pinned,omitempty"`
+	// Refused says why a hub does not serve the tool.
+	Refused string `json:"refused,omitempty"`
 	// Dropped says why the client never gives it to the model, and Truncated that the client cuts its description.
 	Dropped   string `json:"dropped,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"`

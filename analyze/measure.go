@@ -1,0 +1,203 @@
+package analyze
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpbudget/internal/atomicfile"
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/upstream"
+	"mcpbudget/internal/userdir"
+	"mcpbudget/internal/workspace"
+)
+
+// An outcome is a catalog, or the reason that there is none.
+type outcome struct {
+	catalog *catalog.Catalog
+	err     error
+}
+
+// NotMeasured is the Reason of a server that was not started and is not in the cache.
+const NotMeasured = "not measured yet"
+
+var (
+	errNotMeasured = errors.New(NotMeasured)
+	errDeclined    = errors.New("not run: the project's commands were declined")
+)
+
+// needed returns the selected servers, and the others of their hubs, on which a hub's cost depends.
+func (a *audit) needed(ws *workspace.Workspace) []*workspace.Server {
+	hubs := map[hubKey]bool{}
+	for _, server := range ws.Servers {
+		if key, inHub := hubOf(server); inHub && a.options.Selects(server) {
+			hubs[key] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(ws.Servers), func(server *workspace.Server) bool {
+		key, _ := hubOf(server)
+		return !a.options.Selects(server) && !hubs[key]
+	})
+}
+
+// measure fills a.outcomes, starting each distinct launch once.
+func (a *audit) measure(ctx context.Context, ws *workspace.Workspace) {
+	counted := a.restoreCounts()
+	var pending []*workspace.Server
+	for _, server := range ws.Servers {
+		if server.State != workspace.Active || !a.options.Selects(server) || a.options.NoStart {
+			continue
+		}
+		if !a.options.Cached || a.outcomeOf(server).catalog == nil {
+			pending = append(pending, server)
+		}
+	}
+	declined := a.askApproval(pending)
+	launches := map[string]*workspace.Server{}
+	for _, server := range pending {
+		key := catalog.Key(server.Launch)
+		if declined[server] {
+			a.outcomes[key] = outcome{err: errDeclined}
+		} else if launches[key] == nil {
+			launches[key] = server
+		}
+	}
+	if len(launches) > 0 && !counted {
+		go a.counter.Preload()
+	}
+	a.launch(ctx, launches)
+}
+
+func (a *audit) launch(ctx context.Context, launches map[string]*workspace.Server) {
+	var waiting []string
+	for _, server := range launches {
+		waiting = append(waiting, server.Name)
+	}
+	slices.Sort(waiting)
+	progress := func() {
+		if a.options.Progress != nil && len(launches) > 0 {
+			a.options.Progress(len(launches)-len(waiting), len(launches), waiting)
+		}
+	}
+	progress()
+
+	// Hundreds of servers at once would starve each other past the timeout.
+	slots := make(chan struct{}, max(32, 4*runtime.NumCPU()))
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	for key, server := range launches {
+		group.Go(func() {
+			slots <- struct{}{}
+			result := a.learn(ctx, server)
+			<-slots
+			mu.Lock()
+			defer mu.Unlock()
+			a.outcomes[key] = result
+			at := slices.Index(waiting, server.Name)
+			waiting = slices.Delete(waiting, at, at+1)
+			progress()
+		})
+	}
+	group.Wait()
+}
+
+func (a *audit) learn(ctx context.Context, server *workspace.Server) outcome {
+	if ctx.Err() != nil {
+		return outcome{err: ctx.Err()}
+	}
+	learned, err := a.store.Learn(ctx, server.Launch, cmp.Or(a.options.Timeout, a.proxyOf(server).StartupTimeout))
+	if err != nil {
+		return outcome{err: err}
+	}
+	// Counting now overlaps the wait for slower servers.
+	for _, tool := range learned.Tools {
+		a.counter.Tool(tool.Name, tool.Description, tool.Schema)
+	}
+	return outcome{catalog: learned}
+}
+
+// outcomeOf returns what this run measured or, for a launch that it did not try, what the cache holds.
+func (a *audit) outcomeOf(server *workspace.Server) outcome {
+	key := catalog.Key(server.Launch)
+	result, known := a.outcomes[key]
+	if !known {
+		if result.catalog = a.store.Cached(server.Launch); result.catalog == nil {
+			result.err = errNotMeasured
+		}
+		a.outcomes[key] = result
+	}
+	return result
+}
+
+// row returns a server's line of the report, without its figures.
+func (a *audit) row(source *workspace.Server) *Server {
+	server := &Server{
+		Name: source.Name, Scope: string(source.Scope), File: source.File.Path, Line: source.Line,
+		Reason: source.Reason, Mode: string(launch.Direct), Tools: []Tool{}, Source: source,
+	}
+	if source.Via != nil {
+		server.Mode = string(source.Via.Mode)
+	} else if source.Proxy != nil {
+		server.Mode = string(a.proxyOf(source).Mode)
+	}
+	if source.State != workspace.Active {
+		server.Status = map[workspace.State]Status{workspace.Off: Off, workspace.Shadowed: Shadowed, workspace.Broken: Failed}[source.State]
+		return server
+	}
+	switch result := a.outcomeOf(source); {
+	case result.err == nil:
+		server.Status, server.Catalog = Measured, result.catalog
+		server.StartMS, server.MemoryBytes = result.catalog.Start.Milliseconds(), result.catalog.Memory
+	case errors.Is(result.err, upstream.ErrNeedsAuth):
+		server.Status, server.Reason = NeedsAuth, fmt.Sprintf("it needs a sign-in: run `mcpbudget login %s`", plain.Word(source.Name))
+	case len(source.Unset) > 0 && !errors.Is(result.err, errNotMeasured):
+		server.Status, server.Reason = Failed, fmt.Sprintf("no value for %s; %v", strings.Join(source.Unset, ", "), result.err)
+	default:
+		server.Status, server.Reason = Failed, result.err.Error()
+	}
+	return server
+}
+
+// proxyOf returns the options with which our proxy serves server, or would if it were wrapped with no flags.
+func (a *audit) proxyOf(server *workspace.Server) launch.Proxy {
+	var proxy launch.Proxy
+	if server.Proxy != nil {
+		proxy = *server.Proxy
+	}
+	return a.settings.Complete(proxy, server.Name)
+}
+
+func (a *audit) countsPath() string { return filepath.Join(a.store.Dir, a.settings.Encoding+".counts") }
+
+func (a *audit) restoreCounts() bool {
+	if a.store.Dir == "" {
+		return false
+	}
+	snapshot, err := os.ReadFile(a.countsPath())
+	return err == nil && a.counter.Restore(snapshot)
+}
+
+// saveCounts spares the next run the tokenizer. If it fails, that run is only slower.
+func (a *audit) saveCounts() {
+	if snapshot := a.counter.Snapshot(); snapshot != nil && a.store.Dir != "" {
+		_ = atomicfile.Private(a.countsPath(), snapshot)
+	}
+}
+
+// ClearCache removes every stored catalog and count, and returns the folder that held them.
+func ClearCache() (string, error) {
+	dir := userdir.Cache()
+	if dir == "" {
+		return "", errors.New("there is no home folder, and so no cache")
+	}
+	return dir, os.RemoveAll(dir)
+}

@@ -1,0 +1,219 @@
+package analyze
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/surface"
+	"mcpbudget/internal/workspace"
+)
+
+// Plus returns the sum of two figures.
+func (f Figures) Plus(other Figures) Figures {
+	f.Loaded += other.Loaded
+	if other.Deferred != nil {
+		sum := *other.Deferred
+		if f.Deferred != nil {
+			sum += *f.Deferred
+		}
+		f.Deferred = &sum
+	}
+	return f
+}
+
+// figuresIn returns figures for a client, which has no deferred one if it cannot defer.
+func figuresIn(client *workspace.Client, loaded, deferred int) Figures {
+	if !client.Defers {
+		return Figures{Loaded: loaded}
+	}
+	return Figures{Loaded: loaded, Deferred: &deferred}
+}
+
+// A hubKey identifies a hub's entry in one client.
+type hubKey struct {
+	client *workspace.Client
+	origin *workspace.File
+	keys   string
+}
+
+func hubOf(server *workspace.Server) (hubKey, bool) {
+	via := server.Via
+	if via == nil || via.Mode != launch.Hub {
+		return hubKey{}, false
+	}
+	return hubKey{server.Client, via.Origin, strings.Join(via.Keys, "\x00") + "\x00" + via.Name}, true
+}
+
+// price fills in the figures of a client's servers.
+func (r *Report) price(client *Client) {
+	hubs := map[hubKey][]*Server{}
+	for _, server := range client.Servers {
+		server.Figures = figuresIn(server.Source.Client, 0, 0)
+		server.Lazy = server.Figures
+		if key, inHub := hubOf(server.Source); inHub && server.Status != Off && server.Status != Shadowed {
+			hubs[key] = append(hubs[key], server)
+		}
+		if server.Status == Measured {
+			r.priceServer(server)
+		}
+	}
+	for _, members := range hubs {
+		r.priceHub(members)
+	}
+}
+
+func (r *Report) priceServer(server *Server) {
+	source, shower := server.Source, showerOf(server)
+	for _, tool := range r.surfaceOf(server, nil).Listed {
+		shown := show(source.Client, shower, *tool.Tool)
+		row := Tool{Name: tool.Name, Dropped: shown.Dropped, Truncated: shown.Truncated}
+		row.Tokens = r.Counter().Tool(tool.Name, tool.Tool.Description, tool.Tool.Schema)
+		if shown.Dropped == "" {
+			row.Listed = r.Counter().Tool(shown.Name, shown.Description, shown.Schema)
+		}
+		server.Tokens += row.Tokens
+		server.Tools = append(server.Tools, row)
+	}
+	slices.SortStableFunc(server.Tools, func(a, b Tool) int { return b.Tokens - a.Tokens })
+	if source.Via != nil {
+		return
+	}
+	server.Figures = r.Cost(server, source.Proxy)
+	verdict := r.Decide(server, Choice{})
+	server.Lazy = verdict.Figures
+	if proxy := verdict.proxyFor(source); proxy != nil {
+		// A passthrough that rules forced is explained by the pins that tool search would have.
+		proxy.Mode = launch.ToolSearch
+		server.notePins(r.surfaceOf(server, proxy), 0)
+	}
+}
+
+// Cost returns what a measured server puts in its client's context under its own entry:
+// behind proxy, or started by the client itself when proxy is nil.
+func (r *Report) Cost(server *Server, proxy *launch.Proxy) Figures {
+	offered := r.surfaceOf(server, proxy)
+	return r.figures(server.Source.Client, showerOf(server), offered.Tools(), offered.Instructions)
+}
+
+func (r *Report) surfaceOf(server *Server, proxy *launch.Proxy) *surface.Surface {
+	if proxy == nil {
+		return surface.Build([]surface.Server{server.behind(launch.Proxy{}, nil)}, surface.Options{Mode: launch.Passthrough})
+	}
+	complete := r.Settings.Complete(*proxy, server.Name)
+	return surface.Build([]surface.Server{server.behind(complete, r.rulesFor(server))}, surface.Options{Mode: complete.Mode})
+}
+
+func (r *Report) rulesFor(server *Server) []workspace.Rule {
+	if server.rules == nil {
+		server.rules = append([]workspace.Rule{}, r.Workspace.RulesFor(server.Source)...)
+	}
+	return server.rules
+}
+
+func (s *Server) behind(proxy launch.Proxy, rules []workspace.Rule) surface.Server {
+	return surface.Server{
+		Name: s.Name, Catalog: s.Catalog, Rules: rules, Pin: proxy.Pin,
+		Filters: []surface.Filter{{Include: s.Source.Include, Exclude: s.Source.Exclude}, {Include: proxy.Include, Exclude: proxy.Exclude}},
+	}
+}
+
+// priceHub gives each member its own listed tools and an equal part of the rest, so that the rows add up to the hub.
+func (r *Report) priceHub(members []*Server) {
+	slices.SortStableFunc(members, func(a, b *Server) int { return a.Line - b.Line })
+	first := members[0].Source
+	proxy := r.Settings.Complete(*first.Proxy, first.Via.Name)
+	servers := make([]surface.Server, len(members))
+	for i, member := range members {
+		servers[i] = member.behind(r.audit.proxyOf(member.Source), r.rulesFor(member))
+	}
+	hub := *first
+	hub.Name, hub.RuleName, hub.Via = first.Via.Name, first.Via.Name, nil
+	offered := surface.Build(servers, surface.Options{
+		Mode: proxy.Mode, Hub: true, PrefixTools: proxy.PrefixTools, HubRules: r.Workspace.RulesFor(&hub),
+	})
+	shower := workspace.Shower{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
+	listed := make([][]catalog.Tool, len(members))
+	for _, route := range offered.Listed {
+		listed[route.Server] = append(listed[route.Server], route.Definition())
+	}
+	common := r.figures(first.Client, shower, offered.Meta, offered.Instructions)
+	sharers := 0
+	for _, member := range members {
+		if member.Status == Measured {
+			sharers++
+		}
+	}
+	for i, member := range members {
+		if member.Status != Measured {
+			continue
+		}
+		loaded, deferred := common.Loaded/sharers, 0
+		if common.Loaded -= loaded; common.Deferred != nil {
+			deferred = *common.Deferred / sharers
+			*common.Deferred -= deferred
+		}
+		sharers--
+		member.Figures = r.figures(first.Client, shower, listed[i], "").Plus(figuresIn(first.Client, loaded, deferred))
+		member.Lazy = member.Figures
+		member.notePins(offered, i)
+	}
+}
+
+// notePins records why the tools of the surface's server at this index are not hidden.
+func (s *Server) notePins(offered *surface.Surface, index int) {
+	pinned, refused := reasons(offered.Listed, index), reasons(offered.Refused, index)
+	for i, tool := range s.Tools {
+		s.Tools[i].Pinned, s.Tools[i].Refused = pinned[tool.Name], refused[tool.Name]
+	}
+}
+
+func reasons(routes []surface.Route, server int) map[string]string {
+	byTool := map[string]string{}
+	for _, route := range routes {
+		if route.Server == server {
+			byTool[route.Tool.Name] = route.Why
+		}
+	}
+	return byTool
+}
+
+// figures counts what a client sends its model for one entry.
+func (r *Report) figures(client *workspace.Client, shower workspace.Shower, tools []catalog.Tool, instructions string) Figures {
+	counter := r.Counter()
+	loaded, deferred := 0, 0
+	if instructions != "" {
+		whenLoaded, whenDeferred := client.Instructions(shower, instructions)
+		loaded, deferred = counter.Count(whenLoaded), counter.Count(whenDeferred)
+	}
+	taken := map[string]bool{}
+	for _, tool := range tools {
+		shown := show(client, shower, tool)
+		if shown.Dropped != "" || taken[shown.Name] {
+			continue
+		}
+		taken[shown.Name] = true
+		count := counter.Tool(shown.Name, shown.Description, shown.Schema)
+		loaded += count
+		if !shown.AlwaysLoaded {
+			count = counter.Count(shown.Deferred)
+		}
+		deferred += count
+	}
+	return figuresIn(client, loaded, deferred)
+}
+
+func show(client *workspace.Client, shower workspace.Shower, tool catalog.Tool) workspace.Shown {
+	return client.Show(shower, workspace.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema, Meta: tool.Meta})
+}
+
+func showerOf(server *Server) workspace.Shower {
+	title := gjson.Get(server.Catalog.ServerInfo, "title").Str
+	if title == "" {
+		title = gjson.Get(server.Catalog.ServerInfo, "name").Str
+	}
+	return workspace.Shower{Name: server.Source.RuleName, Title: title, AlwaysLoad: server.Source.Entry.AlwaysLoad}
+}
