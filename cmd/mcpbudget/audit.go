@@ -1,5 +1,62 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"os"
 
-func newAuditCmd() *cobra.Command { return &cobra.Command{Use: "audit"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/report"
+)
+
+func newAuditCmd() *cobra.Command {
+	var options analyze.Options
+	var shown report.AuditOptions
+	cmd := &cobra.Command{
+		Use:   "audit [flags] [-- COMMAND ARG...]",
+		Short: "Connect once to each configured server and report what it costs",
+		Example: `  mcpbudget audit
+  mcpbudget audit --client cursor --tools
+  mcpbudget audit --cached --format html > report.html
+  mcpbudget audit -- npx -y @playwright/mcp`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && (cmd.ArgsLenAtDash() != 0 || len(options.Configs) > 0) {
+				return errors.New("name a file with --config FILE, or else one server with -- COMMAND ARG")
+			}
+			return nil
+		},
+	}
+	bindSelection(cmd, &options)
+	bindMeasuring(cmd, &options)
+	cmd.Flags().BoolVar(&options.Cached, "cached", false, "start only the servers that are not in the cache")
+	cmd.Flags().BoolVar(&shown.Tools, "tools", false, "show what each tool costs")
+	format := bindFormat(cmd, "table", "json", "markdown", "sarif")
+	cmd.RunE = func(cmd *cobra.Command, command []string) error {
+		options.Command = command
+		result, err := analyze.Audit(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		shown.Selection = selection(options)
+		err = report.To(os.Stdout, func(screen report.Screen) error { return writeAudit(screen, result, *format, shown) })
+		if err == nil && result.Unreadable {
+			return exitStatus(exitFailed)
+		}
+		return err
+	}
+	return cmd
+}
+
+func writeAudit(screen report.Screen, result *analyze.Report, format string, shown report.AuditOptions) error {
+	switch format {
+	case "json":
+		return report.JSON(screen, result)
+	case "markdown":
+		report.AuditMarkdown(screen, result, shown)
+		return nil
+	case "sarif":
+		return report.SARIF(screen, result.Findings, result.Workspace.Root)
+	}
+	return report.AuditTable(screen, result, shown)
+}

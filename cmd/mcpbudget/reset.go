@@ -1,5 +1,27 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func newResetCmd() *cobra.Command { return &cobra.Command{Use: "reset"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/plain"
+)
+
+func newResetCmd() *cobra.Command {
+	return &cobra.Command{
+		Use:     "reset",
+		Short:   "Clear the cache of catalogs and counts; backups and sign-ins stay",
+		Example: "  mcpbudget reset",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			dir, err := analyze.ClearCache()
+			if err != nil {
+				return err
+			}
+			fmt.Printf("Cleared %s. Each server is learned again when it is next needed.\n", plain.Line(dir))
+			return nil
+		},
+	}
+}

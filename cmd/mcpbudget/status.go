@@ -1,5 +1,41 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
 
-func newStatusCmd() *cobra.Command { return &cobra.Command{Use: "status"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/report"
+	"mcpbudget/internal/userdir"
+)
+
+func newStatusCmd() *cobra.Command {
+	options := analyze.Options{Cached: true, NoStart: true}
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the servers, their modes and the cache, starting nothing",
+		Example: "  mcpbudget status\n  mcpbudget status --client claude-code --format json",
+		Args:    cobra.NoArgs,
+	}
+	bindSelection(cmd, &options)
+	bindCounting(cmd, &options)
+	format := bindFormat(cmd, "table", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		result, err := analyze.Audit(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		err = report.To(os.Stdout, func(screen report.Screen) error {
+			if *format == "json" {
+				return report.JSON(screen, result)
+			}
+			return report.StatusTable(screen, result, userdir.Cache())
+		})
+		if err == nil && result.Unreadable {
+			return exitStatus(exitFailed)
+		}
+		return err
+	}
+	return cmd
+}

@@ -3,6 +3,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,6 +33,13 @@ func ScreenOf(file *os.File) Screen {
 		screen.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	}
 	return screen
+}
+
+// To calls write with a buffered Screen for file, and returns its error or that of writing the file.
+func To(file *os.File, write func(Screen) error) error {
+	screen, buffer := ScreenOf(file), bufio.NewWriterSize(file, 64<<10)
+	screen.Writer = buffer
+	return cmp.Or(write(screen), buffer.Flush())
 }
 
 // IsTerminal reports whether a person is at file.

@@ -1,0 +1,302 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/plain"
+)
+
+// AuditOptions say how much of an audit is shown.
+type AuditOptions struct {
+	// Tools adds a row for each tool.
+	Tools bool
+	// Selection holds the flags that chose the servers, for the next command to repeat.
+	Selection string
+}
+
+const (
+	findingsShown = 5
+	tokenizerNote = "Counts are tiktoken's (%s), which is not Claude's tokenizer: Claude counts more."
+)
+
+// AuditTable writes an audit for a terminal.
+func AuditTable(s Screen, r *analyze.Report, options AuditOptions) error {
+	if len(r.Clients) == 0 {
+		s.findings(r.Findings)
+		s.nothingFound(r)
+		return nil
+	}
+	for _, client := range r.Clients {
+		fmt.Fprintln(s, s.paint(bold, client.Title))
+		if len(client.Servers) > 0 {
+			if err := s.grid(serverCells(r, client)); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintln(s)
+		s.notes(serverNotes(client))
+		if options.Tools {
+			if err := s.tools(client); err != nil {
+				return err
+			}
+		}
+		s.total(r, client)
+		fmt.Fprintln(s)
+	}
+	s.findings(r.Findings)
+	s.paragraph("", fmt.Sprintf(tokenizerNote, r.Encoding))
+	if command, purpose := nextStep(r, options); command != "" {
+		fmt.Fprintf(s, "Next: %s\n", s.paint(bold, command))
+		s.paragraph("      ", purpose)
+	}
+	return nil
+}
+
+func serverCells(r *analyze.Report, client *analyze.Client) (headings []string, rows [][]string) {
+	// A full bar is the budget, unless a server is larger than that.
+	full := max(r.Budget, client.Servers[0].Loaded, 1)
+	for _, server := range client.Servers {
+		row := []string{plain.Line(server.Name), "-", "-", "-", "-", "", "-", "-", "-", state(server)}
+		if server.Status == analyze.Measured {
+			copy(row[1:], []string{
+				plain.Number(len(server.Tools)), plain.Number(server.Tokens), plain.Number(server.Loaded), share(server.Loaded, r.Window),
+				bar(server.Loaded, full), deferred(server.Figures), megabytes(server.MemoryBytes), seconds(server.StartMS),
+			})
+		}
+		rows = append(rows, row)
+	}
+	return []string{"Server", "Tools:", "Tokens:", "Loaded:", "Share:", "", "Defer:", "RAM:", "Start:", "State"}, rows
+}
+
+// state is the mode of a measured server, and the status of any other.
+func state(server *analyze.Server) string {
+	if server.Status == analyze.Measured {
+		return server.Mode
+	}
+	return string(server.Status)
+}
+
+func share(tokens, window int) string {
+	return fmt.Sprintf("%.1f%%", 100*float64(tokens)/float64(window))
+}
+
+func bar(value, full int) string {
+	const cells = 4
+	eighths := (value*cells*8 + full - 1) / full
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+func deferred(figures analyze.Figures) string {
+	if figures.Deferred == nil {
+		return "-"
+	}
+	return plain.Number(*figures.Deferred)
+}
+
+func megabytes(bytes uint64) string {
+	if bytes == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%dM", (bytes+1<<19)>>20)
+}
+
+func seconds(milliseconds int64) string {
+	if milliseconds < 1000 {
+		return fmt.Sprintf("%dms", milliseconds)
+	}
+	return fmt.Sprintf("%.1fs", float64(milliseconds)/1000)
+}
+
+// serverNotes says why each server is unmeasured, and what is pinned or refused and why.
+func serverNotes(client *analyze.Client) []string {
+	var notes []string
+	for _, server := range client.Servers {
+		name := plain.Line(server.Name)
+		if server.Status != analyze.Measured {
+			if server.File != "" {
+				name += " (" + place(server.File, server.Line) + ")"
+			}
+			notes = append(notes, fmt.Sprintf("%s %s: %s", name, server.Status, server.Reason))
+			continue
+		}
+		verb := "pins"
+		if server.Mode == "direct" {
+			verb = "would pin"
+		}
+		notes = append(notes, toolNotes(name+" "+verb, server.Tools, func(tool analyze.Tool) string { return tool.Pinned })...)
+		notes = append(notes, toolNotes(name+" refuses", server.Tools, func(tool analyze.Tool) string { return tool.Refused })...)
+	}
+	return notes
+}
+
+// toolNotes writes one note for each distinct reason.
+func toolNotes(lead string, tools []analyze.Tool, reasonOf func(analyze.Tool) string) []string {
+	var reasons, notes []string
+	names := map[string][]string{}
+	for _, tool := range tools {
+		if reason := reasonOf(tool); reason != "" {
+			if names[reason] == nil {
+				reasons = append(reasons, reason)
+			}
+			names[reason] = append(names[reason], plain.Line(tool.Name))
+		}
+	}
+	for _, reason := range reasons {
+		which := strings.Join(names[reason], ", ")
+		if len(names[reason]) > 6 {
+			which = plain.Count(len(names[reason]), "tool")
+		}
+		notes = append(notes, fmt.Sprintf("%s %s: %s", lead, which, reason))
+	}
+	return notes
+}
+
+func (s Screen) notes(notes []string) {
+	for _, note := range notes {
+		s.paragraph("- ", note)
+	}
+	if len(notes) > 0 {
+		fmt.Fprintln(s)
+	}
+}
+
+func (s Screen) tools(client *analyze.Client) error {
+	for _, server := range client.Servers {
+		if len(server.Tools) == 0 {
+			continue
+		}
+		var rows [][]string
+		for _, tool := range server.Tools {
+			rows = append(rows, []string{"  " + plain.Line(tool.Name), plain.Number(tool.Tokens), toolState(tool)})
+		}
+		if err := s.grid([]string{plain.Line(server.Name) + " ", "Tokens:", ""}, rows); err != nil {
+			return err
+		}
+		fmt.Fprintln(s)
+	}
+	return nil
+}
+
+func toolState(tool analyze.Tool) string {
+	switch {
+	case tool.Dropped != "":
+		return "dropped"
+	case tool.Refused != "":
+		return "refused"
+	case tool.Pinned != "":
+		return "pinned"
+	case tool.Truncated:
+		return "truncated"
+	}
+	return ""
+}
+
+func (s Screen) total(r *analyze.Report, client *analyze.Client) {
+	look := green
+	if client.Loaded > r.Budget {
+		look = red
+	} else if !client.Complete {
+		look = yellow
+	}
+	lines := totalLines(r, client)
+	fmt.Fprintln(s, s.paint(look, lines[0]))
+	for _, line := range lines[1:] {
+		s.paragraph("", line)
+	}
+}
+
+// totalLines gives a client's total against the budget, and then what qualifies it.
+func totalLines(r *analyze.Report, client *analyze.Client) []string {
+	verdict := "within"
+	if client.Loaded > r.Budget {
+		verdict = plain.Number(client.Loaded-r.Budget) + " over"
+	}
+	lines := []string{fmt.Sprintf("Total: %s loaded, %s of the window; %s the budget of %s.",
+		plain.Number(client.Loaded), share(client.Loaded, r.Window), verdict, plain.Number(r.Budget))}
+	if !client.Complete {
+		lines = append(lines, "The total is incomplete: it lacks what could not be read or measured.")
+	}
+	if client.Deferred != nil {
+		lines = append(lines, fmt.Sprintf("When %s defers definitions itself, a prompt carries %s.", client.Title, deferred(client.Figures)))
+	}
+	if client.Lazy.Loaded < client.Loaded {
+		lines = append(lines, "After migrate: "+bothFigures(client.Lazy)+".")
+	}
+	return lines
+}
+
+func bothFigures(figures analyze.Figures) string {
+	if figures.Deferred == nil {
+		return plain.Number(figures.Loaded) + " loaded"
+	}
+	return fmt.Sprintf("%s loaded, %s deferred", plain.Number(figures.Loaded), deferred(figures))
+}
+
+// findings shows every error and the first few of the rest.
+func (s Screen) findings(findings []analyze.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	fmt.Fprintln(s, s.paint(bold, "Findings"))
+	for i, finding := range findings {
+		if i >= findingsShown && finding.Severity != analyze.Error {
+			s.paragraph("", fmt.Sprintf("... and %d more; --format json, markdown or html shows them all.", len(findings)-i))
+			break
+		}
+		heading := fmt.Sprintf("%s [%s]", finding.Severity, finding.Rule)
+		if finding.File != "" {
+			heading = place(finding.File, finding.Line) + ": " + heading
+		}
+		if finding.Tokens > 0 {
+			heading += " " + plain.Count(finding.Tokens, "token")
+		}
+		fmt.Fprintln(s, s.paint(map[analyze.Severity]style{analyze.Error: red, analyze.Warning: yellow, analyze.Note: faint}[finding.Severity], heading))
+		s.paragraph("  ", finding.Message)
+		s.paragraph("  Fix: ", finding.Fix)
+	}
+	fmt.Fprintln(s)
+}
+
+func (s Screen) nothingFound(r *analyze.Report) {
+	fmt.Fprintln(s, "No MCP servers were found. These places were searched:")
+	for _, path := range r.Searched {
+		fmt.Fprintln(s, " ", shortPath(path))
+	}
+	fmt.Fprint(s, `
+Run mcpbudget in your project's folder, or try:
+  mcpbudget audit --config FILE      a config somewhere else
+  mcpbudget audit -- COMMAND ARG...  one server, with no config
+`)
+}
+
+func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string) {
+	anyClient := func(test func(*analyze.Client) bool) bool { return slices.ContainsFunc(r.Clients, test) }
+	switch {
+	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded < client.Loaded }):
+		command, purpose = "mcpbudget migrate", "shows how the heavy servers would go lazy; it writes nothing without --apply."
+	case anyClient(func(client *analyze.Client) bool { return !client.Complete }):
+		command, purpose = "mcpbudget audit", "measures again, once the causes above are mended."
+	case anyClient(func(client *analyze.Client) bool { return client.Loaded > r.Budget && hasMovable(client) }):
+		command, purpose = "mcpbudget migrate --hub --all", "shows what one set of meta-tools for all servers would save."
+	case anyClient(hasProjectServer):
+		return "mcpbudget lock", "records these figures, so that `mcpbudget check` can hold the budget in CI."
+	case !options.Tools:
+		command, purpose = "mcpbudget audit --tools", "shows what each tool costs."
+	default:
+		return "", ""
+	}
+	return strings.TrimSpace(command + " " + options.Selection), purpose
+}
+
+func hasProjectServer(client *analyze.Client) bool {
+	return slices.ContainsFunc(client.Servers, func(server *analyze.Server) bool { return server.Scope == "project" })
+}
+
+func hasMovable(client *analyze.Client) bool {
+	return slices.ContainsFunc(client.Servers, func(server *analyze.Server) bool {
+		return server.Loaded > 0 && server.Source.Via == nil && server.Source.Uneditable == "" && server.Source.Immovable == ""
+	})
+}

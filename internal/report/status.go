@@ -1,0 +1,55 @@
+package report
+
+import (
+	"fmt"
+	"time"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/plain"
+)
+
+// StatusTable writes each server's mode and what the cache holds for it.
+func StatusTable(s Screen, r *analyze.Report, cacheDir string) error {
+	for _, client := range r.Clients {
+		var rows [][]string
+		for _, server := range client.Servers {
+			row := []string{plain.Line(server.Name), server.Scope, server.Mode, "-", "-", string(server.Status)}
+			if server.Status == analyze.Measured {
+				copy(row[3:], []string{plain.Number(len(server.Tools)), plain.Number(server.Loaded), "cached " + age(time.Since(server.Catalog.Learned))})
+			} else if server.Reason == analyze.NotMeasured {
+				row[5] = "not cached"
+			}
+			rows = append(rows, row)
+		}
+		fmt.Fprintln(s, s.paint(bold, client.Title))
+		if err := s.grid([]string{"Server", "Scope", "Mode", "Tools:", "Loaded:", "State"}, rows); err != nil {
+			return err
+		}
+		fmt.Fprintln(s)
+	}
+	var broken []analyze.Finding
+	for _, finding := range r.Findings {
+		if finding.Severity == analyze.Error {
+			broken = append(broken, finding)
+		}
+	}
+	s.findings(broken)
+	if len(r.Clients) == 0 {
+		s.nothingFound(r)
+		fmt.Fprintln(s)
+	}
+	fmt.Fprintln(s, "Cache:", shortPath(cacheDir))
+	return nil
+}
+
+func age(since time.Duration) string {
+	switch {
+	case since < time.Minute:
+		return "just now"
+	case since < time.Hour:
+		return plain.Count(int(since.Minutes()), "minute") + " ago"
+	case since < 48*time.Hour:
+		return plain.Count(int(since.Hours()), "hour") + " ago"
+	}
+	return plain.Count(int(since.Hours()/24), "day") + " ago"
+}
