@@ -1,0 +1,147 @@
+// Command bench measures stdio MCP proxies and auditors side by side. See docs/performance.md.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+const usage = `usage: bench MEASURE [flags] LABEL=SUBJECT...
+
+  start  each SUBJECT is a config: launch all its entries, time them to tools/list, and read their idle memory
+  call   each SUBJECT is a config with one entry: time a tools/call
+  run    each SUBJECT is a command to time, or a config whose servers are started and listed
+  serve  be a server with one tool, echo {bytes}, for a proxy under test to wrap
+
+A config is JSON with mcpServers. Subjects take turns, the first turn is not counted, and the first subject is the baseline.
+`
+
+var (
+	flags     = flag.NewFlagSet("bench", flag.ExitOnError)
+	rounds    = flags.Int("rounds", 11, "turns for each subject")
+	calls     = flags.Int("calls", 200, "call: calls in each turn")
+	tool      = flags.String("tool", "echo", "call: the tool's name")
+	arguments = flags.String("arguments", "{}", "call: its arguments")
+)
+
+// A subject is one of the things compared, with what has been measured of it.
+type subject struct {
+	label, target string
+	times         []time.Duration
+	memory        memory
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) < 2 {
+		log.Fatal(usage)
+	}
+	_ = flags.Parse(os.Args[2:])
+	var subjects []*subject
+	for _, arg := range flags.Args() {
+		label, target, _ := strings.Cut(arg, "=")
+		subjects = append(subjects, &subject{label: label, target: target})
+	}
+	var err error
+	switch turn := map[string]func(*subject) error{"start": startTurn, "call": callTurn, "run": runTurn}[os.Args[1]]; {
+	case os.Args[1] == "serve":
+		err = serve()
+	case turn == nil || len(subjects) == 0 || *rounds < 1:
+		err = errors.New(usage)
+	default:
+		err = compare(subjects, turn)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func compare(subjects []*subject, turn func(*subject) error) error {
+	for round := range *rounds + 1 {
+		for _, s := range subjects {
+			if err := turn(s); err != nil {
+				return fmt.Errorf("%s: %w", s.label, err)
+			}
+			if round == 0 {
+				s.times = nil
+			}
+		}
+	}
+	base := median(subjects[0].times)
+	for _, s := range subjects {
+		took := median(s.times)
+		fmt.Printf("%-20s median %10.3f ms  %+10.3f ms  x%.3f", s.label, took.Seconds()*1000, (took - base).Seconds()*1000, float64(took)/float64(base))
+		if s.memory.rss > 0 {
+			fmt.Printf("  RSS %.1f MB  PSS %.1f MB", float64(s.memory.rss)/1024, float64(s.memory.pss)/1024)
+		}
+		fmt.Println()
+	}
+	return nil
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+func startTurn(s *subject) error {
+	sessions, took, err := openAll(s.target)
+	defer closeAll(sessions)
+	if err != nil {
+		return err
+	}
+	s.times = append(s.times, took)
+	time.Sleep(500 * time.Millisecond)
+	s.memory, err = memoryOf(sessions)
+	return err
+}
+
+func callTurn(s *subject) error {
+	sessions, _, err := openAll(s.target)
+	defer closeAll(sessions)
+	if err != nil {
+		return err
+	}
+	params := fmt.Sprintf(`{"name":%q,"arguments":%s}`, *tool, *arguments)
+	// The first call starts a lazy server.
+	for call := range *calls + 1 {
+		began := time.Now()
+		answer, err := sessions[0].request("tools/call", params)
+		if call > 0 {
+			s.times = append(s.times, time.Since(began))
+		}
+		if err == nil {
+			err = failure(answer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runTurn(s *subject) error {
+	words := strings.Fields(s.target)
+	if len(words) == 1 && strings.HasSuffix(s.target, ".json") {
+		sessions, took, err := openAll(s.target)
+		closeAll(sessions)
+		s.times = append(s.times, took)
+		return err
+	}
+	if len(words) == 0 {
+		return errors.New("no command")
+	}
+	command := exec.Command(words[0], words[1:]...)
+	command.Stderr = os.Stderr
+	began := time.Now()
+	err := command.Run()
+	s.times = append(s.times, time.Since(began))
+	return err
+}
