@@ -4,12 +4,18 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"mcpbudget/internal/launch"
 )
 
 func newRootCmd() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "mcpbudget",
-		Short:         "Measure what MCP servers cost, hold a budget, and make the heavy ones lazy",
+		Use:     "mcpbudget",
+		Short:   "Measure what MCP servers cost, hold a budget, and make the heavy ones lazy",
+		Version: launch.Version,
+		Example: `  mcpbudget audit            what do my servers cost?
+  mcpbudget migrate --apply  make the heavy ones lazy
+  mcpbudget revert --apply   undo that`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -13,6 +13,9 @@ import (
 // Program is the name of our binary, and the key of a hub's entry.
 const Program = "mcpbudget"
 
+// Version is our version. A release build sets it.
+var Version = "0.1.0-dev"
+
 // A Mode is the way in which a client sees a server.
 type Mode string
 

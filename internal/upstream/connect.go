@@ -26,7 +26,7 @@ type Client struct {
 }
 
 func (c Client) info() string {
-	return cmp.Or(c.Info, `{"name":"`+launch.Program+`","version":"1"}`)
+	return cmp.Or(c.Info, `{"name":"`+launch.Program+`","version":"`+launch.Version+`"}`)
 }
 
 // Stamp adds to params what a modern request must carry.
