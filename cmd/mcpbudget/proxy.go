@@ -1,5 +1,44 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
 
-func newProxyCmd() *cobra.Command { return &cobra.Command{Use: "proxy"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/proctree"
+	"mcpbudget/internal/proxy"
+	"mcpbudget/internal/userdir"
+	"mcpbudget/internal/workspace"
+)
+
+func newProxyCmd() *cobra.Command {
+	var command launch.Proxy
+	cmd := &cobra.Command{
+		Use:   "proxy [flags] [-- COMMAND ARG...]",
+		Short: "Serve MCP on stdio, starting the real servers only when they are called",
+		Long: "Serve MCP on stdio, starting the real servers only when they are called.\n\n" +
+			"Clients launch this; `mcpbudget migrate` writes their entries. Give one server after -- or with --url, " +
+			"or a file of many with --config. With none of these, it serves the user's Cursor config.",
+		Example: "  mcpbudget proxy --name github -- npx -y @modelcontextprotocol/server-github\n" +
+			"  mcpbudget proxy --mode passthrough --url https://mcp.example.com/mcp\n" +
+			"  mcpbudget proxy --config servers.json",
+	}
+	command.Bind(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := command.Finish(cmd.Flags()); err != nil {
+			return err
+		}
+		machine, err := workspace.ThisMachine()
+		if err != nil {
+			return err
+		}
+		in, out := proxy.Stdio()
+		return proxy.Serve(cmd.Context(), proxy.Options{
+			Command: command, Version: cmd.Root().Version, Machine: machine, ClientCommands: proctree.Ancestors(),
+			Store: catalog.Store{Dir: userdir.Cache()}, In: in, Out: out, Log: os.Stderr,
+		})
+	}
+	return cmd
+}

@@ -1,5 +1,37 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"strings"
 
-func newSearchCmd() *cobra.Command { return &cobra.Command{Use: "search"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+)
+
+func newSearchCmd() *cobra.Command {
+	options := analyze.Options{Cached: true}
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Search the servers' tools, as a model does with search_tools",
+		Long: "Search the servers' tools, as a model does with search_tools.\n\n" +
+			"QUERY is keywords, a server's name, or select:a,b for full schemas. A server is started only if it is not in the cache.",
+		Example: "  mcpbudget search open a pull request\n  mcpbudget search github\n  mcpbudget search select:create_issue",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	bindSelection(cmd, &options)
+	bindMeasuring(cmd, &options)
+	limit := cmd.Flags().Uint16("max-results", 0, "show at most this `number` of tools (default 10)")
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		result, err := analyze.Audit(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		answer, err := result.Search(strings.Join(words, " "), int(*limit))
+		if err == nil {
+			_, err = fmt.Println(answer)
+		}
+		return err
+	}
+	return cmd
+}

@@ -16,8 +16,7 @@ type Catalog struct {
 	Tools                    []Tool
 	// Prompts, Resources and Templates hold one JSON object for each item.
 	Prompts, Resources, Templates []string
-	// Legacy is true when the server is known not to speak the modern era.
-	Legacy bool
+	Era                           Era
 
 	Learned time.Time
 	// Start is the time from launch to the last page of tools, and Memory the resident bytes of the process tree then.
@@ -25,10 +24,25 @@ type Catalog struct {
 	Memory uint64
 }
 
+// An Era says in which era of the protocol a catalog was listed.
+type Era uint8
+
+// The eras. Legacy leaves open whether the server also speaks the modern one; LegacyOnly means that it was asked.
+const (
+	Legacy Era = iota
+	LegacyOnly
+	Modern
+)
+
+// Declares reports whether the server has a capability, such as "prompts".
+func (c *Catalog) Declares(capability string) bool {
+	return wire.IsObject(wire.Get(c.Capabilities, capability))
+}
+
 // Equal reports whether two catalogs offer the same.
 func (c *Catalog) Equal(other *Catalog) bool {
 	return c.ServerInfo == other.ServerInfo && c.Capabilities == other.Capabilities &&
-		c.Instructions == other.Instructions && c.Legacy == other.Legacy && slices.Equal(c.Tools, other.Tools) &&
+		c.Instructions == other.Instructions && c.Era == other.Era && slices.Equal(c.Tools, other.Tools) &&
 		slices.Equal(c.Prompts, other.Prompts) && slices.Equal(c.Resources, other.Resources) &&
 		slices.Equal(c.Templates, other.Templates)
 }

@@ -40,7 +40,7 @@ func encodeFile(from origin, c *Catalog, key [sha256.Size]byte) []byte {
 	body.number(uint64(c.Learned.UnixNano()))
 	body.number(uint64(c.Start))
 	body.number(c.Memory)
-	body.flag(c.Legacy)
+	body.number(uint64(c.Era))
 	body.text(c.ServerInfo)
 	body.text(c.Capabilities)
 	body.text(c.Instructions)
@@ -71,7 +71,7 @@ func decodeFile(data []byte, key [sha256.Size]byte) *Catalog {
 	}
 	body := decoder{rest: plain}
 	c := &Catalog{
-		Learned: time.Unix(0, int64(body.number())), Start: time.Duration(body.number()), Memory: body.number(), Legacy: body.flag(),
+		Learned: time.Unix(0, int64(body.number())), Start: time.Duration(body.number()), Memory: body.number(), Era: Era(body.number()),
 		ServerInfo: body.text(), Capabilities: body.text(), Instructions: body.text(),
 		Prompts: body.texts(), Resources: body.texts(), Templates: body.texts(),
 	}

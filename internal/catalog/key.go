@@ -85,6 +85,6 @@ func ambient() []string {
 	return []string{
 		"_", "*PWD", "SHLVL", "*SESSION*", "*_PID", "*_SOCK*", "*TTY", "*TERM*", "*WINDOW*", "*DISPLAY", "COLUMNS", "LINES",
 		"LANG", "LC_*", "SSH_*", "TMUX*", "XDG_*", "XPC_*", "DBUS_*", "GNOME_*", "KITTY_*", "WT_*", "INVOCATION_ID",
-		"JOURNAL_STREAM", "CLAUDE*", "CURSOR_*", "VSCODE_*",
+		"JOURNAL_STREAM", "CLAUDE*", "CURSOR_*", "VSCODE_*", "MCPBUDGET_*",
 	}
 }

@@ -60,13 +60,20 @@ func Measure(ctx context.Context, spec launch.Spec, timeout time.Duration, optio
 func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*Catalog, error) {
 	c := *previous
 	c.ServerInfo, c.Capabilities, c.Instructions = session.ServerInfo, session.Capabilities, session.Instructions
-	declares := func(capability string) bool { return wire.IsObject(wire.Get(c.Capabilities, capability)) }
+	switch {
+	case session.Modern:
+		c.Era = Modern
+	case session.Client().Modern:
+		c.Era = LegacyOnly
+	default:
+		c.Era = Legacy
+	}
 
 	extrasCtx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	var extras sync.WaitGroup
 	extra := func(into *[]string, capability, method, key string) {
-		if !declares(capability) {
+		if !c.Declares(capability) {
 			*into = nil
 			return
 		}
@@ -78,7 +85,7 @@ func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*C
 	}
 	// A server may answer in order, so the tools are asked for before any list that might hang.
 	tools, err := listAll(ctx, session, "tools/list", "tools")
-	if _, refused := errors.AsType[*upstream.Refusal](err); err != nil && (!refused || declares("tools")) {
+	if _, refused := errors.AsType[*upstream.Refusal](err); err != nil && (!refused || c.Declares("tools")) {
 		return nil, err
 	}
 	c.Learned = time.Now()

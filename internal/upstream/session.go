@@ -142,6 +142,9 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("%s failed with error %d: %s", r.Method, r.Code, r.Text)
 }
 
+// Client returns the party that the session was opened for.
+func (s *Session) Client() Client { return s.options.Client }
+
 // Tree returns the server's processes, or nil for a remote server.
 func (s *Session) Tree() *proctree.Tree {
 	if s.local == nil {

@@ -10,12 +10,8 @@ import (
 	"mcpbudget/internal/wire"
 )
 
-const (
-	// exitPatience is how long a server that has closed its output may take to exit.
-	exitPatience = time.Second
-	// drainPatience is how long the output of a server that has exited is still read. A child may hold it open.
-	drainPatience = 200 * time.Millisecond
-)
+// exitPatience is how long the end of a server's output and the end of its process may lie apart.
+const exitPatience = time.Second
 
 // A stdio is the transport to a server that is our child.
 type stdio struct {
@@ -23,8 +19,6 @@ type stdio struct {
 	in     *wire.Reader
 	out    *wire.Writer
 	stderr *stderrLog
-	// drained is closed at the end of the server's output.
-	drained chan struct{}
 }
 
 func startLocal(spec launch.Spec, stderr *stderrLog) (*stdio, error) {
@@ -32,20 +26,13 @@ func startLocal(spec launch.Spec, stderr *stderrLog) (*stdio, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &stdio{tree, wire.NewReader(tree.Stdout), wire.NewWriter(tree.Stdin), stderr, make(chan struct{})}
-	go t.reap()
-	return t, nil
-}
-
-// reap ends what is left of the tree once the server itself has gone, which also ends its output.
-func (t *stdio) reap() {
-	<-t.tree.Exited()
-	t.stderr.flush()
-	select {
-	case <-t.drained:
-	case <-time.After(drainPatience):
-		t.tree.Stop(true)
-	}
+	go func() {
+		<-tree.Exited()
+		stderr.flush()
+		// A process outside the tree may have been handed the pipe.
+		_ = tree.Stdout.SetReadDeadline(time.Now().Add(exitPatience))
+	}()
+	return &stdio{tree, wire.NewReader(tree.Stdout), wire.NewWriter(tree.Stdin), stderr}, nil
 }
 
 func (t *stdio) send(_ context.Context, message wire.Message) error {
@@ -58,7 +45,7 @@ func (t *stdio) receive() (wire.Message, error) {
 	if _, bad := errors.AsType[*wire.BadMessage](err); err == nil || bad {
 		return message, err
 	}
-	close(t.drained)
+	t.tree.Stdout.Close()
 	select {
 	case <-t.tree.Exited():
 		err = errors.New("the server ended with " + t.tree.Status())

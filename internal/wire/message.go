@@ -133,7 +133,7 @@ func bad(code int, reason, head, tail string) *BadMessage {
 	tail = tail[max(len(tail)-edge, 0):]
 	problem := &BadMessage{Code: code, Reason: reason, Start: head}
 	problem.Foreign = !strings.Contains(head, `"jsonrpc"`) && !strings.Contains(tail, `"jsonrpc"`)
-	if !IsObject(head) {
+	if !IsObject(head) || !strings.HasSuffix(strings.TrimSpace(tail), "}") {
 		return problem
 	}
 	envelopes := []string{head}

@@ -1,0 +1,186 @@
+package proxy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/settings"
+	"mcpbudget/internal/workspace"
+)
+
+// hubsVariable tells the descendants of a proxy which sets of servers are already being served above them.
+const hubsVariable = "MCPBUDGET_SERVING"
+
+// serving is what the proxy takes from files.
+type serving struct {
+	// command is the command line, completed from the settings.
+	command launch.Proxy
+	hub     bool
+	servers []*server
+
+	watcher *watcher
+	// loadTime is how long the last reading took.
+	loadTime time.Duration
+	// broken holds the paths whose change made the reading fail. While only they change, the last good one holds.
+	broken []string
+	// unsure is set when something else has changed since, so that a new rule may be unread.
+	unsure error
+	// learnUntil is when a hub stops waiting for the servers that it is learning.
+	learnUntil time.Time
+	// stirred is true when there was work since the last patrol.
+	stirred bool
+}
+
+func (p *proxy) begin() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hub = p.options.Command.IsHub()
+	return p.load()
+}
+
+// load reads the servers, rules and settings. With an error, nothing has changed.
+func (p *proxy) load() error {
+	began := time.Now()
+	found, err := workspace.ForProxy(p.options.Machine, p.options.Command, p.options.ClientCommands)
+	if err != nil {
+		return err
+	}
+	if !p.hub && len(found.Servers) != 1 {
+		return fmt.Errorf("%s does not define %s", p.options.Command.Config, p.options.Command.Name)
+	}
+	if p.options.Command.FromConfig() {
+		if err := markDescendants(found.Servers, p.options.Machine.Environ); err != nil {
+			return err
+		}
+	}
+	sources := settings.Sources{Dir: p.options.Machine.Dir, Root: found.Root}
+	chosen, settingsErr := settings.Load(sources)
+	command := chosen.Complete(p.options.Command, p.options.Command.Name)
+	if err := p.log.setLevel(command.LogLevel); err != nil {
+		return err
+	}
+	if settingsErr != nil {
+		p.log.printf(warn, "%v", settingsErr)
+	}
+	p.command = command
+	p.adopt(found.Servers, chosen)
+	user, project := sources.Paths()
+	p.watcher.close()
+	p.watcher = newWatcher(slices.Concat(found.Watched, project, []string{user}), began)
+	p.loadTime, p.stirred = time.Since(began), true
+	return nil
+}
+
+// markDescendants refuses servers that a proxy above us already serves: an entry can reach us through a shell or a script.
+func markDescendants(servers []workspace.Served, environ []string) error {
+	var lines []string
+	for _, served := range servers {
+		lines = append(lines, served.Name, served.Launch.Command)
+	}
+	mark := catalog.Key(launch.Spec{Args: lines, URL: hubsVariable})
+	var above string
+	for _, pair := range environ {
+		if value, ok := strings.CutPrefix(pair, hubsVariable+"="); ok {
+			above = value
+		}
+	}
+	if strings.Contains(above, mark) {
+		return errors.New("this hub was started by one of its own servers: remove the entry that runs it from the file that it serves")
+	}
+	for at := range servers {
+		spec := &servers[at].Launch
+		spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), func(pair string) bool { return strings.HasPrefix(pair, hubsVariable+"=") })
+		spec.Env = append(spec.Env, hubsVariable+"="+above+mark)
+	}
+	return nil
+}
+
+// adopt keeps each server whose launch is unchanged, running or not, and replaces the others.
+func (p *proxy) adopt(all []workspace.Served, chosen settings.Settings) {
+	old := map[string]*server{}
+	for _, s := range p.servers {
+		old[s.Name] = s
+	}
+	p.servers = nil
+	for _, served := range all {
+		served.Name = cmp.Or(served.Name, filepath.Base(cmp.Or(served.Launch.Command, "server")))
+		s := old[served.Name]
+		// A wrapped server is launched from our own command line and environment, whatever its entry says by now.
+		if s != nil && (!p.options.Command.FromConfig() || sameLaunch(s.Served, served)) {
+			delete(old, served.Name)
+			served.Launch = s.Launch
+			s.Served = served
+		} else {
+			s = p.newServer(served)
+		}
+		s.settings = chosen.Complete(p.options.Command, served.Name)
+		p.servers = append(p.servers, s)
+		if s.catalog == nil && s.failures == 0 {
+			p.learn(s)
+		}
+	}
+	for _, s := range old {
+		p.retire(s)
+	}
+	p.reshape()
+}
+
+func sameLaunch(a, b workspace.Served) bool {
+	a.Launch.Env, b.Launch.Env = nil, nil
+	return a.Unavailable == b.Unavailable && reflect.DeepEqual(a.Launch, b.Launch)
+}
+
+// refresh reads the files again if one has changed. It runs before a tool is routed or listed.
+func (p *proxy) refresh() {
+	changed := p.watcher.changed()
+	if len(changed) == 0 {
+		return
+	}
+	err := p.load()
+	switch {
+	case err == nil:
+		p.broken, p.unsure = nil, nil
+		return
+	case p.broken == nil:
+		p.broken = changed
+		p.log.printf(failure, "%v; serving what was read before", err)
+	case slices.ContainsFunc(changed, func(path string) bool { return !slices.Contains(p.broken, path) }):
+		p.unsure = fmt.Errorf("the permission rules may have changed, and cannot be read until this is mended: %w", err)
+	}
+	p.watcher.accept(time.Now())
+}
+
+// patrol notices edits between requests, so that the client hears of a new list, and gives unused memory back.
+func (p *proxy) patrol() {
+	// Some watched files are large and change all the time, so reading them is held to a small share of the time.
+	const period, share = time.Second, 200
+	for wait, untidy := period, false; ; {
+		select {
+		case <-p.life.Done():
+			p.locked(func() { p.watcher.close() })
+			return
+		case <-time.After(wait):
+		}
+		var stirred bool
+		p.locked(func() {
+			p.watcher.rest()
+			p.refresh()
+			p.resume()
+			wait = max(period, share*p.loadTime)
+			stirred, p.stirred = p.stirred, false
+		})
+		if untidy && !stirred && worthTidying() {
+			debug.FreeOSMemory()
+		}
+		untidy = stirred
+	}
+}

@@ -1,0 +1,60 @@
+package proxy
+
+import (
+	"slices"
+	"time"
+)
+
+// learnPatience is how long a hub waits for its unknown servers after the last one began or ended being learned.
+// Servers that start together answer close together, and one that lags must not hold up the rest.
+const learnPatience = 1500 * time.Millisecond
+
+// noteLearning records progress in learning catalogs.
+func (p *proxy) noteLearning() {
+	if p.hub {
+		p.learnUntil = time.Now().Add(learnPatience)
+		p.after(learnPatience, p.resume)
+	}
+}
+
+// learned reports whether a hub knows as many of its servers as it will wait for. If not, the call has been put aside.
+func (p *proxy) learned(c *call) bool {
+	if !slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning }) {
+		return true
+	}
+	if time.Now().After(p.learnUntil) && slices.ContainsFunc(p.servers, func(s *server) bool { return s.catalog != nil }) {
+		return true
+	}
+	p.await(c, nil)
+	return false
+}
+
+// current reports whether every change that a server has announced is in the view, or the call has waited
+// long enough for that. If not, the call has been put aside.
+func (p *proxy) current(c *call) bool {
+	behind := func(s *server) bool {
+		return s.run != nil && s.run.listing && s.run.served && s.run.unchanged < freeRelists
+	}
+	if c.impatient || !slices.ContainsFunc(p.servers, behind) {
+		return true
+	}
+	if !c.timed {
+		c.timed = true
+		p.after(holdPatience, func() {
+			c.impatient = true
+			p.resume()
+		})
+	}
+	p.await(c, nil)
+	return false
+}
+
+// serverNamed returns a hub's server of that name, or nil.
+func (p *proxy) serverNamed(name string) *server {
+	for _, s := range p.servers {
+		if p.hub && s.Name == name {
+			return s
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package proxy
+
+import (
+	"slices"
+	"sync"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/search"
+	"mcpbudget/internal/surface"
+)
+
+// The notifications of a changed list.
+const (
+	toolsChanged     = "notifications/tools/list_changed"
+	promptsChanged   = "notifications/prompts/list_changed"
+	resourcesChanged = "notifications/resources/list_changed"
+)
+
+// A view is what the client is shown while catalogs and rules stay as they are.
+type view struct {
+	*surface.Surface
+	// servers are those that a Route's Server counts in, and catalogs what they had then.
+	servers  []*server
+	catalogs []*catalog.Catalog
+	// index may be called without the lock.
+	index   func() *search.Index
+	offered func() *offers
+}
+
+// shown returns the current view.
+func (p *proxy) shown() *view {
+	if p.view != nil {
+		return p.view
+	}
+	v := &view{servers: p.servers}
+	inputs := make([]surface.Server, len(p.servers))
+	for at, s := range p.servers {
+		v.catalogs = append(v.catalogs, s.catalog)
+		inputs[at] = surface.Server{
+			Name: s.Name, Catalog: s.catalog, Rules: s.Rules, Pin: s.settings.Pin,
+			Filters: []surface.Filter{
+				{Include: s.settings.Include, Exclude: s.settings.Exclude},
+				{Include: s.Include, Exclude: s.Exclude},
+			},
+		}
+	}
+	v.Surface = surface.Build(inputs, surface.Options{Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools})
+	v.index = sync.OnceValue(func() *search.Index { return v.Index(inputs) })
+	v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })
+	p.view = v
+	return v
+}
+
+// reshape follows a change of catalogs or rules, and tells the client of each list that is now different.
+func (p *proxy) reshape() {
+	before := p.view
+	p.view = nil
+	if before == nil || !p.legacy && len(p.listeners) == 0 {
+		return
+	}
+	now := p.shown()
+	if !slices.Equal(before.Tools(), now.Tools()) {
+		p.announce(toolsChanged)
+	}
+	if slices.Equal(before.catalogs, now.catalogs) {
+		return
+	}
+	had, has := before.offered(), now.offered()
+	if !slices.Equal(had.prompts, has.prompts) {
+		p.announce(promptsChanged)
+	}
+	if !slices.Equal(had.resources, has.resources) || !slices.Equal(had.templates, has.templates) {
+		p.announce(resourcesChanged)
+	}
+}

@@ -1,0 +1,26 @@
+package surface
+
+import (
+	"slices"
+
+	"mcpbudget/internal/search"
+)
+
+// Index indexes the tools that can be called. servers are those that were given to Build.
+func (s *Surface) Index(servers []Server) *search.Index {
+	readable := s.IsMeta(ReadTool)
+	tools := make([]search.Tool, 0, len(s.Hidden)+len(s.Listed))
+	for at, route := range slices.Concat(s.Hidden, s.Listed) {
+		tool := route.searchable()
+		tool.Server, tool.Listed, tool.ReadOnly = servers[route.Server].Name, at >= len(s.Hidden), readable && route.Tool.ReadOnly
+		tools = append(tools, tool)
+	}
+	return search.New(tools)
+}
+
+// Signature returns the compact form of the route's tool, as a search shows it.
+func (r Route) Signature() string { return search.Signature(r.searchable()) }
+
+func (r Route) searchable() search.Tool {
+	return search.Tool{Name: r.Tool.Name, Call: r.Name, Title: r.Tool.Title, Description: r.Tool.Description, Schema: r.Tool.Schema}
+}
