@@ -26,7 +26,7 @@ type keeper struct {
 }
 
 func startKeeper(program program, stdio []*os.File) (*keeper, error) {
-	path, line, err := windowsCommand(program, interpreter(program.env))
+	path, line, err := windowsCommand(program)
 	if err != nil {
 		return nil, err
 	}
@@ -149,12 +149,12 @@ func commandLine(pid int) ([]string, error) {
 // searchPath starts with the working folder, as the clients' lookup does on Windows.
 func searchPath(path string) []string { return append([]string{""}, filepath.SplitList(path)...) }
 
-func interpreter(env []string) string {
-	return cmp.Or(variable(env, "ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
+func interpreter() string {
+	return cmp.Or(os.Getenv("ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
 }
 
 // windowsCommand returns the file to run, and its command line if the usual quoting of program.args will not do.
-func windowsCommand(program program, interpreter string) (path, line string, err error) {
+func windowsCommand(program program) (path, line string, err error) {
 	line = program.shellLine
 	if extension := strings.ToLower(filepath.Ext(program.path)); extension == ".cmd" || extension == ".bat" {
 		line, err = batchLine(program.path, program.args[1:])
@@ -162,5 +162,5 @@ func windowsCommand(program program, interpreter string) (path, line string, err
 	if line == "" {
 		return program.path, "", err
 	}
-	return interpreter, `cmd.exe /e:on /v:off /d /s /c "` + line + `"`, nil
+	return interpreter(), `cmd.exe /e:on /v:off /d /s /c "` + line + `"`, nil
 }

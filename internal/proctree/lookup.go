@@ -7,9 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 
 	"mcpbudget/internal/launch"
 )
@@ -54,7 +51,7 @@ func environment(spec launch.Spec) []string {
 func lookPath(spec launch.Spec) (string, error) {
 	folders := []string{""}
 	if filepath.Base(spec.Command) == spec.Command {
-		folders = searchPath(variable(environment(spec), "PATH"))
+		folders = searchPath(spec.Getenv("PATH"))
 	}
 	unusable := ""
 	for _, folder := range folders {
@@ -76,14 +73,4 @@ func lookPath(spec launch.Spec) (string, error) {
 		return "", fmt.Errorf("command is not executable: %s", unusable)
 	}
 	return "", fmt.Errorf("command not found: %s", spec.Command)
-}
-
-func variable(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		key, value, _ := strings.Cut(entry, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
 }

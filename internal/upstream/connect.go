@@ -78,7 +78,7 @@ func Connect(ctx context.Context, spec launch.Spec, options Options) (*Session, 
 	}
 	session.Close(true)
 	// Some legacy servers exit at a first message that they do not know, and others then refuse initialize.
-	if probe && ctx.Err() == nil && !errors.Is(err, ErrNeedsAuth) {
+	if probe && ctx.Err() == nil && !conclusive(err) {
 		options.Legacy = true
 		return Connect(ctx, spec, options)
 	}
@@ -89,7 +89,7 @@ func open(ctx context.Context, spec launch.Spec, options Options) (*Session, err
 	s := &Session{options: options, masker: secret.Of(spec), done: make(chan struct{}), pending: map[string]request{}}
 	var err error
 	if spec.Remote() {
-		s.transport, err = dialRemote(ctx, spec)
+		s.transport, err = dialRemote(ctx, spec, options)
 	} else {
 		s.local, err = startLocal(spec, &stderrLog{masker: s.masker, forward: options.Stderr})
 		s.transport = s.local
@@ -109,14 +109,14 @@ func (s *Session) greetLegacyFirst(ctx context.Context) error {
 	if legacy.err == nil {
 		return s.beginLegacy(ctx, legacy.result)
 	}
-	if ctx.Err() != nil || s.Err() != nil || errors.Is(legacy.err, ErrNeedsAuth) {
+	if ctx.Err() != nil || s.Err() != nil || conclusive(legacy.err) {
 		return legacy.err
 	}
 	modern := s.await(ctx, s.discover())
 	if s.beginModern(modern) {
 		return nil
 	}
-	if errors.Is(modern.err, ErrNeedsAuth) {
+	if conclusive(modern.err) {
 		return modern.err
 	}
 	return legacy.err
@@ -135,7 +135,7 @@ func (s *Session) greetModernFirst(ctx context.Context) error {
 			if s.beginModern(modern) {
 				return nil
 			}
-			if errors.Is(modern.err, ErrNeedsAuth) {
+			if conclusive(modern.err) {
 				return modern.err
 			}
 		case legacy := <-initialized:

@@ -1,0 +1,220 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/secret"
+	"mcpbudget/internal/wire"
+)
+
+const (
+	eventStreamType = "text/event-stream"
+
+	maxRedirects = 5
+	// A request that changes nothing is tried again after firstPause, and then after twice as long, or after
+	// as long as the server asks. One that asks for more than maxPause is not waited for.
+	maxRetries           = 3
+	firstPause, maxPause = 100 * time.Millisecond, 5 * time.Second
+)
+
+// An endpoint makes the HTTP requests to one server, and to no other origin.
+type endpoint struct {
+	spec        launch.Spec
+	url         *url.URL
+	transport   *http.Transport
+	credentials *credentials
+	// limit is the size of the largest message, in bytes.
+	limit int
+}
+
+func newEndpoint(ctx context.Context, spec launch.Spec) (*endpoint, error) {
+	address, err := url.Parse(strings.TrimSpace(spec.URL))
+	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, fmt.Errorf("the url must be an http:// or https:// address, not %q", secret.URL(spec.URL))
+	}
+	transport, err := NewHTTPTransport(spec)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := newCredentials(ctx, spec, address, transport)
+	if err != nil {
+		return nil, err
+	}
+	return &endpoint{spec, address, transport, credentials, wire.MaxBytes}, nil
+}
+
+// NewHTTPTransport returns a transport with the proxy and the certificate authorities that the environment names.
+func NewHTTPTransport(spec launch.Spec) (*http.Transport, error) {
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 30 * time.Second, ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{},
+		MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+	}
+	// Clients written for Node read the first. Go reads the second by itself, but only on some systems.
+	for _, variable := range []string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"} {
+		certificates, err := os.ReadFile(spec.Getenv(variable))
+		if err != nil {
+			continue // Clients carry on without it too. If it was needed, the TLS failure names it.
+		}
+		if transport.TLSClientConfig.RootCAs == nil {
+			if transport.TLSClientConfig.RootCAs, err = x509.SystemCertPool(); err != nil {
+				return nil, fmt.Errorf("cannot read the system's certificates: %w", err)
+			}
+		}
+		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates)
+	}
+	return transport, nil
+}
+
+// do makes a request that carries message, or a GET, and returns a response that is fit to read.
+// Unless repeating it is harmless, it is sent again only after a 401, which means that it was not acted on.
+func (e *endpoint) do(request *http.Request, message wire.Message) (*http.Response, error) {
+	if request.Body != nil {
+		request.Body.Close() // Each attempt takes its own from GetBody.
+	}
+	if !sameOrigin(e.url, request.URL) {
+		return nil, &httpError{final: true, text: "the server asked for messages at another origin, " + origin(request.URL)}
+	}
+	ctx, harmless := request.Context(), request.Method == http.MethodGet || isHarmless(message.Method)
+	client := &http.Client{Transport: onceOnly{e.transport}, CheckRedirect: checkRedirect}
+	if harmless {
+		client.Transport = e.transport
+	}
+	for retries, renewed := 0, false; ; {
+		attempt, sent, err := e.prepare(request, harmless)
+		if err != nil {
+			return nil, err
+		}
+		response, err := client.Do(attempt)
+		if err != nil {
+			return nil, e.unreachable(err)
+		}
+		if response.StatusCode/100 == 2 {
+			return e.accept(response, request.Method == http.MethodGet, isCall(message))
+		}
+		failure := e.refusal(response, message, sent)
+		if failure.status == http.StatusUnauthorized && !renewed {
+			if renewed, err = e.credentials.renew(ctx, sent); err != nil {
+				return nil, err
+			} else if renewed {
+				continue
+			}
+		}
+		if challenge, ok := errors.AsType[*Challenge](failure); ok && (!harmless || failure.status == http.StatusForbidden) {
+			e.credentials.tokens.NoteChallenge(ctx, challenge.Header) // login cannot draw this one out by itself.
+		}
+		pause := max(failure.retryAfter, firstPause<<retries)
+		if retries++; !harmless || !failure.passing() || retries > maxRetries || pause > maxPause || sleep(ctx, pause) != nil {
+			return nil, failure
+		}
+	}
+}
+
+func (e *endpoint) prepare(request *http.Request, harmless bool) (attempt *http.Request, sent proof, err error) {
+	attempt = request.Clone(request.Context())
+	if request.GetBody != nil {
+		attempt.Body, _ = request.GetBody() // The body is in memory.
+	}
+	if harmless {
+		attempt.Header["Idempotency-Key"] = nil // This is not sent. It lets net/http retry on a stale connection.
+	}
+	sent, err = e.credentials.attach(attempt)
+	return attempt, sent, err
+}
+
+func isHarmless(method string) bool {
+	switch method {
+	case "initialize", "notifications/initialized", "server/discover", "ping":
+		return true
+	}
+	return strings.HasSuffix(method, "/list")
+}
+
+// onceOnly keeps net/http from sending a body again after a connection has broken.
+type onceOnly struct{ http.RoundTripper }
+
+func (o onceOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	once := *request
+	once.GetBody = nil
+	return o.RoundTripper.RoundTrip(&once)
+}
+
+// accept checks the kind of a successful response.
+func (e *endpoint) accept(response *http.Response, wantsStream, wantsAnswer bool) (*http.Response, error) {
+	kind := mediaType(response)
+	switch {
+	case kind == eventStreamType, !wantsStream && !wantsAnswer:
+		return response, nil
+	case kind == "application/json" && !wantsStream:
+		response.Body = &limitedBody{response.Body, e.limit, e.limit}
+		return response, nil
+	}
+	response.Body.Close()
+	failure := &httpError{status: response.StatusCode}
+	switch kind {
+	case "text/html":
+		failure.text = "the server sent an HTML page, not MCP: check the url"
+	case "":
+		failure.text = "the server sent " + statusText(response) + " with no answer"
+	default:
+		failure.text = fmt.Sprintf("the server sent %q, not MCP: check the url and the type", plain.Shorten(kind, 60))
+	}
+	return nil, failure
+}
+
+func mediaType(response *http.Response) string {
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return kind
+}
+
+type limitedBody struct {
+	io.ReadCloser
+	limit, left int
+}
+
+func (b *limitedBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	if b.left -= n; b.left < 0 {
+		return n, fmt.Errorf("the message is over the limit of %d MB", b.limit>>20)
+	}
+	return n, err
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	previous, target := via[len(via)-1], secret.URL(next.URL.String())
+	switch {
+	case !sameOrigin(previous.URL, next.URL):
+		return &httpError{final: true, text: "the server redirects to another origin, " + origin(next.URL) + ": if you trust it, put its address in the entry"}
+	case next.Method != previous.Method:
+		return &httpError{status: next.Response.StatusCode, text: "the server redirects to " + target + " in a way that drops the message: check the url"}
+	case len(via) > maxRedirects:
+		return &httpError{final: true, text: "the server redirects without end"}
+	}
+	return nil
+}
+
+// sameOrigin also allows the step from http to https on a host's standard ports.
+func sameOrigin(from, to *url.URL) bool {
+	port := func(address *url.URL) string {
+		return cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	}
+	upgrade := from.Scheme == "http" && port(from) == "80" && to.Scheme == "https" && port(to) == "443"
+	return strings.EqualFold(from.Hostname(), to.Hostname()) && (upgrade || from.Scheme == to.Scheme && port(from) == port(to))
+}
+
+func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }
