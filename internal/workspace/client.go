@@ -1,5 +1,17 @@
 package workspace
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/jsondoc"
+)
+
 // A Client is a program that launches MCP servers. Each is defined in a file of its own.
 type Client struct {
 	// ID is the value of --client, and Title the name that people use.
@@ -14,10 +26,56 @@ type Client struct {
 	// Instructions returns what the model receives of a server's instructions, when definitions are loaded
 	// and when they are deferred.
 	Instructions func(server Shower, instructions string) (loaded, deferred string)
+
+	// Format is that of the client's own files.
+	Format *Format
+
+	// projectFiles and userFiles are how the paths of its files of servers end, with slashes.
+	projectFiles, userFiles []string
+	// marker is a variable that it sets for its servers, or "".
+	marker string
+	// sources lists where it finds servers, highest precedence first.
+	sources func(w *Workspace) []source
+
+	// The rest may be nil.
+
+	// merge combines the entries that share a name, before they are interpreted.
+	merge func(servers []*Server)
+	// switches applies its off switches, policies and approvals to one server.
+	switches func(w *Workspace, server *Server)
+	// review looks at all its servers once precedence is settled, and reports what is wrong in its other files.
+	review func(w *Workspace, servers []*Server)
+	// rules reads its permission rules and hooks.
+	rules func(w *Workspace) []ruleFinder
+}
+
+var clients []*Client
+
+// The list is filled here because the clients' functions refer back to it.
+func init() {
+	clients = []*Client{claudeCode(), claudeDesktop(), cursor()}
 }
 
 // Clients lists every client, in the order of reports.
-func Clients() []*Client { panic("unimplemented") }
+func Clients() []*Client { return clients }
+
+// ClientByID returns the client that --client names.
+func ClientByID(id string) (*Client, error) {
+	var ids []string
+	for _, client := range clients {
+		if client.ID == id {
+			return client, nil
+		}
+		ids = append(ids, client.ID)
+	}
+	return nil, fmt.Errorf("unknown client %q: use one of %s", id, strings.Join(ids, ", "))
+}
+
+// known returns the client with one of our own ids.
+func known(id string) *Client {
+	client, _ := ClientByID(id)
+	return client
+}
 
 // A Shower is the entry under which a client shows tools.
 type Shower struct {
@@ -40,4 +98,41 @@ type Shown struct {
 	// Truncated is true when the description was cut, and Dropped says why the model never gets the tool.
 	Truncated bool
 	Dropped   string
+}
+
+// showAs shows a tool unchanged but for its name, which is all that stands for it while it is deferred.
+func showAs(name string, tool Tool) Shown {
+	return Shown{Name: name, Description: tool.Description, Schema: cmp.Or(tool.Schema, "{}"), Deferred: name + "\n"}
+}
+
+// alwaysSent is Client.Instructions for a client that passes them on as they are.
+func alwaysSent(_ Shower, instructions string) (loaded, deferred string) {
+	return instructions, instructions
+}
+
+// hiddenFromModel gives the reason to drop a tool that is meant for its server's own user interface alone, or "".
+func hiddenFromModel(tool Tool) string {
+	audience := jsondoc.Strings(jsondoc.Get(gjson.Parse(tool.Meta), "ui", "visibility"))
+	if audience == nil || slices.Contains(audience, "model") {
+		return ""
+	}
+	return "its _meta.ui.visibility leaves out the model"
+}
+
+// sanitize replaces each UTF-16 unit of name with an underscore, but for ASCII letters, digits and those in keep.
+func sanitize(name, keep string) string {
+	var out strings.Builder
+	out.Grow(len(name))
+	for _, r := range name {
+		if isAlphanumeric(r) || strings.ContainsRune(keep, r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString("__"[:max(utf16.RuneLen(r), 1)])
+		}
+	}
+	return out.String()
+}
+
+func isAlphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }

@@ -1,11 +1,22 @@
 package workspace
 
-import "mcpbudget/internal/launch"
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/match"
+
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
+)
 
 // An Effect is what a rule does to the tools that it names.
 type Effect string
 
 // The effects. Grant and Withhold are an agent's tools and disallowedTools.
+// Toggle is a switch in the client's interface, or a filter in its entry.
 // Unknown is a rule or a rule file that cannot be interpreted; it matches every tool.
 const (
 	Allow    Effect = "allow rule"
@@ -15,6 +26,7 @@ const (
 	Grant    Effect = "agent's tools"
 	Withhold Effect = "agent's disallowedTools"
 	Unknown  Effect = "unreadable rule"
+	Toggle   Effect = "tool switch"
 )
 
 // A Rule is something in a client's settings that depends on the names of one server's tools.
@@ -30,35 +42,184 @@ type Rule struct {
 	Exact string
 	// Matches takes the server's own name for a tool.
 	Matches func(tool string) bool
+	// Destructive makes the rule name the tools that their server marks destructive, whatever Matches says.
+	Destructive bool
 }
 
-// RulesFor returns the rules that a proxy for server would find.
-func (w *Workspace) RulesFor(server *Server) []Rule { panic("unimplemented") }
+// A ruleFinder is one rule as it was written. It says what the rule means for the server with this RuleName,
+// if anything. The name "" is that of a server that could be any.
+type ruleFinder func(server string) (Rule, bool)
 
-// A Served is one server as a running proxy knows it.
-type Served struct {
-	Name string
-	// Launch has Vars and Project filled from the entry that runs the proxy. Located is false if none was found.
-	Launch  launch.Spec
-	Located bool
-	// Unavailable says why the server cannot be launched. The others of a hub are still served.
-	Unavailable      string
-	Include, Exclude []string
-	Rules            []Rule
+// at returns the finder with the place where its rule stands.
+func (find ruleFinder) at(file string, line int) ruleFinder {
+	return func(server string) (Rule, bool) {
+		rule, found := find(server)
+		rule.File, rule.Line = file, line
+		return rule, found
+	}
 }
 
-// A Serving is what a running proxy needs from the clients' files.
-type Serving struct {
-	Servers []Served
-	// Root is the project's top folder.
-	Root string
-	// Watched lists every file and folder that was read or looked for. While none changes, the Serving holds.
-	Watched []string
+// in is at for a rule that stands at value in file, which may be nil.
+func (find ruleFinder) in(file *File, value gjson.Result, keys ...string) ruleFinder {
+	if file == nil {
+		return find
+	}
+	return find.at(file.Path, file.line(value, keys...))
 }
 
-// ForProxy finds what the proxy with this command line serves, and under which rules.
-// clientCommands holds the command lines of the proxy's ancestors, nearest first.
-// It runs at the start of every wrapped server, so it reads no more than it needs.
-func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*Serving, error) {
-	panic("unimplemented")
+// ruleList reads the list of rules at keys. What should be such a list and is not may be meant as any rule.
+func ruleList(file *File, parse func(text string) ruleFinder, keys ...string) []ruleFinder {
+	malformed := unknownRule(strings.Join(keys, ".") + " is not a list of strings")
+	list := file.get(keys...)
+	if list.Type != gjson.Null && !list.IsArray() {
+		return []ruleFinder{malformed.in(file, list, keys...)}
+	}
+	var finders []ruleFinder
+	for _, item := range jsondoc.Items(list) {
+		find := malformed
+		if item.Type == gjson.String {
+			find = parse(item.Str)
+		}
+		finders = append(finders, find.in(file, item, keys...))
+	}
+	return finders
+}
+
+func noRule(string) (Rule, bool) { return Rule{}, false }
+
+func everyTool(string) bool { return true }
+
+func unknownRule(text string) ruleFinder {
+	return func(string) (Rule, bool) { return Rule{Effect: Unknown, Text: text, Matches: everyTool}, true }
+}
+
+// hookOnEveryTool is a hook that no matcher limits.
+func hookOnEveryTool(text string) ruleFinder {
+	return func(string) (Rule, bool) { return Rule{Effect: Hook, Text: text, Matches: everyTool}, true }
+}
+
+// toolRule returns a rule for the tools that match pattern, in which * is any text, once spelled as the client does.
+func toolRule(effect Effect, text, pattern string, spell func(tool string) string) Rule {
+	rule := Rule{Effect: effect, Text: text, Whole: strings.Trim(pattern, "*") == ""}
+	if !strings.Contains(pattern, "*") {
+		rule.Whole, rule.Exact = false, pattern
+	}
+	rule.Matches = func(tool string) bool { return wildcard(pattern, spell(tool)) }
+	return rule
+}
+
+// wildcard reports whether name matches pattern, in which only * is special.
+func wildcard(pattern, name string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == name
+	}
+	return match.Match(name, strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "?", `\?`))
+}
+
+// hookMatcher returns the test that a hook's matcher stands for: a list of exact names, or else a regular expression.
+// It is nil for an expression that JavaScript may have and Go has not.
+func hookMatcher(matcher string) func(name string) bool {
+	if onlyOf(matcher, "_-|, ") {
+		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
+		return func(name string) bool { return slices.Contains(names, name) }
+	}
+	expression, err := regexp.Compile(matcher)
+	if err != nil {
+		return nil
+	}
+	return expression.MatchString
+}
+
+// RulesFor returns the rules that a proxy for server would find. It is safe for concurrent use.
+func (w *Workspace) RulesFor(server *Server) []Rule {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if server.Via != nil {
+		return w.rulesUnder([]string{server.RuleName}, known(server.Format.Client))
+	}
+	return append(w.rulesUnder(server.ruleNames(), nil), server.filterRules()...)
+}
+
+// RulesForHub returns the rules under the name of a hub's own entry, which concern the names that the hub lists.
+func (w *Workspace) RulesForHub(client *Client, name string) []Rule {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.rulesUnder([]string{name}, client)
+}
+
+// ruleNames returns the names under which a proxy that this entry runs looks for rules.
+func (s *Server) ruleNames() []string {
+	if s.Proxy == nil || s.Proxy.Name == "" || s.Proxy.Name == s.RuleName {
+		return []string{s.RuleName}
+	}
+	return []string{s.RuleName, s.Proxy.Name}
+}
+
+// filterRules keeps listed the tools that a wrapped entry's own filter includes: the client hides all others,
+// the meta-tools among them.
+func (s *Server) filterRules() []Rule {
+	var rules []Rule
+	if s.Proxy != nil {
+		for _, name := range s.Entry.Include {
+			rules = append(rules, Rule{Effect: Toggle, Text: s.Format.IncludeKey, File: s.File.Path, Line: s.Line,
+				Exact: name, Matches: func(tool string) bool { return tool == name }})
+		}
+	}
+	return rules
+}
+
+// rulesUnder returns the rules for a server that goes by these names. A proxy cannot be sure which client launched
+// it, so they are those of reader and of every client that has an entry of such a name, or else those of all clients.
+func (w *Workspace) rulesUnder(names []string, reader *Client) []Rule {
+	owners := slices.DeleteFunc(slices.Clone(clients), func(client *Client) bool {
+		return client != reader && !w.hasEntry(client, names)
+	})
+	if len(owners) == 0 {
+		owners = clients
+	}
+	var rules []Rule
+	for _, client := range owners {
+		rules = append(rules, w.clientRules(client, names)...)
+	}
+	if len(owners) == len(clients) && !w.hasEntry(known(cursorID), names) {
+		// That rule is a precaution for Cursor's own entries, and nobody wrote it.
+		rules = slices.DeleteFunc(rules, func(rule Rule) bool { return rule.Destructive })
+	}
+	return rules
+}
+
+func (w *Workspace) clientRules(client *Client, names []string) []Rule {
+	var rules []Rule
+	for _, name := range names {
+		for _, find := range w.findersOf(client) {
+			if rule, found := find(name); found {
+				rules = append(rules, rule)
+			}
+		}
+		if client.ID == claudeCodeID {
+			rules = append(rules, w.agentRules(name)...)
+		}
+	}
+	return rules
+}
+
+func (w *Workspace) hasEntry(client *Client, names []string) bool {
+	if w.names[client] == nil {
+		w.names[client] = map[string]bool{}
+		for _, server := range w.serversOf(client) {
+			if server.Via == nil || server.Via.Mode == launch.Isolated {
+				w.names[client][server.RuleName] = true
+			}
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return w.names[client][name] })
+}
+
+func (w *Workspace) findersOf(client *Client) []ruleFinder {
+	finders, done := w.finders[client]
+	if !done && client.rules != nil {
+		finders = client.rules(w)
+		w.finders[client] = finders
+	}
+	return finders
 }

@@ -1,6 +1,15 @@
 package workspace
 
-import "mcpbudget/internal/launch"
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
+)
 
 // A Scope says who gets a server.
 type Scope string
@@ -41,6 +50,8 @@ type Server struct {
 	File *File
 	Keys []string
 	Line int
+	// Format is that of File. It is the client's own, unless the client reads another's file.
+	Format *Format
 
 	State State
 	// Reason says why State is not Active.
@@ -53,6 +64,7 @@ type Server struct {
 	// Launch reaches the server itself, never our proxy, as the client would.
 	Launch launch.Spec
 	// Proxy is our proxy's command line, unexpanded, or nil when the client starts the server itself.
+	// For a server in a lazy file it is that of the hub's entry, or of an agent's inline item.
 	Proxy *launch.Proxy
 	// Via is set for a server in a lazy file.
 	Via *Via
@@ -66,19 +78,112 @@ type Server struct {
 	Unhideable string
 	// Immovable says why it cannot move to a lazy file: ${input:}, a pending approval, shadowing.
 	Immovable string
+
+	source source
+	// fields is the definition as a JSON object.
+	fields gjson.Result
+	// yields is true when the client skips the entry, so that another of its name takes over.
+	yields bool
 }
+
+func (s *Server) field(keys ...string) gjson.Result { return jsondoc.Get(s.fields, keys...) }
+
+func (s *Server) isHub() bool { return s.Via == nil && s.Proxy != nil && s.Proxy.FromConfig() }
+
+// turnOff keeps the first reason that it is given.
+func (s *Server) turnOff(reason string) {
+	if s.State != Off {
+		s.State, s.Reason = Off, reason
+	}
+}
+
+// fail marks a server that would run as one that cannot be launched.
+func (s *Server) fail(reason string) {
+	if s.State == Active {
+		s.State, s.Reason = Broken, reason
+	}
+}
+
+// Definition returns all that the entry says about the launch and the tools, unexpanded and without our proxy.
+// It is the same on every machine, for any formatting, and before and after a migration. It may hold secrets.
+func (s *Server) Definition() string {
+	include, exclude := s.Include, s.Exclude
+	if s.Proxy != nil {
+		include, exclude = slices.Concat(include, s.Proxy.Include), slices.Concat(exclude, s.Proxy.Exclude)
+	}
+	others := map[string]json.RawMessage{}
+	for _, key := range s.Format.launchKeys {
+		if value := s.field(key); value.Exists() {
+			others[key] = canonical(value)
+		}
+	}
+	env := s.Own.Env
+	if s.Own.URL != "" {
+		env = nil
+	}
+	text, _ := json.Marshal(struct { // Strings, lists and maps of them always encode.
+		Command    string                     `json:"command,omitempty"`
+		Args       []string                   `json:"args,omitempty"`
+		Env        map[string]string          `json:"env,omitempty"`
+		EnvFile    string                     `json:"envFile,omitempty"`
+		Cwd        string                     `json:"cwd,omitempty"`
+		URL        string                     `json:"url,omitempty"`
+		Transport  launch.Transport           `json:"transport,omitempty"`
+		Headers    map[string]string          `json:"headers,omitempty"`
+		NoTools    bool                       `json:"noTools,omitempty"`
+		Include    []string                   `json:"include,omitempty"`
+		Exclude    []string                   `json:"exclude,omitempty"`
+		AlwaysLoad *bool                      `json:"alwaysLoad,omitempty"`
+		Others     map[string]json.RawMessage `json:"others,omitempty"`
+	}{
+		s.Own.Command, s.Own.Args, env, s.Own.EnvFile, s.Own.Cwd, s.Own.URL, s.Launch.Transport, s.Own.Headers,
+		s.Include != nil && len(s.Include) == 0, sortedSet(include), sortedSet(exclude), s.Own.AlwaysLoad, others,
+	})
+	return string(text)
+}
+
+// canonical returns a value with its keys sorted and no white space.
+func canonical(value gjson.Result) json.RawMessage {
+	switch {
+	case value.IsObject():
+		members := map[string]json.RawMessage{}
+		for _, member := range jsondoc.Members(value) {
+			members[member.Key.Str] = canonical(member.Value)
+		}
+		text, _ := json.Marshal(members) // The members are valid JSON.
+		return text
+	case value.IsArray():
+		items := []json.RawMessage{}
+		for _, item := range jsondoc.Items(value) {
+			items = append(items, canonical(item))
+		}
+		text, _ := json.Marshal(items) // So are the items.
+		return text
+	case value.Type == gjson.String:
+		return jsondoc.AppendString(nil, value.Str)
+	}
+	return json.RawMessage(value.Raw)
+}
+
+func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+// note sets a reason, unless one is set already.
+func note(reason *string, text string) { *reason = cmp.Or(*reason, text) }
 
 // Via says what runs a server that has moved to a lazy file.
 type Via struct {
 	// Mode is launch.Hub or launch.Isolated.
 	Mode launch.Mode
 	// Origin is the config that the server moved from, and Keys lead to the server map in it.
+	// For an isolated server whose config is gone, Origin has only its paths.
 	Origin *File
 	Keys   []string
 	// Name, Line and Entry are those of the hub's entry in Origin. They are zero for an isolated server.
 	Name  string
 	Line  int
 	Entry Entry
+	// Stale is true when the entry's --digest is not that of the file, so that the proxy refuses to serve it.
+	Stale bool
 }
 
 // An Entry is a server's definition with nothing expanded.
@@ -92,6 +197,8 @@ type Entry struct {
 	Type    string
 	URL     string
 	Headers map[string]string
+	// Include and Exclude are the tool names under the Format's IncludeKey and ExcludeKey; nil when absent.
+	Include, Exclude []string
 	// Lazy is the entry's "lazy" key and AlwaysLoad its "alwaysLoad" key; nil when absent.
 	Lazy, AlwaysLoad *bool
 }

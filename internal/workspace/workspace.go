@@ -3,24 +3,10 @@
 package workspace
 
 import (
-	"mcpbudget/internal/jsondoc"
+	"fmt"
+	"slices"
+	"sync"
 )
-
-// A Machine is where the clients run. Tests describe any system with it.
-type Machine struct {
-	// OS is a GOOS value.
-	OS   string
-	Home string
-	// Dir is the folder that the client is launched in.
-	Dir string
-	// Environ is the environment that the client is launched with, as NAME=VALUE.
-	Environ []string
-	// SystemRoot goes before system-wide paths such as /etc. It is empty outside tests.
-	SystemRoot string
-}
-
-// ThisMachine describes the running process.
-func ThisMachine() (Machine, error) { panic("unimplemented") }
 
 // Options say what Load reads. With only Machine set, it reads everything.
 type Options struct {
@@ -44,30 +30,101 @@ type Workspace struct {
 	// Servers are in a fixed order: by client, then by precedence, then as written.
 	// An entry in a file that two clients read appears once for each, with the same File.
 	Servers []*Server
+	// Hubs holds the entries that run our proxy on a file of servers. Those servers are in Servers, with Via set.
+	Hubs []*Server
 	// Agents holds agents, skills and commands; Guides holds CLAUDE.md, AGENTS.md and Cursor's rules.
 	Agents, Guides []*Document
 	Problems       []Problem
 	// Searched lists every path that was tried for servers, found or not.
 	Searched []string
+
+	// machine is Options.Machine as the reading sees it: under SharedOnly it has no home and stands at Root.
+	machine Machine
+	// folders are those whose project files apply: the launch folder and its parents up to Root, never the home.
+	folders []string
+	disk    *disk
+	// focus is set in a running proxy.
+	focus *focus
+	// mute is true while files are read that the caller did not ask about, so that their problems are not reported.
+	mute     bool
+	reported map[Problem]bool
+
+	// mu guards what follows, which is read on first use.
+	mu      sync.Mutex
+	found   map[*Client][]*Server
+	names   map[*Client]map[string]bool
+	finders map[*Client][]ruleFinder
+	claude  *claudeFiles
+	cursor  *cursorSwitches
 }
 
 // Load reads the workspace. A bad file is a Problem; the error is for bad Options.
-func Load(options Options) (*Workspace, error) { panic("unimplemented") }
+func Load(options Options) (*Workspace, error) {
+	for _, id := range options.Clients {
+		if _, err := ClientByID(id); err != nil {
+			return nil, err
+		}
+	}
+	w := newWorkspace(options)
+	given, err := w.givenSources()
+	if err != nil {
+		return nil, err
+	}
+	for _, client := range clients {
+		switch {
+		case len(options.Configs) > 0:
+			w.add(client, w.read(client, given[client]))
+		case w.wants(client):
+			w.add(client, w.serversOf(client))
+		}
+	}
+	w.loadDocuments()
+	w.mute = true
+	return w, nil
+}
 
-// A File is a config as it was read. There is one for each real file, however many paths and clients reach it.
-type File struct {
-	// Path is the path by which a client finds the file, and RealPath is that with links resolved.
-	Path, RealPath string
-	Source         []byte
-	// JSON is nil for a TOML file.
-	JSON *jsondoc.Doc
-	// Shared is true for a project's file that teammates get too.
-	Shared bool
+func newWorkspace(options Options) *Workspace {
+	w := &Workspace{
+		Options:  options,
+		machine:  options.Machine,
+		disk:     newDisk(options.Overlay),
+		reported: map[Problem]bool{},
+		found:    map[*Client][]*Server{},
+		names:    map[*Client]map[string]bool{},
+		finders:  map[*Client][]ruleFinder{},
+	}
+	w.Root = w.rootOf(w.machine.Dir)
+	w.folders = w.projectFolders(w.machine.Dir, w.Root)
+	if options.SharedOnly {
+		w.machine.Dir, w.folders = w.Root, nil
+		if !w.isHome(w.Root) || w.holdsAny(w.Root, rootMarks) {
+			w.folders = []string{w.Root}
+		}
+	}
+	return w
+}
+
+// wants reports whether the caller asked about client.
+func (w *Workspace) wants(client *Client) bool {
+	return len(w.Options.Clients) == 0 || slices.Contains(w.Options.Clients, client.ID)
+}
+
+func (w *Workspace) add(client *Client, servers []*Server) {
+	for _, server := range servers {
+		if server.isHub() {
+			w.Hubs = append(w.Hubs, server)
+		} else {
+			w.Servers = append(w.Servers, server)
+		}
+	}
+	if len(servers) > 0 {
+		w.findersOf(client) // Reading the rule files reports those that are broken.
+	}
 }
 
 // A Problem is something wrong in a file.
 type Problem struct {
-	// Rule is the id of the finding: "unreadable-config", "invalid-entry", "ignored-key", "client-rejects", ...
+	// Rule is the id of the finding.
 	Rule string
 	// Client is the id of the client that reads the file.
 	Client string
@@ -77,4 +134,26 @@ type Problem struct {
 	Message, Fix string
 	// Fatal is true when servers may be missing because of it, so that no total is complete.
 	Fatal bool
+}
+
+// The values of Problem.Rule.
+const (
+	UnreadableConfig = "unreadable-config"
+	InvalidEntry     = "invalid-entry"
+	IgnoredKey       = "ignored-key"
+	ClientRejects    = "client-rejects"
+)
+
+func (w *Workspace) report(problem Problem) {
+	if !w.mute && !w.reported[problem] {
+		w.reported[problem] = true
+		w.Problems = append(w.Problems, problem)
+	}
+}
+
+func (p Problem) Error() string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s: %s; %s", p.File, p.Message, p.Fix)
+	}
+	return fmt.Sprintf("%s:%d: %s; %s", p.File, p.Line, p.Message, p.Fix)
 }

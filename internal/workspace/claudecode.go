@@ -1,0 +1,190 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
+)
+
+const (
+	claudeCodeID      = "claude-code"
+	claudeProjectFile = ".mcp.json"
+)
+
+func claudeCode() *Client {
+	return &Client{
+		ID: claudeCodeID, Title: "Claude Code", Defers: true,
+		AfterEdit: func(Scope) string { return "Start a new Claude Code session." },
+		Show:      claudeShow, Instructions: claudeInstructions,
+		Format: &Format{
+			Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
+			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
+			reads: []string{"alwaysLoad"}, ignores: []string{"cwd", "envFile", "disabled", "enabled"},
+			launchKeys: []string{"headersHelper", "oauth"},
+			rejects:    comments | trailingCommas,
+			expand:     claudeExpand, prepare: claudePrepare, finish: claudeFinish, withholds: claudeWithholds,
+		},
+		projectFiles: []string{claudeProjectFile},
+		userFiles:    []string{".claude.json", "managed-mcp.json"},
+		marker:       "CLAUDECODE",
+		sources:      claudeSources, switches: claudeSwitches, review: claudeReview, rules: claudeRules,
+	}
+}
+
+func claudeSources(w *Workspace) []source {
+	files := w.claudeFiles()
+	sources := []source{{path: files.managedServers, scope: Managed, locked: managedByAdministrator}}
+	for _, path := range files.commandLine.configs {
+		sources = append(sources, source{path: path, scope: User})
+	}
+	sources = append(sources, source{path: files.statePath, keys: append(files.projectKeys(), "mcpServers"),
+		scope: Local, project: files.project, mixed: true})
+	sources = append(sources, w.projectSources(claudeProjectFile)...)
+	for folder := range upward(w.machine.Dir) {
+		if !slices.Contains(w.folders, folder) {
+			sources = append(sources, source{path: w.personal(under(folder, claudeProjectFile)), scope: Project, project: folder})
+		}
+	}
+	sources = append(sources, source{path: files.statePath, scope: User, mixed: true})
+	for _, plugin := range files.plugins {
+		sources = append(sources, w.pluginSources(plugin)...)
+	}
+	return sources
+}
+
+func claudeExpand(l *launcher, text string) string {
+	return replaceBraced(text, func(reference string) (string, bool) {
+		name, _, _ := strings.Cut(reference, ":-")
+		plugin := l.server.source
+		switch {
+		case l.remote && claudeWithholds(name):
+			return "", true
+		case plugin.plugin != "" && name == "CLAUDE_PLUGIN_ROOT":
+			return plugin.pluginRoot, true
+		case plugin.plugin != "" && name == "CLAUDE_PROJECT_DIR":
+			return l.w.machine.Dir, true
+		}
+		return l.variableOrDefault(reference)
+	})
+}
+
+// claudeWithholds is true for the credentials of Claude Code itself and of the clouds that it signs in to.
+func claudeWithholds(variable string) bool {
+	variable = strings.ToUpper(variable)
+	for _, prefix := range []string{"ANTHROPIC_", "CLAUDE_CODE_", "AWS_", "AZURE_"} {
+		if strings.HasPrefix(variable, prefix) {
+			return containsAny(variable, "KEY", "TOKEN", "SECRET", "PASSWORD", "CUSTOM_HEADERS")
+		}
+	}
+	return variable == "GOOGLE_APPLICATION_CREDENTIALS"
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func claudePrepare(l *launcher) {
+	machine, source := l.w.machine, l.server.source
+	settingsEnv := l.w.claudeFiles().env
+	l.environ = machine.withVars(l.environ, settingsEnv)
+	if allowlist, _ := machine.lookup(l.environ, "CLAUDE_CODE_MCP_ALLOWLIST_ENV"); allowlist == "1" {
+		l.inheritOnly()
+		note(&l.server.Immovable, "CLAUDE_CODE_MCP_ALLOWLIST_ENV keeps its variables from a proxy")
+	} else {
+		l.spec.Env = l.environ
+	}
+	l.export(map[string]string{"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": machine.Dir})
+	if source.plugin != "" {
+		l.server.RuleName = "plugin:" + source.plugin + ":" + l.server.Name
+		l.export(map[string]string{"CLAUDE_PLUGIN_ROOT": source.pluginRoot})
+	}
+}
+
+func claudeFinish(l *launcher) {
+	server, entry := l.server, l.server.Entry
+	switch {
+	case slices.Contains([]string{"workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"}, server.RuleName):
+		l.w.invalid(server, "Claude Code keeps this name for itself")
+	case entry.Type == "ws":
+		server.fail("mcpbudget does not speak WebSocket")
+	case entry.URL != "" && entry.Type == "":
+		l.w.invalid(server, `a "url" needs "type": "http" or "sse"`)
+	case entry.URL != "" && transportOf(entry.Type) == "", entry.URL == "" && entry.Type != "" && entry.Type != "stdio":
+		l.w.invalid(server, `"type" must be "stdio" with a command, or "http" or "sse" with a "url"`)
+	}
+	if entry.URL == "" {
+		return
+	}
+	oauth := server.field("oauth")
+	l.spec.OAuth = launch.OAuth{
+		ClientID:     jsondoc.Get(oauth, "clientId").Str,
+		Scopes:       scopesOf(jsondoc.Get(oauth, "scopes")),
+		CallbackPort: int(jsondoc.Get(oauth, "callbackPort").Int()),
+	}
+	if server.Scope != Project || l.w.Options.SharedOnly || l.w.claudeFiles().trusted() {
+		l.spec.HeadersHelper = server.field("headersHelper").Str
+	}
+}
+
+func claudeSwitches(w *Workspace, server *Server) {
+	files := w.claudeFiles()
+	if server.Scope == Project {
+		if where := files.listing("disabledMcpjsonServers", server.Name); where != "" {
+			server.turnOff("rejected by disabledMcpjsonServers in " + where)
+			server.yields = true
+		} else if !w.Options.SharedOnly && !files.approves(server.Name) {
+			note(&server.Immovable, "it awaits approval in Claude Code")
+		}
+	}
+	if slices.Contains(jsondoc.Strings(files.projectState("disabledMcpServers")), server.RuleName) {
+		server.turnOff("disabled with /mcp in this project")
+	}
+	if server.Scope != Managed && len(w.Options.Configs) == 0 && files.managedOnly {
+		server.turnOff("managed-mcp.json allows only its own servers")
+	}
+	if denial := files.denial(server); denial != "" {
+		server.turnOff(denial)
+	}
+	files.applyAllowlist(server)
+}
+
+// claudeReview drops a plugin's copy of a server, and reports servers in places that Claude Code does not read.
+func claudeReview(w *Workspace, servers []*Server) {
+	running := map[string]*Server{}
+	for _, server := range servers {
+		if server.State != Active || server.Via != nil {
+			continue
+		}
+		target := cmp.Or(server.Launch.URL, keyPath(append([]string{server.Launch.Command}, server.Launch.Args...)))
+		twin := running[target]
+		switch {
+		case twin == nil:
+			running[target] = server
+		case server.Scope == Plugin && twin.Proxy == nil:
+			server.shadowBy(twin)
+			note(&twin.Uneditable, fmt.Sprintf("Claude Code would then start the copy in the plugin %s too", server.source.plugin))
+		}
+	}
+	if len(w.Options.Configs) > 0 {
+		return
+	}
+	misplaced := slices.Clone(w.claudeFiles().settings)
+	for _, dir := range append(w.inFolders(".claude"), w.claudeDir()) {
+		for _, name := range []string{"mcp.json", claudeProjectFile} {
+			file, _ := w.parseFile(under(dir, name))
+			misplaced = append(misplaced, file)
+		}
+	}
+	for _, file := range misplaced {
+		if len(file.members("mcpServers")) > 0 {
+			w.report(Problem{Rule: IgnoredKey, Client: claudeCodeID, File: file.Path, Line: file.line(file.get("mcpServers")),
+				Message: fmt.Sprintf(`Claude Code does not read "mcpServers" from %s, so these servers never start`, filepath.Base(file.Path)),
+				Fix:     "move them to .mcp.json at the project's root, or add them with `claude mcp add`"})
+		}
+	}
+}

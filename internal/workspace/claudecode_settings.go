@@ -1,0 +1,242 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/jsondoc"
+)
+
+// claudeFiles holds what Claude Code reads besides its files of servers.
+type claudeFiles struct {
+	// settings holds the layers that exist, highest precedence first; unknown stands for those that do not parse.
+	settings []*File
+	unknown  []ruleFinder
+	// env holds the variables that the settings set.
+	env         map[string]string
+	commandLine claudeCommandLine
+	plugins     []claudePlugin
+
+	// state is ~/.claude.json, or nil. It knows this project, whose folder is project, as projectKey.
+	state                          *File
+	statePath, project, projectKey string
+
+	managedServers string
+	managedOnly    bool
+}
+
+// claudeDir returns the folder of the user's own settings, agents and skills.
+func (w *Workspace) claudeDir() string { return w.movable("CLAUDE_CONFIG_DIR", ".claude") }
+
+func (w *Workspace) claudeFiles() *claudeFiles {
+	if w.claude != nil {
+		return w.claude
+	}
+	files := &claudeFiles{env: map[string]string{}, commandLine: w.readClaudeCommandLine()}
+	w.claude = files
+	managed := w.inSystem("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
+	files.managedServers = under(managed, "managed-mcp.json")
+	files.managedOnly = w.disk.exists(files.managedServers)
+
+	for _, path := range w.claudeSettingsPaths(managed) {
+		file, unknown := w.settings(known(claudeCodeID), path)
+		files.unknown = append(files.unknown, unknown...)
+		if file != nil && !slices.Contains(files.settings, file) {
+			files.settings = append(files.settings, file)
+		}
+	}
+	for _, file := range slices.Backward(files.settings) {
+		for _, member := range file.members("env") {
+			files.env[member.Key.Str] = member.Value.String()
+		}
+	}
+	w.readClaudeState()
+	files.plugins = w.claudePlugins()
+	return files
+}
+
+func (w *Workspace) claudeSettingsPaths(managed string) []string {
+	var paths []string
+	dropIns := under(managed, "managed-settings.d")
+	for _, entry := range slices.Backward(w.ReadDir(dropIns)) {
+		if strings.HasSuffix(entry.Name, ".json") && !strings.HasPrefix(entry.Name, ".") {
+			paths = append(paths, under(dropIns, entry.Name))
+		}
+	}
+	paths = append(append(paths, under(managed, "managed-settings.json")), w.claude.commandLine.settings...)
+	folders := w.folders
+	if len(folders) == 0 {
+		folders = []string{w.personal(w.machine.Dir)} // Launched in the home, Claude Code takes that for the project.
+	}
+	for _, folder := range folders {
+		paths = append(paths, w.personal(under(folder, ".claude/settings.local.json")), under(folder, ".claude/settings.json"))
+	}
+	// A linked worktree shares the main checkout's local settings.
+	if checkout := w.mainCheckout(); checkout != "" {
+		paths = append(paths, w.personal(under(checkout, ".claude/settings.local.json")))
+	}
+	return append(paths, under(w.claudeDir(), "settings.json"))
+}
+
+// mainCheckout returns the top of the git checkout around the launch folder, with links resolved, or "".
+// For a linked worktree it is that of the main one.
+func (w *Workspace) mainCheckout() string {
+	for folder := range upward(w.disk.realDir(w.machine.Dir)) {
+		info, err := os.Stat(under(folder, ".git"))
+		if err != nil {
+			continue
+		}
+		if !info.IsDir() {
+			link, _ := w.disk.content(under(folder, ".git"))
+			gitDir := absolute(folder, strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
+			if common, _ := w.disk.content(under(gitDir, "commondir")); common != nil {
+				return strings.TrimSuffix(w.disk.realDir(absolute(gitDir, strings.TrimSpace(string(common)))), string(filepath.Separator)+".git")
+			}
+		}
+		return folder
+	}
+	return ""
+}
+
+// skimAbove is the size past which a proxy keeps only the parts of ~/.claude.json that it needs,
+// and skipAbove the size past which it looks elsewhere first.
+const (
+	skimAbove = 16 << 10
+	skipAbove = 1 << 20
+)
+
+func (w *Workspace) readClaudeState() {
+	files := w.claude
+	files.statePath = under(w.movable("CLAUDE_CONFIG_DIR", "."), ".claude.json")
+	if legacy := under(w.claudeDir(), ".config.json"); w.disk.exists(legacy) {
+		files.statePath = legacy
+	}
+	if files.project = w.mainCheckout(); files.project == "" {
+		files.project = w.disk.realDir(w.machine.Dir)
+	}
+	files.projectKey = filepath.ToSlash(files.project)
+	if w.focus != nil {
+		w.skimClaudeState()
+	}
+	files.state, _ = w.parseFile(files.statePath) // Reading its servers reports the problem.
+	if files.projectKey != files.project && !files.state.get(files.projectKeys()...).Exists() &&
+		files.state.get("projects", files.project).Exists() {
+		files.projectKey = files.project // Older releases on Windows wrote backslashes.
+	}
+}
+
+// skimClaudeState stands a small extract in for a large ~/.claude.json.
+func (w *Workspace) skimClaudeState() {
+	files := w.claude
+	file, size, _ := open(files.statePath)
+	if file == nil {
+		return
+	}
+	defer file.Close()
+	if size <= skimAbove {
+		return
+	}
+	var extract []byte
+	if size > skipAbove && !w.focus.thorough {
+		w.focus.skipped = true
+	} else {
+		paths := [][]string{{"mcpServers"}}
+		for _, key := range []string{"mcpServers", "disabledMcpServers", "disabledMcpjsonServers", "hasTrustDialogAccepted"} {
+			paths = append(paths, []string{"projects", files.projectKey, key}, []string{"projects", files.project, key})
+		}
+		var err error
+		if extract, err = jsondoc.Skim(file, paths); err != nil {
+			return // Reading it whole says what is wrong.
+		}
+	}
+	w.disk.keep(files.statePath, extract)
+}
+
+func (c *claudeFiles) projectKeys() []string { return []string{"projects", c.projectKey} }
+
+func (c *claudeFiles) projectState(key string) gjson.Result {
+	return c.state.get("projects", c.projectKey, key)
+}
+
+func (c *claudeFiles) trusted() bool { return c.projectState("hasTrustDialogAccepted").Bool() }
+
+// listing returns the name of a file whose list under key holds name, or "".
+func (c *claudeFiles) listing(key, name string) string {
+	for _, file := range c.settings {
+		if slices.Contains(jsondoc.Strings(file.get(key)), name) {
+			return filepath.Base(file.Path)
+		}
+	}
+	if slices.Contains(jsondoc.Strings(c.projectState(key)), name) {
+		return filepath.Base(c.statePath)
+	}
+	return ""
+}
+
+// approves reports whether the settings approve the entry of this name in .mcp.json.
+func (c *claudeFiles) approves(name string) bool {
+	const all = "enableAllProjectMcpServers"
+	return c.listing("enabledMcpjsonServers", name) != "" || c.projectState(all).Bool() ||
+		slices.ContainsFunc(c.settings, func(file *File) bool { return file.get(all).Bool() })
+}
+
+// denial says which item of deniedMcpServers names the server itself, wrapped or not, or is "".
+func (c *claudeFiles) denial(server *Server) string {
+	argv := append([]string{server.Launch.Command}, server.Launch.Args...)
+	for _, file := range c.settings {
+		for _, item := range jsondoc.Items(file.get("deniedMcpServers")) {
+			if jsondoc.Get(item, "serverName").Str == server.RuleName || policyNames(item, argv, server.Launch.URL) {
+				return "denied by deniedMcpServers in " + filepath.Base(file.Path)
+			}
+		}
+	}
+	return ""
+}
+
+// policyNames reports whether an item of a policy names this command line or URL.
+func policyNames(item gjson.Result, argv []string, url string) bool {
+	if url != "" {
+		pattern := jsondoc.Get(item, "serverUrl").Str
+		return pattern != "" && (wildcard(pattern, url) || wildcard(pattern, url+"/"))
+	}
+	return slices.Equal(jsondoc.Strings(jsondoc.Get(item, "serverCommand")), argv)
+}
+
+// applyAllowlist switches off a server that allowedMcpServers leaves out, and protects one that an edit would.
+func (c *claudeFiles) applyAllowlist(server *Server) {
+	var items []gjson.Result
+	restricted := false
+	for _, file := range c.settings {
+		list := file.get("allowedMcpServers")
+		items, restricted = append(items, jsondoc.Items(list)...), restricted || list.IsArray()
+	}
+	if !restricted {
+		return
+	}
+	has := func(key string) bool {
+		return slices.ContainsFunc(items, func(item gjson.Result) bool { return jsondoc.Get(item, key).Exists() })
+	}
+	// The client sees the entry, and not what our proxy runs.
+	argv, url := append([]string{server.Launch.Command}, server.Launch.Args...), server.Launch.URL
+	if server.Proxy != nil {
+		argv, url = append([]string{server.Entry.Command}, server.Entry.Args...), ""
+	}
+	byTarget := url == "" && has("serverCommand") || url != "" && has("serverUrl")
+	allowed := slices.ContainsFunc(items, func(item gjson.Result) bool {
+		if byTarget {
+			return policyNames(item, argv, url)
+		}
+		return jsondoc.Get(item, "serverName").Str == server.RuleName
+	})
+	if !allowed {
+		server.turnOff("not in allowedMcpServers")
+	}
+	note(&server.Immovable, "allowedMcpServers lists the entries that may run")
+	if server.Proxy == nil && (byTarget || has("serverCommand")) {
+		note(&server.Uneditable, "the policy allowedMcpServers matches it by its command line or URL")
+	}
+}

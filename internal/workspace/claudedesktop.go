@@ -1,0 +1,49 @@
+package workspace
+
+import "strings"
+
+const (
+	claudeDesktopID   = "claude-desktop"
+	claudeDesktopFile = "Claude/claude_desktop_config.json"
+)
+
+func claudeDesktop() *Client {
+	return &Client{
+		ID: claudeDesktopID, Title: "Claude Desktop",
+		AfterEdit: func(Scope) string {
+			return "Quit Claude Desktop before the edit and start it again afterwards: while it runs, it writes its own copy of the file back."
+		},
+		Show: func(server Shower, tool Tool) Shown {
+			return showAs(server.Name+":"+tool.Name, tool)
+		},
+		Instructions: alwaysSent,
+		Format: &Format{
+			Client: claudeDesktopID, Key: "mcpServers",
+			ignores: []string{"cwd", "envFile", "disabled", "enabled"},
+			rejects: comments | trailingCommas | byteOrderMark,
+			prepare: claudeDesktopPrepare,
+		},
+		userFiles: []string{"claude_desktop_config.json"},
+		sources:   claudeDesktopSources,
+	}
+}
+
+func claudeDesktopSources(w *Workspace) []source {
+	path := w.inAppData(claudeDesktopFile)
+	if w.machine.OS == "windows" {
+		// The packaged app reads its private copy of the roaming folder when that has the file.
+		packages := under(w.movable("LOCALAPPDATA", "AppData/Local"), "Packages")
+		for _, entry := range w.ReadDir(packages) {
+			packaged := under(packages, entry.Name+"/LocalCache/Roaming/"+claudeDesktopFile)
+			if strings.HasPrefix(entry.Name, "Claude_") && w.disk.exists(packaged) {
+				path = packaged
+			}
+		}
+	}
+	return []source{{path: path, scope: User}}
+}
+
+func claudeDesktopPrepare(l *launcher) {
+	l.inheritOnly()
+	l.startOutsideProjects()
+}

@@ -1,0 +1,273 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A source is one map of servers in one file.
+type source struct {
+	path string
+	// keys lead to the map. When nil they are the format's Key; when empty, the file is the map.
+	keys   []string
+	scope  Scope
+	format *Format // nil for the client's own
+	// project is the folder of the project that the file belongs to, or "".
+	project string
+	// locked says why the file is not ours to edit.
+	locked string
+	// plugin and pluginRoot are the name and the folder of the plugin or extension that the file is part of.
+	plugin, pluginRoot string
+	// mixed is true for a file that holds other settings too, in which an unexpected key is no mistake.
+	mixed bool
+}
+
+const managedByAdministrator = "an administrator manages this file"
+
+// projectSources returns a source for the file at path in each of the project's folders.
+func (w *Workspace) projectSources(path string) []source {
+	var sources []source
+	for _, folder := range w.folders {
+		sources = append(sources, source{path: under(folder, path), scope: Project, project: folder})
+	}
+	return sources
+}
+
+// completed fills in the defaults of a source of client's.
+func (s source) completed(client *Client) source {
+	s.format = cmp.Or(s.format, client.Format)
+	if s.keys == nil {
+		s.keys = []string{s.format.Key}
+	}
+	return s
+}
+
+// serversOf returns what client finds by itself: its servers, its hubs, and the servers behind those.
+func (w *Workspace) serversOf(client *Client) []*Server {
+	servers, done := w.found[client]
+	if !done {
+		servers = w.read(client, client.sources(w))
+		w.found[client] = servers
+	}
+	return servers
+}
+
+// read returns the servers in sources as client would take them.
+func (w *Workspace) read(client *Client, sources []source) []*Server {
+	if len(sources) == 0 {
+		return nil
+	}
+	var entries, isolated []*Server
+	seen := map[string]bool{}
+	for _, source := range sources {
+		source = source.completed(client)
+		if source.path == "" {
+			continue
+		}
+		if !w.mute && !slices.Contains(w.Searched, source.path) {
+			w.Searched = append(w.Searched, source.path)
+		}
+		file := w.config(client, source.path)
+		if file != nil {
+			place := file.RealPath + keyPath(source.keys)
+			if seen[place] {
+				continue
+			}
+			seen[place] = true
+			entries = append(entries, w.entries(client, source, file)...)
+		}
+		isolated = append(isolated, w.isolatedServers(client, source, file)...)
+	}
+	if client.merge != nil {
+		client.merge(entries)
+	}
+	for _, server := range entries {
+		w.interpret(server, w.machine.Environ)
+	}
+	if w.focus != nil {
+		return append(entries, isolated...)
+	}
+	settlePrecedence(entries)
+	var servers []*Server
+	for _, server := range entries {
+		servers = append(servers, server)
+		if server.isHub() {
+			servers = append(servers, w.hubServers(server)...)
+		}
+	}
+	if client.review != nil {
+		client.review(w, servers)
+	}
+	return append(servers, isolated...)
+}
+
+// entries returns the definitions in one source, not yet interpreted.
+func (w *Workspace) entries(client *Client, source source, file *File) []*Server {
+	file.Shared = file.Shared || source.scope == Project && slices.Contains(w.folders, source.project)
+	members := file.members(source.keys...)
+	if !w.mute {
+		w.checkShape(client, source, file)
+	}
+	var servers []*Server
+	for _, member := range members {
+		name := member.Key.Str
+		if w.focus.passesOver(name, member.Value) || len(source.keys) == 0 && !isDefinition(member.Value) {
+			continue
+		}
+		keys := append(slices.Clone(source.keys), name)
+		servers = append(servers, &Server{
+			Client: client, Name: name, RuleName: name, Scope: source.scope,
+			File: file, Keys: keys, Line: file.line(member.Key, keys...), Format: source.format,
+			Uneditable: source.locked, source: source, fields: member.Value,
+		})
+	}
+	if file.JSON == nil {
+		slices.SortStableFunc(servers, func(a, b *Server) int { return a.Line - b.Line })
+	}
+	return servers
+}
+
+// isDefinition reports whether value looks like a server's entry in any format.
+func isDefinition(value gjson.Result) bool {
+	return value.IsObject() && slices.ContainsFunc([]string{"command", "url", "serverUrl", "httpUrl"},
+		func(key string) bool { return value.Get(key).Type == gjson.String })
+}
+
+// serverMapKeys returns the keys under which file holds a map of servers, whatever its format; nil if there is none.
+func serverMapKeys(file *File) []string {
+	for _, keys := range [][]string{{"mcpServers"}, {"servers"}, {"mcp_servers"}, {"mcp", "servers"}, {"mcpservers"}} {
+		if file.get(keys...).IsObject() {
+			return keys
+		}
+	}
+	for _, member := range file.members() {
+		if isDefinition(member.Value) {
+			return []string{}
+		}
+	}
+	return nil
+}
+
+// checkShape reports what keeps a client from finding the servers in a file that we can parse.
+func (w *Workspace) checkShape(client *Client, source source, file *File) {
+	problem := Problem{Client: client.ID, File: source.path}
+	servers := file.get(source.keys...)
+	switch {
+	case servers.IsObject():
+		w.checkSyntax(client, source, file)
+	case servers.Type != gjson.Null:
+		problem.Rule, problem.Line, problem.Fatal = UnreadableConfig, file.line(servers, source.keys...), true
+		problem.Message = fmt.Sprintf("%q is not an object", source.keys[len(source.keys)-1])
+		problem.Fix = "make it an object with one key for each server"
+		w.report(problem)
+	case len(source.keys) == 1:
+		keys := serverMapKeys(file)
+		if keys == nil || len(keys) == 0 && source.mixed || len(file.members(keys...)) == 0 {
+			return
+		}
+		problem.Rule, problem.Line = IgnoredKey, file.line(file.get(keys...), keys...)
+		problem.Message = fmt.Sprintf("%s reads servers from %q only, and ignores those under %q",
+			client.Title, source.keys[0], strings.Join(keys, "."))
+		if len(keys) == 0 {
+			problem.Message = fmt.Sprintf("%s ignores servers that are not under %q", client.Title, source.keys[0])
+		}
+		problem.Fix = fmt.Sprintf("put them under a top-level %q key", source.keys[0])
+		w.report(problem)
+	}
+}
+
+func (w *Workspace) checkSyntax(client *Client, source source, file *File) {
+	doc := file.JSON
+	if doc == nil || isLazyPath(source.path) {
+		return
+	}
+	rejects := func(departure syntax, offset int, what, fix string) {
+		if source.format.rejects&departure != 0 && offset >= 0 {
+			w.report(Problem{Rule: ClientRejects, Client: client.ID, File: source.path, Line: doc.Line(offset),
+				Message: fmt.Sprintf("%s rejects a file with %s, and loads none of its servers", client.Title, what), Fix: fix})
+		}
+	}
+	if doc.BOM {
+		rejects(byteOrderMark, 0, "a byte-order mark (BOM)", "save the file as UTF-8 without a BOM")
+	}
+	rejects(comments, doc.Comment, "a comment", "remove the comments")
+	rejects(trailingCommas, doc.TrailingComma, "a trailing comma", "remove the comma")
+}
+
+// interpret works out how the client, running with environ, would launch server, and whether it would.
+func (w *Workspace) interpret(server *Server, environ []string) {
+	entry, fault := server.Format.entry(server.fields)
+	server.Entry, server.Own = entry, entry
+	server.Include, server.Exclude = literals(entry.Include), literals(entry.Exclude)
+	if fault == "" {
+		fault = server.unwrap()
+	}
+	if fault == "" {
+		w.resolveLaunch(server, environ)
+	} else {
+		w.invalid(server, fault)
+	}
+	if slices.Contains(server.Format.reads, "disabled") && server.field("disabled").Type == gjson.True {
+		server.turnOff(`the entry has "disabled": true`)
+	}
+	if w.focus != nil {
+		return
+	}
+	w.checkIgnoredKeys(server)
+	if server.Client.switches != nil {
+		server.Client.switches(w, server)
+	}
+}
+
+// invalid marks an entry that the client skips.
+func (w *Workspace) invalid(server *Server, fault string) {
+	server.fail("invalid entry: " + fault)
+	server.yields = true
+	w.report(Problem{Rule: InvalidEntry, Client: server.Client.ID, File: server.File.Path, Line: server.Line,
+		Message: fmt.Sprintf("server %q cannot start: %s", server.Name, fault), Fix: "correct the entry, or remove it"})
+}
+
+func (w *Workspace) checkIgnoredKeys(server *Server) {
+	for _, key := range server.Format.ignores {
+		value := server.field(key)
+		harmless := key == "disabled" && value.Type == gjson.False || key == "enabled" && value.Type == gjson.True
+		if !value.Exists() || harmless {
+			continue
+		}
+		fix := "remove the key"
+		if value.IsBool() {
+			fix = fmt.Sprintf("switch the server off in %s itself, or remove the entry", server.Client.Title)
+		}
+		w.report(Problem{Rule: IgnoredKey, Client: server.Client.ID, File: server.File.Path,
+			Line:    server.File.line(value, append(slices.Clone(server.Keys), key)...),
+			Message: fmt.Sprintf("%s ignores %q in server %q", server.Client.Title, key, server.Name), Fix: fix})
+	}
+}
+
+// settlePrecedence lets the first entry of each name shadow the rest.
+func settlePrecedence(servers []*Server) {
+	first, winners := map[string]*Server{}, map[string]*Server{}
+	for _, server := range servers {
+		if other := first[server.RuleName]; other == nil {
+			first[server.RuleName] = server
+		} else {
+			note(&other.Immovable, "it shadows an entry of the same name")
+			note(&server.Immovable, "another entry of the same name comes before it")
+		}
+		if winner := winners[server.RuleName]; winner != nil {
+			server.shadowBy(winner)
+		} else if !server.yields {
+			winners[server.RuleName] = server
+		}
+	}
+}
+
+func (s *Server) shadowBy(winner *Server) {
+	if s.State != Off {
+		s.State, s.Reason = Shadowed, fmt.Sprintf("the %s entry %q takes its place", winner.Scope, winner.Name)
+	}
+}

@@ -1,0 +1,270 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/launch"
+)
+
+// A launcher turns one entry into a launch, by the rules of its format.
+type launcher struct {
+	w      *Workspace
+	server *Server
+	entry  Entry
+	// environ is the client's own environment, from which variables are expanded.
+	environ []string
+	spec    launch.Spec
+	// remote is true while a URL or a header is being expanded.
+	remote bool
+}
+
+// resolveLaunch sets server.Launch, looking through our proxy.
+func (w *Workspace) resolveLaunch(server *Server, environ []string) {
+	wrapsCommand := server.Proxy != nil && len(server.Proxy.Command) > 0
+	l := launcher{w: w, server: server, entry: server.Entry, environ: environ}
+	if wrapsCommand {
+		l.entry = server.Own
+	}
+	l.spec = launch.Spec{Env: environ, Dir: w.machine.Dir, Project: server.source.project}
+	server.Format.prepare(&l)
+	if l.entry.URL != "" {
+		l.reachURL()
+	} else {
+		l.runCommand()
+	}
+	if server.Format.finish != nil {
+		server.Format.finish(&l)
+	}
+	l.spec.Env = w.machine.withVars(l.spec.Env, l.spec.Vars)
+	server.Launch = l.spec
+	if server.Proxy != nil && !wrapsCommand && !server.Proxy.FromConfig() {
+		proxy := *server.Proxy
+		proxy.URL = l.expand(proxy.URL)
+		var fault string
+		if server.Launch, fault = w.machine.throughURL(proxy, l.spec); fault != "" {
+			server.fail(fault)
+		}
+	}
+}
+
+func (l *launcher) runCommand() {
+	l.spec.Command = l.expand(l.entry.Command)
+	for _, arg := range l.entry.Args {
+		l.spec.Args = append(l.spec.Args, l.expand(arg))
+	}
+	if l.entry.Cwd != "" {
+		l.spec.Dir = absolute(l.spec.Dir, l.expand(l.entry.Cwd))
+	}
+	if l.entry.EnvFile != "" {
+		l.readEnvFile(absolute(cmp.Or(l.spec.Project, l.spec.Dir), l.expand(l.entry.EnvFile)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.entry.Env)) {
+		l.setVar(name, l.expand(l.entry.Env[name]))
+	}
+}
+
+func (l *launcher) reachURL() {
+	l.remote = true
+	l.spec.URL, l.spec.Transport = l.expand(l.entry.URL), transportOf(l.entry.Type)
+	if l.spec.URL == "" {
+		l.server.fail("its URL is empty once the variables are filled in")
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.entry.Headers)) {
+		l.setHeader(name, l.expand(l.entry.Headers[name]))
+	}
+}
+
+func (l *launcher) setVar(name, value string) {
+	if l.spec.Vars == nil {
+		l.spec.Vars = map[string]string{}
+	}
+	l.spec.Vars[name] = value
+}
+
+func (l *launcher) setHeader(name, value string) {
+	if l.spec.Headers == nil {
+		l.spec.Headers = map[string]string{}
+	}
+	l.spec.Headers[name] = value
+}
+
+func (l *launcher) expand(text string) string {
+	if l.server.Format.expand == nil {
+		return text
+	}
+	return l.server.Format.expand(l, text)
+}
+
+// variable returns the value of one of the client's variables, and notes one that has none.
+func (l *launcher) variable(name string) (string, bool) {
+	value, set := l.w.machine.lookup(l.environ, name)
+	if !set && !slices.Contains(l.server.Unset, name) {
+		l.server.Unset = append(l.server.Unset, name)
+	}
+	return value, set
+}
+
+// variableOrDefault resolves NAME or NAME:-DEFAULT. Unlike in a shell, an empty value beats the default.
+func (l *launcher) variableOrDefault(reference string) (string, bool) {
+	name, fallback, hasDefault := strings.Cut(reference, ":-")
+	if !isVariableName(name) {
+		return "", false
+	}
+	if _, set := l.w.machine.lookup(l.environ, name); !set && hasDefault {
+		return fallback, true
+	}
+	return l.variable(name)
+}
+
+// editorVariable resolves the variables that VS Code and its forks share.
+func (l *launcher) editorVariable(reference string) (string, bool) {
+	if name, isEnv := strings.CutPrefix(reference, "env:"); isEnv {
+		value, _ := l.variable(name)
+		return value, true
+	}
+	switch reference {
+	case "userHome":
+		return l.w.machine.Home, true
+	case "workspaceFolder", "workspaceRoot":
+		return l.workspaceFolder(), true
+	case "workspaceFolderBasename":
+		return filepath.Base(l.workspaceFolder()), true
+	case "pathSeparator", "/":
+		if l.w.machine.OS == "windows" {
+			return `\`, true
+		}
+		return "/", true
+	}
+	return "", false
+}
+
+func (l *launcher) workspaceFolder() string { return cmp.Or(l.spec.Project, l.w.Root) }
+
+// startOutsideProjects starts the server at the top of the file system, where a desktop program itself starts.
+func (l *launcher) startOutsideProjects() {
+	l.spec.Dir = filepath.VolumeName(l.spec.Dir) + string(filepath.Separator)
+}
+
+// inheritOnly cuts the inherited environment down to the basics of the system and these variables.
+func (l *launcher) inheritOnly(names ...string) {
+	basics := []string{"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"}
+	if l.w.machine.OS == "windows" {
+		basics = []string{"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PATHEXT",
+			"PROCESSOR_ARCHITECTURE", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE"}
+	}
+	names = slices.Concat(basics, names)
+	l.withhold(func(name string) bool {
+		return !slices.ContainsFunc(names, func(kept string) bool { return l.w.machine.sameName(kept, name) })
+	})
+}
+
+// withhold takes the variables for which unwanted is true out of the inherited environment.
+func (l *launcher) withhold(unwanted func(name string) bool) {
+	l.spec.Env = slices.DeleteFunc(slices.Clone(l.spec.Env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return unwanted(name)
+	})
+}
+
+// export adds variables that the client gives every server.
+func (l *launcher) export(vars map[string]string) {
+	l.spec.Env = l.w.machine.withVars(l.spec.Env, vars)
+}
+
+// withVars returns a copy of environ in which vars are set.
+func (m Machine) withVars(environ []string, vars map[string]string) []string {
+	names := slices.Sorted(maps.Keys(vars))
+	result := make([]string, 0, len(environ)+len(names))
+	for _, pair := range environ {
+		name, _, _ := strings.Cut(pair, "=")
+		if !slices.ContainsFunc(names, func(set string) bool { return m.sameName(set, name) }) {
+			result = append(result, pair)
+		}
+	}
+	for _, name := range names {
+		result = append(result, name+"="+vars[name])
+	}
+	return result
+}
+
+// readEnvFile sets the variables in a dotenv file. As in the clients, a $ in a value is plain text.
+func (l *launcher) readEnvFile(path string) {
+	file, err := l.w.ReadFile(path)
+	if file == nil {
+		cause := "there is no such file"
+		if err != nil {
+			cause = err.Error()
+		}
+		l.server.fail(fmt.Sprintf("cannot read its envFile %s: %s", l.entry.EnvFile, cause))
+		return
+	}
+	text := strings.ReplaceAll(strings.TrimPrefix(string(file.Source), "\ufeff"), "\r\n", "\n")
+	if strings.Contains(text, "\x00") {
+		l.server.fail(fmt.Sprintf("its envFile %s is UTF-16 or binary: save it as UTF-8", l.entry.EnvFile))
+		return
+	}
+	for text != "" {
+		line, rest, _ := strings.Cut(text, "\n")
+		name, _, assigns := strings.Cut(line, "=")
+		if key := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export ")); assigns && onlyOf(key, "_.-") {
+			var value string
+			value, rest = cutEnvValue(strings.TrimLeft(text[len(name)+1:], " \t"))
+			l.setVar(key, value)
+		}
+		text = rest
+	}
+}
+
+// cutEnvValue returns the value that text starts with, which may span lines if it is quoted, and the lines after it.
+func cutEnvValue(text string) (value, rest string) {
+	if text != "" && strings.Contains("\"'`", text[:1]) {
+		for at := 1; at < len(text); at++ {
+			if strings.HasPrefix(text[at:], `\`+text[:1]) {
+				at++
+			} else if text[at] == text[0] {
+				value = text[1:at]
+				if text[0] == '"' {
+					value = strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(value)
+				}
+				_, rest, _ = strings.Cut(text[at:], "\n")
+				return value, rest
+			}
+		}
+	}
+	line, rest, _ := strings.Cut(text, "\n")
+	value, _, _ = strings.Cut(line, "#")
+	return strings.TrimSpace(value), rest
+}
+
+// replaceBraced replaces each ${REFERENCE} that resolve knows, in one pass and with no nesting.
+func replaceBraced(text string, resolve func(reference string) (string, bool)) string {
+	var out strings.Builder
+	for {
+		before, after, opens := strings.Cut(text, "${")
+		reference, rest, closes := strings.Cut(after, "}")
+		if !opens || !closes {
+			return out.String() + text
+		}
+		value, ok := resolve(reference)
+		if !ok {
+			value = "${" + reference + "}"
+		}
+		out.WriteString(before)
+		out.WriteString(value)
+		text = rest
+	}
+}
+
+func isVariableName(text string) bool { return onlyOf(text, "_") && (text[0] < '0' || text[0] > '9') }
+
+// onlyOf reports whether text is one or more ASCII letters, digits and characters of others.
+func onlyOf(text, others string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !isAlphanumeric(r) && !strings.ContainsRune(others, r)
+	})
+}

@@ -1,0 +1,199 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// A Machine is where the clients run. Tests describe any system with it.
+type Machine struct {
+	// OS is a GOOS value.
+	OS   string
+	Home string
+	// Dir is the folder that the client is launched in.
+	Dir string
+	// Environ is the environment that the client is launched with, as NAME=VALUE.
+	Environ []string
+	// SystemRoot goes before system-wide paths such as /etc. It is empty outside tests.
+	SystemRoot string
+}
+
+// ThisMachine describes the running process.
+func ThisMachine() (Machine, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return Machine{}, fmt.Errorf("find the working folder: %w", err)
+	}
+	home, _ := os.UserHomeDir() // A user without a home has no personal files.
+	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Environ: os.Environ()}, nil
+}
+
+// ProjectRoot returns the Root that Load would give, reading no config.
+func (m Machine) ProjectRoot() string { return newWorkspace(Options{Machine: m}).Root }
+
+// lookup finds a variable in environ. The last of a repeated name counts.
+func (m Machine) lookup(environ []string, name string) (string, bool) {
+	for _, pair := range slices.Backward(environ) {
+		if len(pair) > len(name) && pair[len(name)] == '=' && m.sameName(pair[:len(name)], name) {
+			return pair[len(name)+1:], true
+		}
+	}
+	return "", false
+}
+
+func (m Machine) getenv(name string) string {
+	value, _ := m.lookup(m.Environ, name)
+	return value
+}
+
+// sameName compares the names of two variables.
+func (m Machine) sameName(a, b string) bool {
+	return a == b || m.OS == "windows" && strings.EqualFold(a, b)
+}
+
+// The functions below give "" for a path that is not to be read, and reading "" finds no file.
+
+// under joins a slash-separated path to base.
+func under(base, path string) string {
+	if base == "" {
+		return ""
+	}
+	return filepath.Join(base, filepath.FromSlash(path))
+}
+
+// inHome returns a path in the user's home.
+func (w *Workspace) inHome(path string) string {
+	return w.personal(under(w.machine.Home, path))
+}
+
+// personal marks a path as one that teammates do not share.
+func (w *Workspace) personal(path string) string {
+	if w.Options.SharedOnly {
+		return ""
+	}
+	return path
+}
+
+// movable returns the folder that a variable names, or else the path in the home.
+func (w *Workspace) movable(variable, path string) string {
+	if dir := w.personal(w.machine.getenv(variable)); dir != "" {
+		return absolute(w.machine.Dir, dir)
+	}
+	return w.inHome(path)
+}
+
+// inAppData returns a path in the folder where desktop programs keep a user's settings.
+func (w *Workspace) inAppData(path string) string {
+	switch w.machine.OS {
+	case "darwin":
+		return under(w.inHome("Library/Application Support"), path)
+	case "windows":
+		return under(w.movable("APPDATA", "AppData/Roaming"), path)
+	}
+	return under(w.movable("XDG_CONFIG_HOME", ".config"), path)
+}
+
+// inSystem returns the administrator's folder for this system, out of the three given.
+func (w *Workspace) inSystem(linux, mac, windows string) string {
+	dir := cmp.Or(map[string]string{"darwin": mac, "windows": windows}[w.machine.OS], linux)
+	return w.personal(filepath.Join(w.machine.SystemRoot, filepath.FromSlash(dir)))
+}
+
+// inFolders returns a path in each of the project's folders, nearest first.
+func (w *Workspace) inFolders(path string) []string {
+	paths := make([]string, len(w.folders))
+	for i, folder := range w.folders {
+		paths[i] = under(folder, path)
+	}
+	return paths
+}
+
+func absolute(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// upward yields dir and then each of its parents.
+func upward(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(dir) && filepath.Dir(dir) != dir {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+func (w *Workspace) isHome(dir string) bool {
+	home := w.machine.Home
+	return home != "" && (dir == home || w.disk.realDir(dir) == w.disk.realDir(filepath.Clean(home)))
+}
+
+// rootMarks make a folder a project's root.
+var rootMarks = []string{".git", "mcpbudget.lock", ".mcpbudget.json"}
+
+// rootOf returns the nearest folder at or above dir, below the home, that has a root mark.
+// Where there is none, or it configures no client, the nearest folder that does is the root.
+func (w *Workspace) rootOf(dir string) string {
+	var below []string
+	marked := ""
+	for folder := range upward(dir) {
+		if w.isHome(folder) {
+			break
+		}
+		if w.holdsAny(folder, rootMarks) {
+			marked = folder
+			break
+		}
+		below = append(below, folder)
+	}
+	if len(below) == 0 {
+		return dir
+	}
+	var configs []string
+	for _, client := range clients {
+		configs = append(configs, client.projectFiles...)
+	}
+	if marked != "" && (w.holdsAny(marked, rootMarks[1:]) || w.holdsAny(marked, configs)) {
+		return marked
+	}
+	// A client's folder of settings marks a project too, but less surely than a file of servers.
+	for _, signs := range [][]string{configs, {".claude", ".cursor"}} {
+		if at := slices.IndexFunc(below, func(folder string) bool { return w.holdsAny(folder, signs) }); at >= 0 {
+			return below[at]
+		}
+		if marked != "" {
+			return marked
+		}
+	}
+	return dir
+}
+
+func (w *Workspace) holdsAny(dir string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return w.disk.exists(under(dir, name)) })
+}
+
+// projectFolders lists dir and its parents up to root, or up to the top of the git checkout if that is higher.
+func (w *Workspace) projectFolders(dir, root string) []string {
+	var folders []string
+	inProject := 0
+	for folder := range upward(dir) {
+		if w.isHome(folder) {
+			break
+		}
+		folders = append(folders, folder)
+		if w.disk.exists(under(folder, ".git")) {
+			return folders
+		}
+		if folder == root {
+			inProject = len(folders)
+		}
+	}
+	return folders[:inProject:inProject]
+}

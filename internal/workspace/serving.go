@@ -1,0 +1,300 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/launch"
+)
+
+// A Served is one server as a running proxy knows it.
+type Served struct {
+	Name string
+	// Launch has Vars and Project filled from the entry that runs the proxy. Located is false if none was found.
+	Launch  launch.Spec
+	Located bool
+	// Unavailable says why the server cannot be launched. The others of a hub are still served.
+	Unavailable string
+	// Include and Exclude are the filters in the server's entry, as globs; those of the command line are not among them.
+	Include, Exclude []string
+	// Rules are those under the server's own name, in a hub too.
+	Rules []Rule
+}
+
+// A Serving is what a running proxy needs from the clients' files.
+type Serving struct {
+	Servers []Served
+	// HubRules are the rules under the name of a hub's own entry. They concern the names that the hub lists.
+	HubRules []Rule
+	// Root is the project's top folder.
+	Root string
+	// Watched lists every file and folder that was read or looked for. While none changes, the Serving holds.
+	Watched []string
+}
+
+// A focus narrows the reading to what one running proxy needs.
+type focus struct {
+	// name is the only entry of interest, or "" if any may be.
+	name string
+	// clientCommands holds the command lines of the proxy's ancestors.
+	clientCommands [][]string
+	// thorough is true when large files are read too, and skipped when one was not.
+	thorough, skipped bool
+}
+
+// passesOver reports whether an entry can be left unread: it neither has the name nor passes it to a proxy.
+func (f *focus) passesOver(key string, entry gjson.Result) bool {
+	if f == nil || f.name == "" || key == f.name {
+		return false
+	}
+	return !strings.Contains(entry.Raw, f.name) && !strings.Contains(entry.Raw, `\`)
+}
+
+// ForProxy finds what the proxy with this command line serves, and under which rules.
+// clientCommands holds the command lines of the proxy's ancestors, nearest first.
+// It runs at the start of every wrapped server, so it reads no more than it needs.
+func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*Serving, error) {
+	if proxy.FromConfig() {
+		return proxyWorkspace(machine, &focus{clientCommands: clientCommands, thorough: true}).serveFile(proxy, machine.Dir)
+	}
+	w := proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands})
+	entry := w.entryOf(proxy)
+	if w.focus.skipped && w.needsClaudeState(entry) {
+		w = proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands, thorough: true})
+		entry = w.entryOf(proxy)
+	}
+	return w.serving(w.serveOne(proxy, entry, machine.Dir)), nil
+}
+
+// needsClaudeState reports whether a large ~/.claude.json can change the answer: by holding the entry,
+// or by making Claude Code's rules apply to another client's.
+func (w *Workspace) needsClaudeState(entry *Server) bool {
+	if entry == nil || entry.Client.ID != claudeCodeID && w.machine.getenv("CLAUDECODE") != "" {
+		return true
+	}
+	claude, names := known(claudeCodeID), entry.ruleNames()
+	return !w.hasEntry(claude, names) && len(w.clientRules(claude, names)) > 0
+}
+
+// proxyWorkspace returns the workspace of the client that launched a proxy. That is not always around the proxy's
+// working folder: Cursor starts personal servers in the home, and an entry may have a cwd.
+func proxyWorkspace(machine Machine, focus *focus) *Workspace {
+	named := append(strings.Split(machine.getenv("WORKSPACE_FOLDER_PATHS"), ","), machine.getenv("CLAUDE_PROJECT_DIR"))
+	if machine.getenv("GEMINI_CLI") != "" {
+		named = append(named, machine.getenv("PWD"))
+	}
+	named = slices.DeleteFunc(named, func(dir string) bool { return !filepath.IsAbs(dir) })
+	w := newWorkspace(Options{Machine: machine})
+	if len(w.folders) == 0 && len(named) > 0 {
+		machine.Dir = filepath.Clean(named[0])
+		w = newWorkspace(Options{Machine: machine})
+	}
+	for _, dir := range named {
+		if dir = filepath.Clean(dir); dir != machine.Dir {
+			w.addFolders(dir)
+		}
+	}
+	w.focus, w.mute = focus, true
+	return w
+}
+
+// addFolders makes the files of the project around dir apply too.
+func (w *Workspace) addFolders(dir string) {
+	for _, folder := range w.projectFolders(dir, w.rootOf(dir)) {
+		if !slices.Contains(w.folders, folder) {
+			w.folders = append(w.folders, folder)
+		}
+	}
+}
+
+func (w *Workspace) serving(servers ...Served) *Serving {
+	watched := slices.DeleteFunc(slices.Sorted(maps.Keys(w.disk.watched)), func(path string) bool {
+		return strings.HasPrefix(path, inlinePrefix)
+	})
+	return &Serving{Servers: servers, Root: w.Root, Watched: watched}
+}
+
+// entryOf returns the entry that most likely launched this proxy, or nil.
+func (w *Workspace) entryOf(proxy launch.Proxy) *Server {
+	var best *Server
+	var bestFit []int
+	for _, client := range clients {
+		for _, server := range w.serversOf(client) {
+			if fit := w.fit(server, proxy); slices.Compare(fit, bestFit) > 0 {
+				best, bestFit = server, fit
+			}
+		}
+	}
+	return best
+}
+
+// fit gives the evidence that server's entry launched this proxy, weightiest first. It is nil if it cannot have.
+func (w *Workspace) fit(server *Server, proxy launch.Proxy) []int {
+	theirs := server.Proxy
+	if theirs == nil || server.Via != nil || theirs.Name != proxy.Name ||
+		theirs.FromConfig() != proxy.FromConfig() || (len(theirs.Command) > 0) != (len(proxy.Command) > 0) {
+		return nil
+	}
+	var sameTarget bool
+	switch {
+	case proxy.FromConfig():
+		expanded, _ := launch.Parse(append([]string{"proxy"}, server.Launch.Args[min(1, len(server.Launch.Args)):]...))
+		if expanded.Config != proxy.Config || expanded.Digest != proxy.Digest || !slices.Equal(expanded.Servers, proxy.Servers) {
+			return nil
+		}
+		sameTarget = true
+	case len(proxy.Command) > 0:
+		sameTarget = slices.Equal(proxy.Command, theirs.Command) ||
+			slices.Equal(proxy.Command, append([]string{server.Launch.Command}, server.Launch.Args...))
+	default:
+		ours, _ := w.machine.throughURL(proxy, launch.Spec{Env: w.machine.Environ})
+		sameTarget = ours.URL == server.Launch.URL
+	}
+	if !sameTarget && proxy.Name == "" {
+		return nil
+	}
+	missing, equal := 0, 0
+	for name, value := range server.Launch.Vars {
+		if ours, set := w.machine.lookup(w.machine.Environ, name); !set {
+			missing++
+		} else if ours == value {
+			equal++
+		}
+	}
+	launchedBy := server.Client.marker != "" && w.machine.getenv(server.Client.marker) != ""
+	return []int{score(sameTarget), -missing, equal, len(server.Launch.Vars), score(launchedBy)}
+}
+
+func score(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// serveOne describes the one server on a proxy's command line. entry runs the proxy, or is nil; dir is its folder.
+func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Served {
+	served := Served{Name: proxy.Name, Launch: launch.Spec{Env: w.machine.Environ, Dir: dir}, Located: entry != nil}
+	if entry == nil {
+		served.Rules = w.rulesUnder([]string{proxy.Name}, nil)
+	} else {
+		if entry.RuleName != proxy.Name && proxy.Name != "" {
+			w.focus.name = "" // Other clients' entries under the entry's key were passed over.
+			clear(w.found)
+			clear(w.names)
+		}
+		note(&served.Name, entry.Name)
+		served.Launch.Project = entry.Launch.Project
+		served.Include, served.Exclude = entry.Include, entry.Exclude
+		served.Rules = append(w.rulesUnder(entry.ruleNames(), nil), entry.filterRules()...)
+		if entry.Client.ID == claudeCodeID {
+			served.Unavailable = w.claudeFiles().denial(entry)
+		}
+	}
+	if len(proxy.Command) == 0 {
+		var fault string
+		served.Launch, fault = w.machine.throughURL(proxy, served.Launch)
+		note(&served.Unavailable, fault)
+		return served
+	}
+	served.Launch.Command, served.Launch.Args = proxy.Command[0], proxy.Command[1:]
+	if entry == nil || entry.Format.Client == cursorID {
+		w.splitCommandLine(&served.Launch)
+	}
+	if entry != nil {
+		served.Launch.Vars = maps.Clone(entry.Launch.Vars)
+		for name := range served.Launch.Vars {
+			served.Launch.Vars[name] = w.machine.getenv(name)
+		}
+	}
+	return served
+}
+
+// serveFile describes the servers in the file that a proxy running in dir is given.
+func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) {
+	hub := w.entryOf(proxy)
+	client, sources, err := w.hubSources(proxy, hub, dir)
+	if err != nil {
+		return nil, fmt.Errorf("find the servers to serve: %w; give --config FILE, or one server as -- COMMAND", err)
+	}
+	servers, err := w.fileServers(proxy, client, sources)
+	if err != nil {
+		return nil, err
+	}
+	var served []Served
+	for _, server := range servers {
+		if client.switches != nil {
+			client.switches(w, server)
+		}
+		if server.State == Off && proxy.IsHub() {
+			continue
+		}
+		one := Served{Name: server.Name, Launch: server.Launch, Located: true, Unavailable: server.Reason,
+			Include: server.Include, Exclude: server.Exclude, Rules: w.rulesUnder([]string{server.RuleName}, client)}
+		if server.Proxy != nil {
+			one.keepFiltersOf(*server.Proxy)
+		}
+		served = append(served, one)
+	}
+	var hubRules []Rule
+	if hub != nil && proxy.IsHub() {
+		hubRules = w.rulesUnder([]string{hub.RuleName}, hub.Client)
+	}
+	serving := w.serving(served...)
+	serving.HubRules = hubRules
+	return serving, nil
+}
+
+// keepFiltersOf holds a server that was unwrapped to the filters of the proxy that its entry runs.
+func (s *Served) keepFiltersOf(proxy launch.Proxy) {
+	s.Exclude = slices.Concat(s.Exclude, proxy.Exclude)
+	if s.Include == nil {
+		s.Include = proxy.Include
+	} else if proxy.Include != nil {
+		// An entry's own filter holds exact names, which can be tested against the globs.
+		s.Include = slices.DeleteFunc(slices.Clone(s.Include), func(name string) bool { return !launch.Match(proxy.Include, name) })
+	}
+}
+
+// fileServers returns the servers that proxy asks for. Of several maps, the first to have a name defines it.
+func (w *Workspace) fileServers(proxy launch.Proxy, client *Client, sources []source) ([]*Server, error) {
+	w.mute = false
+	defer func() { w.mute = true }()
+	path := sources[0].path
+	var servers []*Server
+	taken := map[string]bool{}
+	for _, source := range sources {
+		file := w.lazyConfig(client, source)
+		if file == nil {
+			break
+		}
+		found, digest := w.behind(client, source, file, proxy.Servers, w.machine.Environ)
+		if proxy.Digest != "" && proxy.Digest != digest && len(found) > 0 {
+			return nil, fmt.Errorf("%s: its servers have changed since this entry was written; %s", path, staleDigestFix)
+		}
+		for _, server := range found {
+			if !taken[server.Name] {
+				taken[server.Name] = true
+				servers = append(servers, server)
+			}
+		}
+	}
+	var faults []error
+	for _, problem := range w.Problems {
+		if problem.Fatal {
+			return nil, problem
+		}
+	}
+	for _, name := range proxy.Servers {
+		if !taken[name] {
+			faults = append(faults, fmt.Errorf("%s: there is no server %q; add it, or correct --server", path, name))
+		}
+	}
+	return servers, errors.Join(faults...)
+}

@@ -1,0 +1,99 @@
+package workspace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/launch"
+)
+
+// unwrap sets Proxy and Own for an entry that runs our proxy. The fault says why the proxy would not start.
+func (s *Server) unwrap() (fault string) {
+	if !launch.Runs(s.Entry.Command, s.Entry.Args) {
+		return ""
+	}
+	proxy, err := launch.Parse(s.Entry.Args)
+	if err != nil {
+		return "mcpbudget proxy does not take these arguments; see mcpbudget proxy --help"
+	}
+	s.Proxy = &proxy
+	switch {
+	case proxy.FromConfig():
+		return ""
+	case len(proxy.Command) > 0:
+		s.Own.Command, s.Own.Args = proxy.Command[0], proxy.Command[1:]
+	default:
+		s.Own = s.Format.ownURLEntry(s.Entry, proxy)
+	}
+	if s.Format.IncludeKey != "" && s.Own.Include == nil {
+		s.Own.Include = exactNames(proxy.Include)
+	}
+	return ""
+}
+
+// ownURLEntry returns the url entry that a `proxy --url` entry stands for.
+func (f *Format) ownURLEntry(entry Entry, proxy launch.Proxy) Entry {
+	own := entry
+	own.Command, own.Args, own.Env = "", nil, maps.Clone(entry.Env)
+	carried := func(variable string) string {
+		value, inEntry := entry.Env[variable]
+		delete(own.Env, variable)
+		if !inEntry && f.Reference != "" {
+			return fmt.Sprintf(f.Reference, variable)
+		}
+		return value
+	}
+	own.Type, own.URL = string(proxy.Transport), proxy.URL
+	if proxy.URLEnv != "" {
+		own.URL = carried(proxy.URLEnv)
+	}
+	for _, pair := range proxy.HeaderEnv {
+		if own.Headers == nil {
+			own.Headers = map[string]string{}
+		}
+		header, variable, _ := strings.Cut(pair, "=")
+		own.Headers[header] = carried(variable)
+	}
+	if len(own.Env) == 0 {
+		own.Env = nil
+	}
+	return own
+}
+
+// exactNames undoes literals. It is nil if there are no globs, or if one is a pattern.
+func exactNames(globs []string) []string {
+	var names []string
+	for _, glob := range globs {
+		names = append(names, strings.NewReplacer(`\\`, `\`, `\*`, `*`, `\?`, `?`).Replace(glob))
+	}
+	if !slices.Equal(literals(names), globs) {
+		return nil
+	}
+	return names
+}
+
+// throughURL returns the launch of the remote server behind a proxy that runs as process.
+func (m Machine) throughURL(proxy launch.Proxy, process launch.Spec) (spec launch.Spec, fault string) {
+	spec = launch.Spec{URL: proxy.URL, Transport: proxy.Transport, Env: process.Env, Dir: process.Dir, Project: process.Project}
+	if proxy.URLEnv != "" {
+		if spec.URL, _ = m.lookup(process.Env, proxy.URLEnv); spec.URL == "" {
+			fault = fmt.Sprintf("the variable %s, which --url-env names, is not set", proxy.URLEnv)
+		}
+	}
+	for _, pair := range proxy.HeaderEnv {
+		header, variable, _ := strings.Cut(pair, "=")
+		value, set := m.lookup(process.Env, variable)
+		if header == "" || !onlyOf(variable, "_.-") {
+			note(&fault, "--header-env takes HEADER=VARIABLE")
+		} else if !set {
+			note(&fault, fmt.Sprintf("the variable for the header %s, which --header-env names, is not set", header))
+		}
+		if spec.Headers == nil {
+			spec.Headers = map[string]string{}
+		}
+		spec.Headers[header] = value
+	}
+	return spec, fault
+}
