@@ -6,7 +6,6 @@ import (
 
 	"mcpbudget/internal/testserver"
 	"mcpbudget/internal/wire"
-	"mcpbudget/internal/workspace"
 )
 
 type servers = map[string]*testserver.Server
@@ -98,15 +97,4 @@ func TestHubRefusesWhatARuleNames(t *testing.T) {
 	contains(t, c.call(through("weld", "")), "failed: ", "ask rule mcp__two__weld")
 	contains(t, c.call(tool("weld", "")), "error -32602")
 	equal(t, two.Starts(), 1)
-}
-
-func TestHubDoesNotServeItself(t *testing.T) {
-	found := func() []workspace.Served { return []workspace.Served{{Name: "loop"}} }
-	outer := found()
-	equal(t, markDescendants(outer, nil), nil)
-	other := []workspace.Served{{Name: "other"}}
-	equal(t, markDescendants(other, outer[0].Launch.Env), nil)
-	if markDescendants(found(), other[0].Launch.Env) == nil {
-		t.Error("a hub below itself was served")
-	}
 }

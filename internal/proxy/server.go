@@ -121,7 +121,7 @@ func (p *proxy) learn(s *server) {
 	}
 	s.learning = true
 	p.noteLearning()
-	spec, timeout, options := s.Launch, s.settings.StartupTimeout, p.connectOptions(s)
+	spec, timeout, options := marked(s.Launch, p.options.Machine.Environ), s.settings.StartupTimeout, p.connectOptions(s)
 	previous, gone := s.takeOver()
 	p.task(func() {
 		defer close(gone)

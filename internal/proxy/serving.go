@@ -17,15 +17,17 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-// hubsVariable tells the descendants of a proxy which sets of servers are already being served above them.
-const hubsVariable = "MCPBUDGET_SERVING"
+// learningVariable holds the keys of the servers that proxies above a process are learning.
+const learningVariable = "MCPBUDGET_LEARNING"
 
 // serving is what the proxy takes from files.
 type serving struct {
 	// command is the command line, completed from the settings.
 	command launch.Proxy
 	hub     bool
-	servers []*server
+	// hubRules are the rules under a hub's own name.
+	hubRules []workspace.Rule
+	servers  []*server
 
 	watcher *watcher
 	// loadTime is how long the last reading took.
@@ -57,10 +59,8 @@ func (p *proxy) load() error {
 	if !p.hub && len(found.Servers) != 1 {
 		return fmt.Errorf("%s does not define %s", p.options.Command.Config, p.options.Command.Name)
 	}
-	if p.options.Command.FromConfig() {
-		if err := markDescendants(found.Servers, p.options.Machine.Environ); err != nil {
-			return err
-		}
+	if err := checkNotNested(found.Servers, p.options.Machine.Environ); err != nil {
+		return err
 	}
 	sources := settings.Sources{Dir: p.options.Machine.Dir, Root: found.Root}
 	chosen, settingsErr := settings.Load(sources)
@@ -71,7 +71,7 @@ func (p *proxy) load() error {
 	if settingsErr != nil {
 		p.log.printf(warn, "%v", settingsErr)
 	}
-	p.command = command
+	p.command, p.hubRules = command, found.HubRules
 	p.adopt(found.Servers, chosen)
 	user, project := sources.Paths()
 	p.watcher.close()
@@ -80,26 +80,28 @@ func (p *proxy) load() error {
 	return nil
 }
 
-// markDescendants refuses servers that a proxy above us already serves: an entry can reach us through a shell or a script.
-func markDescendants(servers []workspace.Served, environ []string) error {
-	var lines []string
-	for _, served := range servers {
-		lines = append(lines, served.Name, served.Launch.Command)
-	}
-	mark := catalog.Key(launch.Spec{Args: lines, URL: hubsVariable})
-	var above string
+// marked returns the launch with which a server is learned.
+func marked(spec launch.Spec, environ []string) launch.Spec {
+	spec.Env = append(slices.Clone(spec.Env), learningVariable+"="+learningAbove(environ)+catalog.Key(spec))
+	return spec
+}
+
+func learningAbove(environ []string) (keys string) {
 	for _, pair := range environ {
-		if value, ok := strings.CutPrefix(pair, hubsVariable+"="); ok {
-			above = value
+		if value, ok := strings.CutPrefix(pair, learningVariable+"="); ok {
+			keys = value
 		}
 	}
-	if strings.Contains(above, mark) {
-		return errors.New("this hub was started by one of its own servers: remove the entry that runs it from the file that it serves")
-	}
-	for at := range servers {
-		spec := &servers[at].Launch
-		spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), func(pair string) bool { return strings.HasPrefix(pair, hubsVariable+"=") })
-		spec.Env = append(spec.Env, hubsVariable+"="+above+mark)
+	return keys
+}
+
+// checkNotNested refuses to serve the server that we are: an entry can reach a hub through a shell or a script.
+func checkNotNested(servers []workspace.Served, environ []string) error {
+	above := learningAbove(environ)
+	for _, served := range servers {
+		if above != "" && strings.Contains(above, catalog.Key(served.Launch)) {
+			return fmt.Errorf("%s runs the hub that serves it: remove it from the hub's file", served.Name)
+		}
 	}
 	return nil
 }

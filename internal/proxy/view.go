@@ -44,7 +44,9 @@ func (p *proxy) shown() *view {
 			},
 		}
 	}
-	v.Surface = surface.Build(inputs, surface.Options{Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools})
+	v.Surface = surface.Build(inputs, surface.Options{
+		Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools, HubRules: p.hubRules,
+	})
 	v.index = sync.OnceValue(func() *search.Index { return v.Index(inputs) })
 	v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })
 	p.view = v
