@@ -14,7 +14,8 @@ const maxValue = 256 << 10
 // A Kind is the shape of a value.
 type Kind int
 
-// The kinds. Empty is a key with no value. Raw is text that is not YAML on its own, or that uses anchors or tags.
+// The kinds. Empty is a key with no value. Raw is text that is not YAML on its own, or that uses
+// anchors, tags or keys without a colon.
 const (
 	Absent Kind = iota
 	Empty
@@ -82,7 +83,8 @@ func (d *Doc) Value(field Field) Value {
 		value.Kind, value.end = Scalar, value.start+len(text)
 		return value
 	}
-	if len(written) > maxValue {
+	// The library counts these as line ends too, which would put every position out.
+	if len(written) > maxValue || strings.ContainsAny(strings.ReplaceAll(written, "\r\n", ""), "\r\u0085\u2028\u2029") {
 		return value
 	}
 	reader := newFieldReader(d, field)
@@ -149,6 +151,7 @@ func (r *fieldReader) convert(node *yaml.Node) Value {
 		for pair := range slices.Chunk(node.Content, 2) {
 			key, member := r.convert(pair[0]), r.convert(pair[1])
 			member.Key, member.keyStart = key.Text, key.start
+			r.inexact = r.inexact || !strings.HasPrefix(strings.TrimLeft(r.text[key.end-r.field.Start:], " \t"), ":")
 			value.Items = append(value.Items, member)
 		}
 	default:
