@@ -44,6 +44,21 @@ func (f *Flaw) Error() string { return f.Problem }
 
 // Parse finds the frontmatter and its fields.
 func Parse(source string) *Doc {
+	d := enclose(source)
+	d.scanFields()
+	return d
+}
+
+// Head returns source up to the end of its frontmatter, or "" if it has none.
+// closed is false when more of the file could change that.
+func Head(source string) (head string, closed bool) {
+	d := enclose(source)
+	end := max(d.End, d.Body)
+	return source[:end], end < len(source)
+}
+
+// enclose finds the fences.
+func enclose(source string) *Doc {
 	d := &Doc{Source: source}
 	first := len(source) - len(strings.TrimPrefix(source, bom))
 	opening := len(source) - len(strings.TrimLeft(source[first:], " \t\r\n"))
@@ -51,7 +66,7 @@ func Parse(source string) *Doc {
 		return d
 	}
 	if opening != first {
-		d.flag(1, "there is blank space before the opening ---", "Make --- the first line of the file.")
+		d.flag(1, "there is blank space before the opening ---", "make --- the first line of the file")
 	}
 	d.Start = d.lineEnd(opening)
 	d.End, d.Body = d.Start, d.Start
@@ -59,11 +74,10 @@ func Parse(source string) *Doc {
 		d.End = d.lineEnd(d.End)
 	}
 	if d.End == len(source) {
-		d.flag(1, "the frontmatter is never closed", "End it with a line of ---.")
+		d.flag(1, "the frontmatter is never closed", "end it with a line of ---")
 	} else {
 		d.Body = d.lineEnd(d.End)
 	}
-	d.scanFields()
 	return d
 }
 
@@ -76,7 +90,7 @@ func (d *Doc) scanFields() {
 		end := d.lineEnd(at)
 		line := strings.TrimRight(d.Source[at:end], " \t\r\n")
 		if strings.Contains(line, fence) {
-			d.flag(number, "Claude Code ends the frontmatter at the --- in this line", "Remove the --- from it.")
+			d.flag(number, "Claude Code ends the frontmatter at the --- in this line", "remove the --- from it")
 		}
 		if line == "" || line[0] == '#' {
 			continue
@@ -88,7 +102,7 @@ func (d *Doc) scanFields() {
 			d.Fields[len(d.Fields)-1].End = end
 		} else if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "#") {
 			d.flag(number, "this line is neither a key nor an indented part of a value",
-				"Start each key in the first column, and indent a value of several lines under \"KEY: |\".")
+				"start each key in the first column, and indent a value of several lines under \"KEY: |\"")
 			open = false
 		}
 	}

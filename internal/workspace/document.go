@@ -1,5 +1,13 @@
 package workspace
 
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/frontmatter"
+)
+
 // A Kind is a sort of Markdown file that a client reads.
 type Kind string
 
@@ -19,17 +27,122 @@ type Document struct {
 	File  *File
 	// Clients holds the ids of the clients that read it.
 	Clients []string
+	// Base is the folder that it serves: the one that holds .claude, or the guide.
+	Base string
+	// Foreign is true when it only counts for what it uses, and is neither edited nor checked: it belongs to
+	// a plugin, to a folder below or beside the working one, or to a client that rejects unknown keys.
+	Foreign bool
+
+	Front *frontmatter.Doc
+	// Flaw says why the frontmatter cannot be edited safely, or is nil.
+	Flaw *frontmatter.Flaw
+	// Declared holds the names in mcp:.
+	Declared []Declaration
+	// Items holds the inline mcpServers: items that migrate compiled.
+	Items []Item
 }
 
-// A Use is a document's need for one server.
-type Use struct {
-	Document *Document
+func newDocument(kind Kind, file *File) *Document {
+	d := &Document{Kind: kind, File: file, Front: frontmatter.Parse(string(file.Source))}
+	d.Name = strings.TrimSuffix(filepath.Base(file.Path), ".md")
+	switch kind {
+	case Guide:
+		d.Name = filepath.Base(file.Path)
+		return d
+	case Skill:
+		d.Name = filepath.Base(filepath.Dir(file.Path))
+	}
+	if name := d.Front.Get("name"); name.Kind == frontmatter.Scalar && kind != Command {
+		d.Name = name.Text
+	}
+	d.Declared, d.Flaw = Declarations(d.Front)
+	if d.Front.Flaw != nil {
+		d.Flaw = d.Front.Flaw
+	} else if !d.Front.Present() {
+		d.Flaw = &frontmatter.Flaw{Line: 1, Problem: "it has no frontmatter", Fix: "start it with name: and description: between two lines of ---"}
+	}
+	if kind == Agent {
+		d.Items = Items(d.Front)
+	}
+	return d
+}
+
+// ReadBy reports whether the client with this id reads d.
+func (d *Document) ReadBy(client string) bool { return slices.Contains(d.Clients, client) }
+
+// Forks reports whether d is a skill or a command that Claude Code runs in an agent of its own.
+func (d *Document) Forks() bool {
+	return (d.Kind == Skill || d.Kind == Command) && d.Front.Get("context").Text == "fork"
+}
+
+// Runner returns the agent that a forking document names, or nil if no file defines it.
+// The nearest project's agent wins over the user's.
+func (w *Workspace) Runner(d *Document) *Document {
+	return w.index().agents[d.Front.Get("agent").Text]
+}
+
+// A Declaration is one name in mcp:.
+type Declaration struct {
+	Name     string
+	Optional bool
 	Line     int
-	// Tools are the tools that the document names exactly, by the server's own names. They must stay listed.
-	Tools []string
-	// Declared is true when mcp: names the server.
-	Declared bool
 }
 
-// UsesOf returns the agents, skills, commands and guides that use server, which offers these tools.
-func (w *Workspace) UsesOf(server *Server, tools []string) []Use { return nil }
+// The key of the field, and the two groups in it that have a meaning.
+const (
+	DeclarationKey = "mcp"
+	RequiredGroup  = "required"
+	OptionalGroup  = "optional"
+)
+
+// Declares reports whether mcp: names server.
+func (d *Document) Declares(server *Server) bool {
+	return slices.ContainsFunc(d.Declared, func(declared Declaration) bool { return slices.Contains(server.declarable(), declared.Name) })
+}
+
+// Declarations reads mcp: as a list, as required and optional lists, or as lists in groups of any name.
+func Declarations(front *frontmatter.Doc) ([]Declaration, *frontmatter.Flaw) {
+	var declared []Declaration
+	field := front.Get(DeclarationKey)
+	if !collectDeclarations(field, 0, false, &declared) {
+		return nil, &frontmatter.Flaw{
+			Line:    field.Line,
+			Problem: "mcp: is not a list of server names",
+			Fix:     "write mcp: [a, b] or mcp: {required: [a], optional: [b]}, with quotes round a name that starts with punctuation",
+		}
+	}
+	return declared, nil
+}
+
+func collectDeclarations(value frontmatter.Value, depth int, optional bool, into *[]Declaration) (ok bool) {
+	add := func(name string, line int) {
+		if name = strings.TrimSpace(name); name != "" {
+			*into = append(*into, Declaration{name, optional, line})
+		}
+	}
+	switch value.Kind {
+	case frontmatter.Raw:
+		return false
+	case frontmatter.Scalar:
+		for name := range strings.SplitSeq(value.Text, ",") {
+			add(name, value.Line)
+		}
+		return value.Text != "true" && value.Text != "false"
+	case frontmatter.List:
+		for _, item := range value.Items {
+			if item.Kind != frontmatter.Scalar && item.Kind != frontmatter.Empty {
+				return false
+			}
+			add(item.Text, item.Line)
+		}
+	case frontmatter.Map:
+		for _, group := range value.Items {
+			// Other keys below a group are some other program's server definitions.
+			known := depth == 0 || group.Key == RequiredGroup || group.Key == OptionalGroup
+			if !known || !collectDeclarations(group, depth+1, optional || group.Key == OptionalGroup, into) {
+				return false
+			}
+		}
+	}
+	return true
+}

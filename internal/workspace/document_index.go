@@ -1,0 +1,239 @@
+package workspace
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpbudget/internal/frontmatter"
+)
+
+// toolPrefix starts the name of every MCP tool in Claude Code and Codex.
+const toolPrefix = "mcp__"
+
+// A documentIndex holds every name in every document, so that each is read once however many servers there are.
+type documentIndex struct {
+	// declared is keyed by the names in mcp:, and listed by those in mcpServers:.
+	declared, listed map[string][]mention
+	// qualified is keyed by the SERVER of mcp__SERVER__TOOL, and bare by identifiers and words in backticks.
+	qualified, bare map[string][]mention
+	// agents holds Claude Code's agents by name.
+	agents map[string]*Document
+	// vocabulary holds the words that servers are named by.
+	vocabulary map[string]bool
+}
+
+// A mention is one place where a document has a name.
+type mention struct {
+	in   *scanned
+	line int
+	// before is the part of the line that precedes the name.
+	before string
+	// tool is what follows mcp__SERVER__.
+	tool string
+}
+
+// A scanned is a document in the index.
+type scanned struct {
+	*Document
+	order    int
+	withheld []string
+	// words returns the words of the vocabulary that the document has.
+	words func() map[string]bool
+}
+
+func (w *Workspace) index() *documentIndex {
+	w.indexOnce.Do(func() {
+		index := &documentIndex{
+			declared: map[string][]mention{}, listed: map[string][]mention{},
+			qualified: map[string][]mention{}, bare: map[string][]mention{},
+			agents: map[string]*Document{}, vocabulary: map[string]bool{"mcp": true},
+		}
+		for _, server := range w.Servers {
+			for _, word := range nameWords(server.Name) {
+				index.vocabulary[word] = true
+			}
+		}
+		for order, document := range slices.Concat(w.Agents, w.Guides) {
+			index.add(order, document)
+		}
+		w.documentIndex = index
+	})
+	return w.documentIndex
+}
+
+func (x *documentIndex) add(order int, d *Document) {
+	body := withoutTable(d.Front.Source[d.Front.Body:])
+	in := &scanned{Document: d, order: order, withheld: withheldNames(d.Front)}
+	in.words = sync.OnceValue(func() map[string]bool { return x.wordsIn(d.Front.Text("description") + body) })
+	if d.Kind == Agent && d.ReadBy(claudeCodeID) && x.agents[d.Name] == nil {
+		x.agents[d.Name] = d
+	}
+	for _, declared := range d.Declared {
+		x.declared[declared.Name] = append(x.declared[declared.Name], mention{in: in, line: declared.Line})
+	}
+	for _, item := range listedServers(d.Front) {
+		if item.Kind == frontmatter.Scalar {
+			x.listed[item.Text] = append(x.listed[item.Text], mention{in: in, line: item.Line})
+		}
+	}
+	if d.Front.Body > d.Front.Start {
+		x.scanFrontmatter(in)
+	}
+	for _, name := range toolNames(d.Front.Get("tools")) {
+		// This is VS Code's form.
+		if at := strings.LastIndexByte(name, '/'); at > 0 {
+			server := ClaudeName(name[:at])
+			x.qualified[server] = append(x.qualified[server], mention{in: in, line: d.Front.Get("tools").Line, tool: name[at+1:]})
+		}
+	}
+	number := d.Front.Line(d.Front.Body)
+	for line := range strings.Lines(body) {
+		x.scanLine(in, number, line)
+		number++
+	}
+}
+
+// withoutTable blanks the usage table, which names every lazy server without using any.
+func withoutTable(text string) string {
+	start, end, found := FindTable(text)
+	if !found {
+		return text
+	}
+	return text[:start] + strings.Repeat("\n", strings.Count(text[start:end], "\n")) + text[end:]
+}
+
+// FindTable returns where the usage table is in text, from its first mark to the end of its last.
+func FindTable(text string) (start, end int, found bool) {
+	end = strings.LastIndex(text, "\n"+TableEnd) + 1
+	start = strings.LastIndex(text[:end], TableBegin)
+	return start, end + len(TableEnd), start >= 0
+}
+
+// scanFrontmatter reads every field but the denials, the hooks and the lists of servers, at any depth:
+// people also list tools under keys of their own making.
+func (x *documentIndex) scanFrontmatter(in *scanned) {
+	front := in.Front
+	number, skipBelow := front.Line(front.Start)-1, -1
+	for line := range strings.Lines(front.Source[front.Start:front.End]) {
+		number++
+		line, _, _ = strings.Cut(line, " #")
+		text := strings.TrimLeft(line, " \t")
+		indent := len(line) - len(text)
+		if strings.TrimSpace(text) == "" || text[0] == '#' || indent > skipBelow && skipBelow >= 0 || indent == skipBelow && text[0] == '-' {
+			continue
+		}
+		skipBelow = -1
+		switch key, _, _ := strings.Cut(text, ":"); strings.Trim(key, `"' `) {
+		case "disallowedTools", "disallowed-tools", "deny", "denied", "hooks", "name", DeclarationKey, ItemsKey:
+			skipBelow = indent
+		default:
+			x.scanLine(in, number, line)
+		}
+	}
+}
+
+func (x *documentIndex) scanLine(in *scanned, number int, line string) {
+	// Markdown formatters escape underscores.
+	line = strings.ReplaceAll(line, `\_`, "_")
+	for start, end := 0, 0; start < len(line); start = end + 1 {
+		joined := false
+		for end = start; end < len(line) && inName(line[end]); end++ {
+			joined = joined || line[end] < 'a' && end > start
+		}
+		quoted := start > 0 && line[start-1] == '`'
+		if end == start || !joined && !quoted {
+			continue
+		}
+		m := mention{in: in, line: number, before: line[:start]}
+		word := strings.TrimRight(line[start:end], "-")
+		if word != "" && word[0] == '_' && !quoted {
+			word = strings.Trim(word, "_")
+		}
+		if name, ok := strings.CutPrefix(word, toolPrefix); ok {
+			if strings.HasPrefix(line[end:], "*") && (strings.HasSuffix(name, "_") || !strings.HasSuffix(m.before, "*")) {
+				name += "*"
+			}
+			x.addQualified(m, name)
+			continue
+		}
+		if quoted || isIdentifier(word) {
+			x.bare[word] = append(x.bare[word], m)
+		}
+		// A tool's own name may have characters that no client's spelling has, such as a dot.
+		if rest := line[start:min(start+maxName, len(line))]; quoted {
+			if span, _, closed := strings.Cut(rest, "`"); closed && span != word && !strings.Contains(span, " ") {
+				x.bare[span] = append(x.bare[span], m)
+			}
+		}
+	}
+}
+
+// maxName is the length of the longest name that Claude Code gives a tool.
+const maxName = 128
+
+func (x *documentIndex) addQualified(m mention, name string) {
+	for server, tool := range splits(name) {
+		m.tool = tool
+		x.qualified[server] = append(x.qualified[server], m)
+	}
+}
+
+// splits yields every way to read name as SERVER or SERVER__TOOL, since both parts may hold "__".
+func splits(name string) iter.Seq2[string, string] {
+	return func(yield func(server, tool string) bool) {
+		for at := 1; at < min(len(name), maxName); at++ {
+			if tool, ok := strings.CutPrefix(name[at:], "__"); ok && !yield(name[:at], tool) {
+				return
+			}
+		}
+		yield(name, "")
+	}
+}
+
+func (x *documentIndex) wordsIn(text string) map[string]bool {
+	found := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r < 0x80 && !inWord(byte(r)) }) {
+		if x.vocabulary[word] {
+			found[word] = true
+		}
+	}
+	return found
+}
+
+func (s *scanned) hasWords(words ...string) bool {
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !s.words()[word] })
+}
+
+// withholds reports whether disallowedTools takes this tool of server, or with "*" all of it, from the document.
+func (s *scanned) withholds(server *Server, tool string) bool {
+	if len(s.withheld) == 0 {
+		return false
+	}
+	whole := toolPrefix + ClaudeName(server.RuleName)
+	if tool == "*" {
+		return slices.Contains(s.withheld, whole) || slices.Contains(s.withheld, whole+"__*")
+	}
+	return slices.Contains(s.withheld, whole+"__"+ClaudeName(tool))
+}
+
+func withheldNames(front *frontmatter.Doc) []string {
+	return append(toolNames(front.Get("disallowedTools")), toolNames(front.Get("disallowed-tools"))...)
+}
+
+func inWord(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
+}
+
+func inName(c byte) bool { return inWord(c) || c == '-' }
+
+// isIdentifier reports whether word cannot be taken for prose: it is snake_case, kebab-case or camelCase.
+func isIdentifier(word string) bool {
+	for at := 1; at < len(word); at++ {
+		if c := word[at]; c == '_' || c == '-' || 'A' <= c && c <= 'Z' && word[at-1] >= 'a' {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,211 @@
+package workspace
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/launch"
+)
+
+// A Use is a document's need for one server.
+type Use struct {
+	Document *Document
+	Line     int
+	// Tools are the tools that the document names exactly, by the server's own names. They must stay listed.
+	Tools []string
+	// Declared is true when mcp: names the server, and Named when anything else in the document uses it.
+	// With neither, the text names Tools only to forbid them: it needs their names, and not the server.
+	Declared, Named bool
+}
+
+// Needed reports whether the document needs the server.
+func (u Use) Needed() bool { return u.Declared || u.Named }
+
+// UsesOf returns the agents, skills, commands and guides that use server, which offers these tools.
+// Its cost depends on the tools and on what is found, not on the number of documents.
+func (w *Workspace) UsesOf(server *Server, tools []string) []Use {
+	if len(w.Agents)+len(w.Guides) == 0 {
+		return nil
+	}
+	finder := useFinder{index: w.index(), server: server, tools: tools, uses: map[*scanned]*Use{}}
+	finder.findDeclared()
+	finder.findQualified()
+	finder.findBare()
+	var uses []Use
+	for _, document := range slices.SortedFunc(maps.Keys(finder.uses), func(a, b *scanned) int { return a.order - b.order }) {
+		use := finder.uses[document]
+		slices.Sort(use.Tools)
+		use.Tools = slices.Compact(use.Tools)
+		if (use.Needed() || len(use.Tools) > 0) && w.concerns(document.Document, server) {
+			uses = append(uses, *use)
+		}
+	}
+	return uses
+}
+
+// concerns reports whether the server that d names can be this one. That of another client is, as long as
+// d's own have none of the name: clients import one another's servers in ways that no file shows.
+func (w *Workspace) concerns(d *Document, server *Server) bool {
+	return d.ReadBy(server.Client.ID) || !slices.ContainsFunc(w.Namesakes(server.RuleName), func(other *Server) bool {
+		return d.ReadBy(other.Client.ID)
+	})
+}
+
+// Namesakes returns every client's servers that go by this name in mcp:, whichever clients were asked about.
+func (w *Workspace) Namesakes(name string) []*Server {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.namesakes == nil {
+		w.namesakes = map[string][]*Server{}
+		servers := slices.Clone(w.Servers)
+		for _, client := range clients {
+			if !w.wants(client) || len(w.Options.Configs) > 0 {
+				servers = append(servers, w.serversOf(client)...)
+			}
+		}
+		for _, server := range servers {
+			for _, name := range server.declarable() {
+				w.namesakes[name] = append(w.namesakes[name], server)
+			}
+		}
+	}
+	return w.namesakes[name]
+}
+
+// declarable returns the names by which mcp: can declare s: its key, and that as Claude Code spells it.
+func (s *Server) declarable() []string {
+	return slices.Compact([]string{s.Name, s.RuleName, ClaudeName(s.RuleName)})
+}
+
+type useFinder struct {
+	index  *documentIndex
+	server *Server
+	tools  []string
+	uses   map[*scanned]*Use
+}
+
+func (f *useFinder) use(m mention) *Use {
+	use := f.uses[m.in]
+	if use == nil {
+		use = &Use{Document: m.in.Document, Line: m.line}
+		f.uses[m.in] = use
+	}
+	return use
+}
+
+func (f *useFinder) add(m mention, tools ...string) {
+	if len(tools) > 0 && !slices.ContainsFunc(tools, func(tool string) bool { return !m.in.withholds(f.server, tool) }) ||
+		m.in.withholds(f.server, "*") {
+		return
+	}
+	use := f.use(m)
+	use.Tools = append(use.Tools, tools...)
+	use.Named = use.Named || !forbids(m.before)
+}
+
+func (f *useFinder) findDeclared() {
+	for _, name := range f.server.declarable() {
+		for _, m := range f.index.declared[name] {
+			f.use(m).Declared = true
+		}
+	}
+	for _, m := range f.index.listed[f.server.RuleName] {
+		f.use(m).Named = true
+	}
+}
+
+// findQualified finds mcp__SERVER, mcp__SERVER__TOOL and patterns of that form.
+func (f *useFinder) findQualified() {
+	mentions := f.index.qualified[spell(f.server, f.server.RuleName)]
+	if plain := ClaudeName(f.server.RuleName); plain != spell(f.server, f.server.RuleName) {
+		mentions = slices.Concat(mentions, f.index.qualified[plain])
+	}
+	if len(mentions) == 0 {
+		return
+	}
+	own := map[string][]string{}
+	for _, tool := range f.tools {
+		own[spell(f.server, tool)] = append(own[spell(f.server, tool)], tool)
+	}
+	for _, m := range mentions {
+		tool := spell(f.server, strings.TrimSuffix(m.tool, "*"))
+		switch {
+		case tool == "":
+			f.add(m)
+		case own[tool] != nil && !strings.HasSuffix(m.tool, "*"):
+			f.add(m, own[tool]...)
+		case strings.Contains(tool, "__") || strings.HasPrefix(tool, "_"):
+			// The name is that of another server, which starts as this one's does.
+		case strings.HasSuffix(m.tool, "*"):
+			f.add(m, slices.DeleteFunc(slices.Clone(f.tools), func(name string) bool {
+				return !launch.Match([]string{tool + "*"}, spell(f.server, name))
+			})...)
+		default:
+			f.add(m)
+		}
+	}
+}
+
+// findBare finds tools by their own names, and by the mcp_SERVER_TOOL of Cursor's rules and of Gemini.
+func (f *useFinder) findBare() {
+	type hit struct {
+		mention
+		tool string
+	}
+	var hits []hit
+	prefix := "mcp_" + ClaudeName(f.server.RuleName) + "_"
+	for _, tool := range f.tools {
+		for _, m := range f.index.bare[prefix+tool] {
+			f.add(m, tool)
+		}
+	}
+	words := nameWords(f.server.Name)
+	for _, tool := range f.tools {
+		for _, m := range f.index.bare[tool] {
+			// A plain word in backticks is as likely to be a command or a function, unless the text is about MCP.
+			if f.uses[m.in] != nil || m.in.hasWords(words...) && (isIdentifier(tool) || m.in.hasWords("mcp")) {
+				hits = append(hits, hit{m, tool})
+			}
+		}
+	}
+	for _, hit := range hits {
+		f.add(hit.mention, hit.tool)
+	}
+}
+
+// spell returns a server's or a tool's name as it appears in mcp__SERVER__TOOL for the server's client.
+func spell(server *Server, name string) string {
+	if server.Client.ID == codexID {
+		name = strings.ReplaceAll(name, "-", "_")
+	}
+	return ClaudeName(name)
+}
+
+// nameWords returns the words by which a text would name a server: "github" for github-mcp-server.
+func nameWords(server string) []string {
+	words := strings.FieldsFunc(strings.ToLower(server), func(r rune) bool { return r < 0x80 && !inWord(byte(r)) })
+	telling := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "mcp" || word == "server" })
+	if len(telling) == 0 {
+		return words
+	}
+	return telling
+}
+
+// forbids reports whether the start of a line makes a denial of the name that follows it, as "Never call a_b or" does.
+func forbids(before string) bool {
+	words := strings.Fields(strings.ToLower(before[max(len(before)-300, 0):]))
+	last := func(choices ...string) bool {
+		return len(words) > 0 && slices.Contains(choices, strings.Trim(words[len(words)-1], "*_`"))
+	}
+	listed := func() bool {
+		return len(words) > 0 && strings.Contains(words[len(words)-1], "_") && !strings.ContainsAny(words[len(words)-1], ".;:")
+	}
+	for last("", "or", "and", "nor", "the", "any", "tool", "tools") || listed() {
+		words = words[:len(words)-1]
+	}
+	if last("use", "using", "call", "calling", "invoke", "invoking", "run", "running") {
+		words = words[:len(words)-1]
+	}
+	return last("never", "not", "don't", "don’t", "mustn't", "avoid")
+}
