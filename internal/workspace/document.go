@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/frontmatter"
+	"mcpbudget/internal/plain"
 )
 
 // A Kind is a sort of Markdown file that a client reads.
@@ -40,6 +41,12 @@ type Document struct {
 	Declared []Declaration
 	// Items holds the inline mcpServers: items that migrate compiled.
 	Items []Item
+
+	// limited is true when there is a tools: field. granted holds its names, and withheld those of disallowedTools.
+	limited           bool
+	granted, withheld []string
+	// listed holds all the items of mcpServers:.
+	listed []frontmatter.Value
 }
 
 func newDocument(kind Kind, file *File) *Document {
@@ -64,6 +71,9 @@ func newDocument(kind Kind, file *File) *Document {
 	if kind == Agent {
 		d.Items = Items(d.Front)
 	}
+	tools := d.Front.Get("tools")
+	d.limited, d.granted, d.listed = tools.Kind != frontmatter.Absent, toolNames(tools), listedServers(d.Front)
+	d.withheld = append(toolNames(d.Front.Get("disallowedTools")), toolNames(d.Front.Get("disallowed-tools"))...)
 	return d
 }
 
@@ -75,9 +85,20 @@ func (d *Document) Forks() bool {
 	return (d.Kind == Skill || d.Kind == Command) && d.Front.Get("context").Text == "fork"
 }
 
-// Runner returns the agent that a forking document names, or nil if no file defines it.
+// Title names d in a message.
+func (d *Document) Title() string {
+	if d.Kind == Guide {
+		return d.Name
+	}
+	return "the " + string(d.Kind) + " " + plain.Shorten(d.Name, 80)
+}
+
+// Runner returns the agent in which d runs, or nil if d does not fork or no file defines the agent that it names.
 // The nearest project's agent wins over the user's.
 func (w *Workspace) Runner(d *Document) *Document {
+	if !d.Forks() {
+		return nil
+	}
 	return w.index().agents[d.Front.Get("agent").Text]
 }
 

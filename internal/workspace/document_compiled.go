@@ -60,18 +60,14 @@ func listedServers(front *frontmatter.Doc) []frontmatter.Value {
 	return nil
 }
 
-// Item finds the compiled item for the server of this name.
-func (d *Document) Item(server string) (Item, bool) {
-	at := slices.IndexFunc(d.Items, func(item Item) bool { return item.Proxy.Name == server })
-	if at < 0 {
-		return Item{}, false
-	}
-	return d.Items[at], true
+// Runs reports whether d has a compiled item for the server of this name.
+func (d *Document) Runs(server string) bool {
+	return slices.ContainsFunc(d.Items, func(item Item) bool { return item.Proxy.Name == server })
 }
 
 // Defines reports whether the agent's author gave it an inline server of this name.
 func (d *Document) Defines(server string) bool {
-	for index, item := range listedServers(d.Front) {
+	for index, item := range d.listed {
 		compiled := slices.ContainsFunc(d.Items, func(item Item) bool { return item.Index == index })
 		if !compiled && item.Get(server).Kind == frontmatter.Map {
 			return d.Kind == Agent
@@ -96,72 +92,24 @@ func CompiledFor(declared []Declaration) string {
 	return strings.Join(slices.Compact(names), ", ")
 }
 
-// Access is the part of one server that an agent may call.
-type Access struct {
-	// All is true when tools: does not limit it. Otherwise Tools holds its tools, as the client spells them.
-	All   bool
-	Tools []string
-}
-
-// None reports whether the agent has no tool of the server.
-func (a Access) None() bool { return !a.All && len(a.Tools) == 0 }
-
-// Has reports whether the agent has the tool that the server calls by this name.
-func (a Access) Has(tool string) bool { return a.All || slices.Contains(a.Tools, ClaudeName(tool)) }
-
-// AccessTo returns what an agent's tools: gives it of a server in Claude Code.
-// Its disallowedTools are left out of account, because the client applies them to inline servers too.
-func (d *Document) AccessTo(server *Server) Access {
-	tools := d.Front.Get("tools")
-	listed := slices.ContainsFunc(listedServers(d.Front), func(item frontmatter.Value) bool { return item.Text == server.RuleName })
-	if d.Kind != Agent || tools.Kind == frontmatter.Absent || listed {
-		return Access{All: true}
-	}
-	var access Access
-	whole := toolPrefix + ClaudeName(server.RuleName)
-	for _, name := range toolNames(tools) {
-		if name == "*" || name == whole || name == whole+"__*" {
-			return Access{All: true}
-		}
-		if tool, ok := strings.CutPrefix(name, whole+"__"); ok && tool != "" && tool == ClaudeName(tool) && !access.Has(tool) {
-			access.Tools = append(access.Tools, tool)
+// Behind returns the isolated server that an item runs, or nil if its lazy file has none of that name.
+func (w *Workspace) Behind(item Item) *Server {
+	path, err := w.findConfig(item.Proxy.Config, w.machine.Dir)
+	for _, server := range w.Namesakes(item.Proxy.Name) {
+		if err == nil && server.Isolated() && server.Name == item.Proxy.Name && server.File.RealPath == w.RealPath(path) {
+			return server
 		}
 	}
-	return access
+	return nil
 }
 
-// Access returns the tools that the item's filters let through.
-func (i Item) Access() Access {
-	access := Access{All: len(i.Proxy.Include) == 0 && !slices.Contains(i.Proxy.Exclude, "*")}
-	for _, glob := range i.Proxy.Include {
-		access.Tools = append(access.Tools, ClaudeName(strings.NewReplacer(`\\`, `\`, `\`, "").Replace(glob)))
-	}
-	return access
+// Isolated reports whether only agents run s.
+func (s *Server) Isolated() bool { return s.Via != nil && s.Via.Mode == launch.Isolated }
+
+// Digest returns the --digest of a proxy that serves only s, which is in a lazy file.
+func (s *Server) Digest() string {
+	return digestOf(selected(s.File, s.Via.Keys, []string{s.Name}))
 }
 
-// Equal reports whether a and b hold the same tools.
-func (a Access) Equal(b Access) bool {
-	set := func(tools []string) []string { return slices.Compact(slices.Sorted(slices.Values(tools))) }
-	return a.All == b.All && slices.Equal(set(a.Tools), set(b.Tools))
-}
-
-// toolNames splits a field such as tools: at commas and spaces, leaving out what is in parentheses.
-func toolNames(value frontmatter.Value) []string {
-	var names []string
-	for _, text := range value.Strings() {
-		depth := 0
-		separates := func(r rune) rune {
-			if r == '(' {
-				depth++
-			} else if r == ')' {
-				depth = max(depth-1, 0)
-			}
-			if depth > 0 || strings.ContainsRune(`),[]"'`, r) {
-				return ' '
-			}
-			return r
-		}
-		names = append(names, strings.Fields(strings.Map(separates, text))...)
-	}
-	return names
-}
+// Trusted reports whether the user has accepted the project in Claude Code, which otherwise skips its agents' items.
+func (w *Workspace) Trusted() bool { return w.claudeFiles().trusted() }

@@ -38,7 +38,6 @@ type mention struct {
 type scanned struct {
 	*Document
 	order    int
-	withheld []string
 	// words returns the words of the vocabulary that the document has.
 	words func() map[string]bool
 }
@@ -65,7 +64,7 @@ func (w *Workspace) index() *documentIndex {
 
 func (x *documentIndex) add(order int, d *Document) {
 	body := withoutTable(d.Front.Source[d.Front.Body:])
-	in := &scanned{Document: d, order: order, withheld: withheldNames(d.Front)}
+	in := &scanned{Document: d, order: order}
 	in.words = sync.OnceValue(func() map[string]bool { return x.wordsIn(d.Front.Text("description") + body) })
 	if d.Kind == Agent && d.ReadBy(claudeCodeID) && x.agents[d.Name] == nil {
 		x.agents[d.Name] = d
@@ -73,7 +72,7 @@ func (x *documentIndex) add(order int, d *Document) {
 	for _, declared := range d.Declared {
 		x.declared[declared.Name] = append(x.declared[declared.Name], mention{in: in, line: declared.Line})
 	}
-	for _, item := range listedServers(d.Front) {
+	for _, item := range d.listed {
 		if item.Kind == frontmatter.Scalar {
 			x.listed[item.Text] = append(x.listed[item.Text], mention{in: in, line: item.Line})
 		}
@@ -81,7 +80,7 @@ func (x *documentIndex) add(order int, d *Document) {
 	if d.Front.Body > d.Front.Start {
 		x.scanFrontmatter(in)
 	}
-	for _, name := range toolNames(d.Front.Get("tools")) {
+	for _, name := range d.granted {
 		// This is VS Code's form.
 		if at := strings.LastIndexByte(name, '/'); at > 0 {
 			server := ClaudeName(name[:at])
@@ -206,25 +205,7 @@ func (s *scanned) hasWords(words ...string) bool {
 	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !s.words()[word] })
 }
 
-// withholds reports whether disallowedTools takes this tool of server, or with "*" all of it, from the document.
-func (s *scanned) withholds(server *Server, tool string) bool {
-	if len(s.withheld) == 0 {
-		return false
-	}
-	whole := toolPrefix + ClaudeName(server.RuleName)
-	if tool == "*" {
-		return slices.Contains(s.withheld, whole) || slices.Contains(s.withheld, whole+"__*")
-	}
-	return slices.Contains(s.withheld, whole+"__"+ClaudeName(tool))
-}
-
-func withheldNames(front *frontmatter.Doc) []string {
-	return append(toolNames(front.Get("disallowedTools")), toolNames(front.Get("disallowed-tools"))...)
-}
-
-func inWord(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
-}
+func inWord(c byte) bool { return isAlphanumeric(rune(c)) || c == '_' }
 
 func inName(c byte) bool { return inWord(c) || c == '-' }
 

@@ -148,7 +148,7 @@ func toJSON(value frontmatter.Value) string {
 	var parts []string
 	for _, item := range value.Items {
 		if value.Kind == frontmatter.Map {
-			parts = append(parts, jsondoc.Quote(item.Key)+":"+toJSON(item))
+			parts = append(parts, jsondoc.String(item.Key)+":"+toJSON(item))
 		} else {
 			parts = append(parts, toJSON(item))
 		}
@@ -161,5 +161,5 @@ func toJSON(value frontmatter.Value) string {
 	case frontmatter.Empty:
 		return "null"
 	}
-	return jsondoc.Quote(value.Text)
+	return jsondoc.String(value.Text)
 }

@@ -95,8 +95,8 @@ func (f *useFinder) use(m mention) *Use {
 }
 
 func (f *useFinder) add(m mention, tools ...string) {
-	if len(tools) > 0 && !slices.ContainsFunc(tools, func(tool string) bool { return !m.in.withholds(f.server, tool) }) ||
-		m.in.withholds(f.server, "*") {
+	withheld := m.in.WithheldOf(f.server)
+	if withheld.All || len(tools) == 1 && withheld.Has(tools[0]) || withheld.Has(m.tool) {
 		return
 	}
 	use := f.use(m)
