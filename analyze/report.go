@@ -93,6 +93,9 @@ type Server struct {
 	// These are nil until first needed.
 	rules []workspace.Rule
 	uses  []workspace.Use
+	// listed holds Tools by Claude Code's spelling, and toAgent is what all of them cost an agent.
+	listed  map[string]*Tool
+	toAgent int
 }
 
 // A Tool is one of a server's own tools.
@@ -118,8 +121,9 @@ type Agent struct {
 	Kind    string   `json:"kind"`
 	File    string   `json:"file"`
 	Servers []string `json:"servers"`
-	// Loaded is what those servers put in its context when it runs.
-	Loaded int `json:"loaded"`
+	// Loaded is what those servers put in its context when it runs. Complete is false if one was not measured.
+	Loaded   int  `json:"loaded"`
+	Complete bool `json:"complete"`
 }
 
 // A Severity says how much a finding matters.
