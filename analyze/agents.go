@@ -74,3 +74,12 @@ func (r *Report) costTo(document *workspace.Document, server *Server) int {
 	}
 	return sum(slices.DeleteFunc(access.Tools, withheld.Has))
 }
+
+// selectedAgentFindings returns the findings about agents that are within the audit's options and turned on.
+func (r *Report) selectedAgentFindings() []Finding {
+	options := r.audit.options
+	return slices.DeleteFunc(agentFindings(r.Workspace), func(finding Finding) bool {
+		return r.Settings.Off[finding.Rule] || !options.inScope(inProject(r.Workspace, finding.File)) ||
+			len(options.Servers) > 0 && !slices.Contains(options.Servers, finding.Server)
+	})
+}

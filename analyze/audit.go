@@ -114,8 +114,9 @@ func (a *audit) report(ws *workspace.Workspace) *Report {
 		r.price(client)
 		client.Servers = slices.DeleteFunc(client.Servers, func(server *Server) bool { return !a.options.Selects(server.Source) })
 		client.total()
+		client.Agents = r.agents(client)
 	}
-	r.Findings = r.problems()
+	r.Findings = append(r.problems(), r.selectedAgentFindings()...)
 	if len(r.Clients) == 0 {
 		r.Searched = ws.Searched
 	}

@@ -90,10 +90,6 @@ func (o Options) checkNames(ws *workspace.Workspace) error {
 
 // inProject tells a project's file from a personal one, where the project may be the home or hold it.
 func inProject(ws *workspace.Workspace, path string) bool {
-	within := func(dir, path string) bool {
-		inside, err := filepath.Rel(dir, path)
-		return err == nil && filepath.IsLocal(inside)
-	}
 	home := ws.Options.Machine.Home
-	return len(ws.Options.Configs) > 0 || within(ws.Root, path) && (!within(ws.Root, home) || !within(home, path))
+	return len(ws.Options.Configs) > 0 || workspace.Within(ws.Root, path) && (!workspace.Within(ws.Root, home) || !workspace.Within(home, path))
 }

@@ -38,6 +38,9 @@ func AuditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 		}
 		fmt.Fprintln(s)
 		s.notes(serverNotes(client))
+		if err := s.agents(client); err != nil {
+			return err
+		}
 		if options.Tools {
 			if err := s.tools(client); err != nil {
 				return err

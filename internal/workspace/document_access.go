@@ -1,10 +1,10 @@
 package workspace
 
 import (
-"slices"
-"strings"
+	"slices"
+	"strings"
 
-"mcpbudget/internal/frontmatter"
+	"mcpbudget/internal/frontmatter"
 )
 
 // Access is the part of one server that an agent may call.
@@ -87,4 +87,3 @@ func toolNames(value frontmatter.Value) []string {
 	}
 	return names
 }
-

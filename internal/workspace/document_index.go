@@ -37,7 +37,7 @@ type mention struct {
 // A scanned is a document in the index.
 type scanned struct {
 	*Document
-	order    int
+	order int
 	// words returns the words of the vocabulary that the document has.
 	words func() map[string]bool
 }

@@ -49,6 +49,9 @@ type Workspace struct {
 	mute     bool
 	reported map[Problem]bool
 
+	indexOnce     sync.Once
+	documentIndex *documentIndex
+
 	// mu guards what follows, which is read on first use.
 	mu      sync.Mutex
 	found   map[*Client][]*Server
@@ -56,6 +59,9 @@ type Workspace struct {
 	finders map[*Client][]ruleFinder
 	claude  *claudeFiles
 	cursor  *cursorSwitches
+
+	documentRules *documentRules
+	namesakes     map[string][]*Server
 }
 
 // Load reads the workspace. A bad file is a Problem; the error is for bad Options.
