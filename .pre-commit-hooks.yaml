@@ -1,0 +1,17 @@
+- id: mcpbudget
+  name: mcpbudget check
+  description: Hold the project's MCP servers to a token budget.
+  language: golang
+  entry: mcpbudget check --yes
+  pass_filenames: false
+  # Rules, hooks, agents and skills decide which tools a proxy lists, so they count as well as the server configs.
+  files: |
+    (?x)(^|/)(
+      mcpbudget\.lock
+      | \.mcpbudget\.json
+      | \.mcp(\.lazy)?\.json
+      | \.(claude|cursor|gemini|codex|agents|windsurf)/.*\.(json|toml|md)
+      | \.vscode/(mcp(\.lazy)?|settings)\.json
+    )$
+  # The default type, file, would skip a config that is a symbolic link.
+  types: []
