@@ -58,18 +58,8 @@ type audit struct {
 // Audit connects once to each server that the clients would start, and reports what they cost.
 // A bad server or file is part of the report; the error is for bad options or settings, or the end of ctx.
 func Audit(ctx context.Context, options Options) (*Report, error) {
-	if options.Window < 0 || options.Timeout < 0 {
-		return nil, errors.New("the window and the timeout must be positive")
-	}
-	ws, err := options.Load(nil)
+	a, ws, err := newAudit(options, nil)
 	if err != nil {
-		return nil, err
-	}
-	a := &audit{options: options, store: catalog.Store{Dir: userdir.Cache()}, outcomes: map[string]outcome{}}
-	if a.settings, err = options.Settings(ws); err != nil {
-		return nil, err
-	}
-	if a.counter, err = tokencount.New(a.settings.Encoding); err != nil {
 		return nil, err
 	}
 	if a.measure(ctx, ws); ctx.Err() != nil {
@@ -77,6 +67,23 @@ func Audit(ctx context.Context, options Options) (*Report, error) {
 	}
 	defer a.saveCounts()
 	return a.report(ws), nil
+}
+
+// newAudit reads the files and the settings, with overlay standing in for the disk.
+func newAudit(options Options, overlay map[string][]byte) (*audit, *workspace.Workspace, error) {
+	if options.Window < 0 || options.Timeout < 0 {
+		return nil, nil, errors.New("the window and the timeout must be positive")
+	}
+	ws, err := options.Load(overlay)
+	if err != nil {
+		return nil, nil, err
+	}
+	a := &audit{options: options, store: catalog.Store{Dir: userdir.Cache()}, outcomes: map[string]outcome{}}
+	if a.settings, err = options.Settings(ws); err != nil {
+		return nil, nil, err
+	}
+	a.counter, err = tokencount.New(a.settings.Encoding)
+	return a, ws, err
 }
 
 // Settings returns the settings that hold in ws, under the options' overrides.

@@ -138,8 +138,8 @@ func (a *audit) outcomeOf(server *workspace.Server) outcome {
 	return result
 }
 
-// row returns a server's line of the report, without its figures.
-func (a *audit) row(source *workspace.Server) *Server {
+// bareRow returns what the files alone say of a server.
+func (a *audit) bareRow(source *workspace.Server) *Server {
 	server := &Server{
 		Name: source.Name, Scope: string(source.Scope), File: source.File.Path, Line: source.Line,
 		Reason: source.Reason, Mode: string(launch.Direct), Tools: []Tool{}, Source: source,
@@ -149,6 +149,12 @@ func (a *audit) row(source *workspace.Server) *Server {
 	} else if source.Proxy != nil {
 		server.Mode = string(a.proxyOf(source).Mode)
 	}
+	return server
+}
+
+// row returns a server's line of the report, without its figures.
+func (a *audit) row(source *workspace.Server) *Server {
+	server := a.bareRow(source)
 	if source.State != workspace.Active {
 		server.Status = map[workspace.State]Status{workspace.Off: Off, workspace.Shadowed: Shadowed, workspace.Broken: Failed}[source.State]
 		return server

@@ -48,20 +48,27 @@ func hubOf(server *workspace.Server) (hubKey, bool) {
 	return hubKey{server.Client, via.Origin, strings.Join(via.Keys, "\x00") + "\x00" + via.Name}, true
 }
 
-// price fills in the figures of a client's servers.
-func (r *Report) price(client *Client) {
+// hubsOf groups the servers that hubs serve.
+func hubsOf(servers []*Server) map[hubKey][]*Server {
 	hubs := map[hubKey][]*Server{}
-	for _, server := range client.Servers {
-		server.Figures = figuresIn(server.Source.Client, 0, 0)
-		server.Lazy = server.Figures
+	for _, server := range servers {
 		if key, inHub := hubOf(server.Source); inHub && server.Status != Off && server.Status != Shadowed {
 			hubs[key] = append(hubs[key], server)
 		}
+	}
+	return hubs
+}
+
+// price fills in the figures of a client's servers.
+func (r *Report) price(client *Client) {
+	for _, server := range client.Servers {
+		server.Figures = figuresIn(server.Source.Client, 0, 0)
+		server.Lazy = server.Figures
 		if server.Status == Measured {
 			r.priceServer(server)
 		}
 	}
-	for _, members := range hubs {
+	for _, members := range hubsOf(client.Servers) {
 		r.priceHub(members)
 	}
 }
@@ -96,6 +103,9 @@ func (r *Report) priceServer(server *Server) {
 // behind proxy, or started by the client itself when proxy is nil.
 func (r *Report) Cost(server *Server, proxy *launch.Proxy) Figures {
 	offered := r.surfaceOf(server, proxy)
+	if server.record != nil {
+		return server.record.predict(offered, server.Source)
+	}
 	return r.figures(server.Source.Client, showerOf(server), offered.Tools(), offered.Instructions)
 }
 
@@ -121,9 +131,9 @@ func (s *Server) behind(proxy launch.Proxy, rules []workspace.Rule) surface.Serv
 	}
 }
 
-// priceHub gives each member its own listed tools and an equal part of the rest, so that the rows add up to the hub.
-func (r *Report) priceHub(members []*Server) {
-	slices.SortStableFunc(members, func(a, b *Server) int { return a.Line - b.Line })
+// hubSurface sorts members, so that no figure depends on the order of their file. The surface's servers are in that order.
+func (r *Report) hubSurface(members []*Server) *surface.Surface {
+	slices.SortStableFunc(members, func(a, b *Server) int { return strings.Compare(a.Name, b.Name) })
 	first := members[0].Source
 	proxy := r.Settings.Complete(*first.Proxy, first.Via.Name)
 	servers := make([]surface.Server, len(members))
@@ -132,9 +142,15 @@ func (r *Report) priceHub(members []*Server) {
 	}
 	hub := *first
 	hub.Name, hub.RuleName, hub.Via = first.Via.Name, first.Via.Name, nil
-	offered := surface.Build(servers, surface.Options{
+	return surface.Build(servers, surface.Options{
 		Mode: proxy.Mode, Hub: true, PrefixTools: proxy.PrefixTools, HubRules: r.Workspace.RulesFor(&hub),
 	})
+}
+
+// priceHub gives each member its own listed tools and an equal part of the rest, so that the rows add up to the hub.
+func (r *Report) priceHub(members []*Server) {
+	offered := r.hubSurface(members)
+	first := members[0].Source
 	shower := workspace.Shower{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
 	listed := make([][]catalog.Tool, len(members))
 	for _, route := range offered.Listed {

@@ -90,6 +90,8 @@ type Server struct {
 	Source  *workspace.Server `json:"-"`
 	Catalog *catalog.Catalog  `json:"-"`
 
+	// record is set when Catalog is only a lock's outline, and then gives the costs.
+	record *lockedServer
 	// These are nil until first needed.
 	rules []workspace.Rule
 	uses  []workspace.Use

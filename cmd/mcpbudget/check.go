@@ -1,5 +1,70 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
 
-func newCheckCmd() *cobra.Command { return &cobra.Command{Use: "check"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/report"
+)
+
+func newCheckCmd() *cobra.Command {
+	var options analyze.CheckOptions
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Hold the project's servers to a budget, for CI and git hooks",
+		Long: `Hold the servers in the project's shared files to a budget. With mcpbudget.lock it starts nothing.
+
+It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total cannot be known.`,
+		Example: `  mcpbudget check
+  mcpbudget check --budget 5% --server-budget 4000
+  mcpbudget check --base origin/main --format markdown
+  mcpbudget check --live`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.Var(&options.Budget, "budget", "the limit for each client: `tokens`, or a share of the window (default 10%)")
+	flags.Var(&options.ServerBudget, "server-budget", "the limit for each server: `tokens`, or a share of the window")
+	flags.BoolVar(&options.Live, "live", false, "start the servers, and fail on any drift from the lock")
+	flags.StringVar(&options.Base, "base", "", "also show what has changed since the lock at this git `ref`")
+	flags.StringSliceVar(&options.Clients, "client", nil, "only this `client`")
+	flags.StringArrayVar(&options.Configs, "config", nil, "measure this `file` in place of the project's own, without the lock")
+	summary := flags.String("summary", "", "also append the report, as Markdown, to this `file`")
+	complete(cmd, "client", analyze.ClientIDs()...)
+	bindMeasuring(cmd, &options.Options)
+	format := bindFormat(cmd, "table", "json", "markdown", "github", "sarif")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		result, err := analyze.Check(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		err = report.To(os.Stdout, func(screen report.Screen) error { return writeCheck(screen, result, *format) })
+		if err == nil && *summary != "" {
+			err = report.AppendCheckMarkdown(*summary, result)
+		}
+		switch {
+		case err != nil || result.Outcome == analyze.Pass:
+			return err
+		case result.Outcome == analyze.Breach:
+			return exitStatus(exitBreach)
+		}
+		return exitStatus(exitFailed)
+	}
+	return cmd
+}
+
+func writeCheck(screen report.Screen, result *analyze.CheckResult, format string) error {
+	switch format {
+	case "json":
+		return report.JSON(screen, result)
+	case "markdown":
+		report.CheckMarkdown(screen, result)
+		return nil
+	case "github":
+		return report.CheckGitHub(screen, result)
+	case "sarif":
+		return report.SARIF(screen, result.Findings, result.Root)
+	}
+	return report.CheckTable(screen, result)
+}

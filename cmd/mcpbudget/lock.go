@@ -1,5 +1,47 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
 
-func newLockCmd() *cobra.Command { return &cobra.Command{Use: "lock"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/report"
+)
+
+func newLockCmd() *cobra.Command {
+	options := analyze.LockOptions{Options: analyze.Options{SharedOnly: true}}
+	cmd := &cobra.Command{
+		Use:   "lock",
+		Short: "Measure the project's servers and write mcpbudget.lock",
+		Long: `Measure the servers in the project's shared files and write mcpbudget.lock.
+Commit that file: with it, check starts no server and needs no credentials.`,
+		Example: `  mcpbudget lock
+  mcpbudget lock --changed
+  mcpbudget lock --server github`,
+		Args: cobra.NoArgs,
+	}
+	bindMeasuring(cmd, &options.Options)
+	cmd.Flags().BoolVar(&options.Changed, "changed", false, "measure only the servers that the lock no longer covers")
+	cmd.Flags().StringArrayVar(&options.Servers, "server", nil, "measure only the server of this `name`, and keep the others as locked")
+	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(&options.Options))
+	format := bindFormat(cmd, "table", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		result, err := analyze.Lock(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		err = report.To(os.Stdout, func(screen report.Screen) error {
+			if *format == "json" {
+				return report.JSON(screen, result)
+			}
+			report.LockTable(screen, result)
+			return nil
+		})
+		if err == nil && result.Failed {
+			return exitStatus(exitFailed)
+		}
+		return err
+	}
+	return cmd
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // GitHub writes findings as the workflow commands that annotate a pull request.
-// Files below root are named relative to it.
+// root is the project's top folder; see inCheckout.
 func GitHub(w io.Writer, findings []analyze.Finding, root string) error {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
@@ -22,7 +22,7 @@ func GitHub(w io.Writer, findings []analyze.Finding, root string) error {
 		}
 		fmt.Fprintf(&out, "::%s ", command)
 		if finding.File != "" {
-			fmt.Fprintf(&out, "file=%s,", property.Replace(plain.Text(fromRoot(finding.File, root))))
+			fmt.Fprintf(&out, "file=%s,", property.Replace(plain.Text(inCheckout(finding.File, root))))
 			if finding.Line > 0 {
 				fmt.Fprintf(&out, "line=%d,", finding.Line)
 			}

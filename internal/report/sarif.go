@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -66,7 +67,7 @@ type sarifArtifact struct {
 	Base string `json:"uriBaseId,omitempty"`
 }
 
-// SARIF writes findings as a SARIF 2.1.0 log. Files below root are named relative to it.
+// SARIF writes findings as a SARIF 2.1.0 log. root is the project's top folder; see inCheckout.
 func SARIF(w io.Writer, findings []analyze.Finding, root string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
@@ -93,7 +94,7 @@ func newSARIFResult(finding analyze.Finding, root string) sarifResult {
 	result.Message.Text = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `{`, `{{`, `}`, `}}`).Replace(withFix(finding))
 	result.Properties.Client, result.Properties.Server = finding.Client, finding.Server
 	result.Properties.Tokens = finding.Tokens
-	file := fromRoot(finding.File, root)
+	file := inCheckout(finding.File, root)
 	if file != "" {
 		var location sarifLocation
 		location.Physical.Artifact = newSARIFArtifact(file)
@@ -129,9 +130,22 @@ func withFix(finding analyze.Finding) string {
 	return plain.Line(finding.Message) + "\nFix: " + plain.Line(finding.Fix)
 }
 
-// fromRoot returns file with slashes, and relative to root if it lies below it.
-func fromRoot(file, root string) string {
-	if below, err := filepath.Rel(root, file); err == nil && filepath.IsAbs(file) && filepath.IsLocal(below) {
+// inCheckout returns a file, which may be relative to the project's root, as a code host names it: with slashes,
+// from the top of the git checkout or else from root. A file outside stays absolute.
+func inCheckout(file, root string) string {
+	if file == "" {
+		return ""
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(root, file)
+	}
+	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			root = dir
+			break
+		}
+	}
+	if below, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(below) {
 		file = below
 	}
 	return filepath.ToSlash(file)

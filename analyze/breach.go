@@ -1,0 +1,131 @@
+package analyze
+
+import (
+	"fmt"
+	"strings"
+
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/settings"
+)
+
+// breaches returns a finding for each client and each server that is over its budget.
+func (g *gate) breaches(result *CheckResult) []Finding {
+	var findings []Finding
+	for _, client := range result.Clients {
+		if client.Loaded > result.Budget {
+			findings = append(findings, g.clientBreach(client, result.Budget))
+		}
+		for _, server := range client.Servers {
+			if server.Budget != nil && server.Loaded > *server.Budget {
+				findings = append(findings, g.serverBreach(client, server))
+			}
+		}
+	}
+	return findings
+}
+
+func (g *gate) clientBreach(client *CheckClient, budget int) Finding {
+	const named = 3
+	var heaviest []string
+	for _, server := range client.Servers[:min(named, len(client.Servers))] {
+		if server.Loaded > 0 {
+			heaviest = append(heaviest, fmt.Sprintf("%q (%s, %s:%d)", server.Name, plain.Number(server.Loaded), server.File, server.Line))
+		}
+	}
+	first, excess := client.Servers[0], client.Loaded-budget
+	otherwise := `remove a server, or raise "budget" in ` + settings.FileName
+	if len(client.Servers) > 1 {
+		otherwise = "see what `mcpbudget migrate --hub --all` would save, " + otherwise
+	}
+	finding := Finding{
+		Rule: ruleBudget, Severity: Error, File: first.File, Line: first.Line, Client: client.Client, Server: first.Name,
+		Message: fmt.Sprintf("%s loads %s, %s over the budget of %s; the heaviest: %s", client.Title,
+			plain.Count(client.Loaded, "token"), plain.Number(excess), plain.Number(budget), strings.Join(heaviest, ", ")),
+	}
+	finding.Fix, finding.Tokens = g.remedy(client.Servers, excess, "", otherwise)
+	return finding
+}
+
+func (g *gate) serverBreach(client *CheckClient, server *CheckServer) Finding {
+	excess := server.Loaded - *server.Budget
+	finding := g.finding(server.entry, ruleServerBudget, fmt.Sprintf("loads %s in %s, %s over its budget of %s",
+		plain.Count(server.Loaded, "token"), client.Title, plain.Number(excess), plain.Number(*server.Budget)), "")
+	finding.Client = client.Client
+	otherwise := fmt.Sprintf("turn off or unpin some of its tools (`mcpbudget audit --tools --server %s` lists them), or raise its budget in %s",
+		plain.Word(server.Name), settings.FileName)
+	finding.Fix, finding.Tokens = g.remedy([]*CheckServer{server}, excess, " --server "+plain.Word(server.Name), otherwise)
+	return finding
+}
+
+// migrations lists ways to run migrate, from the one that asks the least.
+func migrations() []Choice {
+	var choices []Choice
+	for _, remote := range []bool{false, true} {
+		for _, mode := range []string{"", string(launch.ToolSearch)} {
+			choices = append(choices, Choice{Remote: remote, Mode: mode}, Choice{Remote: remote, Mode: mode, Threshold: new(0)})
+		}
+	}
+	return choices
+}
+
+// remedy names the first migration of these servers that saves the excess, or else the one that saves the most.
+func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise string) (fix string, saving int) {
+	var rows []*Server
+	for _, server := range servers {
+		if server.Status == Measured {
+			rows = append(rows, server.entry.predictable())
+		}
+	}
+	var best Choice
+	for _, choice := range migrations() {
+		saved := 0
+		for _, row := range rows {
+			saved += row.Loaded - g.report.Decide(row, choice).Loaded
+		}
+		if saved > saving {
+			best, saving = choice, saved
+		}
+		if saving >= excess {
+			break
+		}
+	}
+	if saving == 0 {
+		return otherwise, 0
+	}
+	command := "mcpbudget migrate --apply" + selection + best.flags()
+	for _, config := range g.report.audit.options.Configs {
+		command += " --config " + plain.Word(config)
+	}
+	fix = fmt.Sprintf("`%s` saves about %s", command, plain.Count(saving, "token"))
+	if saving < excess {
+		fix += fmt.Sprintf("; for the other %s, %s", plain.Number(excess-saving), otherwise)
+	}
+	return fix, saving
+}
+
+// predictable returns a row on which Decide works from the held record, with no tokenizer.
+func (e *entry) predictable() *Server {
+	row := *e.Server
+	row.Status, row.Tokens, row.Figures = Measured, e.held.Tokens, e.held.Current.Figures
+	row.Catalog, row.record = e.held.outline(), e.held
+	row.Tools = make([]Tool, len(e.held.Tools))
+	for i, tool := range e.held.Tools {
+		row.Tools[i].Name = tool.Name
+	}
+	return &row
+}
+
+func (c Choice) flags() string {
+	flags := ""
+	if c.Threshold != nil {
+		flags += fmt.Sprint(" --threshold ", *c.Threshold)
+	}
+	if c.Mode != "" {
+		flags += " --mode " + c.Mode
+	}
+	if c.Remote {
+		flags += " --remote"
+	}
+	return flags
+}

@@ -1,0 +1,284 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/settings"
+	"mcpbudget/internal/workspace"
+)
+
+// A gate holds a project's shared files up against its lock. Opening one starts nothing and reads nothing personal.
+type gate struct {
+	// report has a row for each server that a client would start. It is never priced.
+	report *Report
+	// entries are in the order of the workspace's servers.
+	entries []*entry
+}
+
+// An entry is one server, with what is known of its cost.
+type entry struct {
+	// Server has the lock's outline for its Catalog, where the lock has one.
+	*Server
+	key    lockKey
+	digest string
+	// locked is the lock's record of this name, and nil if it has none.
+	locked *lockedServer
+	// view is what the files make of the outline.
+	view string
+	// held is the record that the budgets are held against. It is nil while the cost is unknown.
+	held *lockedServer
+	// stale says how the entry has parted from the lock.
+	stale string
+	// failure says why it could not be measured, when that was tried.
+	failure string
+}
+
+// unchanged reports whether the lock's record is of this very entry.
+func (e *entry) unchanged() bool { return e.locked != nil && e.locked.Digest == e.digest }
+
+// openGate reads the shared files, with overlay standing in for the disk.
+func openGate(options Options, overlay map[string][]byte) (*gate, error) {
+	options.SharedOnly, options.Scope, options.Cached, options.NoStart = true, "", false, false
+	a, ws, err := newAudit(options, overlay)
+	if err != nil {
+		return nil, err
+	}
+	g := &gate{report: &Report{Workspace: ws, Settings: a.settings, audit: a}}
+	taken := map[lockKey]bool{}
+	for _, source := range ws.Servers {
+		if source.State != workspace.Active && source.State != workspace.Broken {
+			continue
+		}
+		// A name can run twice: once from a lazy file, and once from the config.
+		key := lockKey{source.Client.ID, source.Name}
+		for n := 2; taken[key]; n++ {
+			key.name = fmt.Sprintf("%s (%d)", source.Name, n)
+		}
+		row := a.bareRow(source)
+		row.Status, taken[key] = Failed, true
+		g.entries = append(g.entries, &entry{Server: row, key: key, digest: entryDigest(source)})
+	}
+	return g, nil
+}
+
+func (g *gate) root() string { return g.report.Workspace.Root }
+
+func (g *gate) readLock() (*lockFile, error) { return readLock(g.root(), g.report.Settings.Encoding) }
+
+func (g *gate) estimate(e *entry) int { return g.report.Settings.Servers[e.Name].Estimate }
+
+func (g *gate) rows() []*Server {
+	rows := make([]*Server, len(g.entries))
+	for i, e := range g.entries {
+		rows[i] = e.Server
+	}
+	return rows
+}
+
+// relative writes a path as every clone would.
+func (g *gate) relative(path string) string {
+	if inside, err := filepath.Rel(g.root(), path); err == nil && filepath.IsLocal(inside) {
+		path = inside
+	}
+	return filepath.ToSlash(path)
+}
+
+// compare finds out from the lock alone what each entry costs, and which ones it no longer covers.
+func (g *gate) compare(lock *lockFile) {
+	index := lock.index()
+	for _, e := range g.entries {
+		if e.locked = index[e.key]; e.unchanged() && !e.locked.estimated() {
+			e.Status, e.Catalog = Measured, e.locked.outline()
+		}
+	}
+	views := g.report.views(g.rows())
+	for _, e := range g.entries {
+		e.view = views[e.Server]
+		g.judge(e)
+	}
+}
+
+func (g *gate) judge(e *entry) {
+	switch {
+	case e.locked == nil:
+		e.stale = "is not in the lock"
+	case !e.unchanged():
+		e.stale = "has changed since it was locked"
+	case e.locked.estimated() && e.locked.Mode != e.Mode:
+		e.stale = fmt.Sprintf("was estimated in the mode %s, and is now %s", e.locked.Mode, e.Mode)
+	case e.locked.estimated():
+		e.failure = "the lock has no measurement of it"
+		e.held = g.estimated(e)
+	default:
+		cost, known := e.locked.costOf(e.view)
+		if !known {
+			e.stale = "shows the client other tools than when it was locked: its mode, pins, filters or hub, or a rule that names its tools, changed"
+			return
+		}
+		held := *e.locked
+		held.Mode, held.Current = e.Mode, cost
+		e.hold(&held)
+	}
+}
+
+// hold makes record the entry's cost. The lock is stale if that is more than it says, so that growth shows in its diff.
+func (e *entry) hold(record *lockedServer) {
+	e.held = record
+	if e.stale != "" || !e.unchanged() || record.estimated() {
+		return
+	}
+	if now, then := record.figures().Loaded, e.locked.figures().Loaded; now > then {
+		e.stale = fmt.Sprintf("loads %s tokens, up from %s in the lock", plain.Number(now), plain.Number(then))
+	}
+}
+
+// estimated returns the record of an entry that cannot be measured, or nil if the settings have no estimate.
+func (g *gate) estimated(e *entry) *lockedServer {
+	if g.estimate(e) == 0 {
+		return nil
+	}
+	return &lockedServer{Name: e.key.name, Client: e.key.client, Digest: e.digest, Mode: e.Mode, Estimate: g.estimate(e)}
+}
+
+// measure starts the servers with these names, and returns a new record of each one that answered or has an estimate.
+// names must take in the whole of any hub.
+func (g *gate) measure(ctx context.Context, names []string) (map[*entry]*lockedServer, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	a, ws := g.report.audit, g.report.Workspace
+	a.options.Servers = names
+	if a.measure(ctx, ws); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	defer a.saveCounts()
+	folders := folderStandIns(ws)
+	measured := map[*entry]*Server{}
+	var rows []*Server
+	for _, e := range g.entries {
+		if !a.options.Selects(e.Source) {
+			continue
+		}
+		row := a.row(e.Source)
+		if errors.Is(a.outcomes[catalog.Key(e.Source.Launch)].err, errDeclined) {
+			return nil, errDeclined
+		}
+		if e.Status, e.failure = row.Status, row.Reason; row.Status == Measured {
+			row.Catalog = portable(row.Catalog, e.Source.Launch, folders)
+		}
+		measured[e], rows = row, append(rows, row)
+	}
+	g.report.price(&Client{Servers: rows})
+	return g.record(measured, rows), nil
+}
+
+// record prices each row in every form that the lock holds, and then swaps its catalog for the outline to get the views.
+func (g *gate) record(measured map[*entry]*Server, rows []*Server) map[*entry]*lockedServer {
+	r, records := g.report, map[*entry]*lockedServer{}
+	for e, row := range measured {
+		if row.Status != Measured {
+			if record := g.estimated(e); record != nil {
+				records[e] = record
+			}
+			continue
+		}
+		record := &lockedServer{Name: e.key.name, Client: e.key.client, Digest: e.digest, Mode: e.Mode, Tokens: row.Tokens}
+		record.Instructions, record.Tools = lockTexts(row.Catalog, r.Counter())
+		direct, lazy := r.alternatives(row)
+		record.Current.Figures, record.Direct.Figures, record.Lazy.Figures = row.Figures, r.Cost(row, direct), r.Cost(row, lazy)
+		row.Catalog = record.outline()
+		record.Direct.View, record.Lazy.View = r.ownView(row, direct), r.ownView(row, lazy)
+		records[e] = record
+	}
+	views := r.views(rows)
+	for e, record := range records {
+		if !record.estimated() {
+			record.Current.View = views[measured[e]]
+		}
+	}
+	return records
+}
+
+// alternatives returns proxies that show what a revert and a default migration would.
+// Neither depends on how the entry is wrapped now.
+func (r *Report) alternatives(server *Server) (direct, lazy *launch.Proxy) {
+	direct = &launch.Proxy{Mode: launch.Passthrough}
+	if source := server.Source; source.Proxy != nil && source.Via == nil && (source.Own.Include != nil || source.Own.Exclude != nil) {
+		// The client's own filters have moved to the proxy's command line.
+		direct.Include, direct.Exclude = source.Proxy.Include, source.Proxy.Exclude
+	}
+	lazy = &launch.Proxy{Mode: launch.ToolSearch, Include: direct.Include, Exclude: direct.Exclude}
+	for _, use := range r.Uses(server) {
+		for _, tool := range use.Tools {
+			lazy.Pin = append(lazy.Pin, launch.Literal(tool))
+		}
+	}
+	return direct, lazy
+}
+
+// namesWhere returns the names of the entries that pass test, and of the others in their hubs.
+func (g *gate) namesWhere(test func(*entry) bool) []string {
+	chosen, hubs := map[string]bool{}, map[hubKey]bool{}
+	for grew := true; grew; {
+		grew = false
+		for _, e := range g.entries {
+			hub, inHub := hubOf(e.Source)
+			if test(e) || chosen[e.Name] || hubs[hub] {
+				grew = grew || !chosen[e.Name] || inHub && !hubs[hub]
+				if chosen[e.Name] = true; inHub {
+					hubs[hub] = true
+				}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(chosen))
+}
+
+// finding returns an error about an entry, whose message goes on from the server's name.
+func (g *gate) finding(e *entry, rule, predicate, fix string) Finding {
+	return Finding{
+		Rule: rule, Severity: Error, Message: fmt.Sprintf("%q %s", e.Name, predicate), Fix: fix,
+		File: e.File, Line: e.Line, Server: e.Name,
+	}
+}
+
+// obstacles returns what keeps a total from being known: the files that could not be read, and the servers
+// that could not be measured. One that has an estimate is a warning.
+func (g *gate) obstacles() []Finding {
+	findings := slices.DeleteFunc(g.report.problems(), func(finding Finding) bool { return finding.Severity != Error })
+	for _, e := range g.entries {
+		switch {
+		case e.failure == "":
+		case e.held == nil:
+			fix := fmt.Sprintf(`mend that, or give it an estimate in %s: {"servers": {%q: {"estimate": TOKENS}}}`, settings.FileName, e.Name)
+			findings = append(findings, g.finding(e, ruleUnmeasured, "could not be measured: "+e.failure, fix))
+		default:
+			predicate := fmt.Sprintf("counts as an estimated %s: %s", plain.Count(e.held.figures().Loaded, "token"), e.failure)
+			finding := g.finding(e, ruleEstimated, predicate, "run `mcpbudget lock` where the server can start")
+			finding.Severity = Warning
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// tidy makes paths relative, and says once what holds in each client that reads a file.
+func (g *gate) tidy(findings []Finding) []Finding {
+	tidied, seen := []Finding{}, map[Finding]bool{}
+	for _, finding := range findings {
+		finding.File = g.relative(finding.File)
+		key := Finding{Rule: finding.Rule, File: finding.File, Line: finding.Line, Message: finding.Message}
+		if !seen[key] {
+			seen[key], tidied = true, append(tidied, finding)
+		}
+	}
+	return tidied
+}

@@ -1,0 +1,117 @@
+package analyze
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/surface"
+	"mcpbudget/internal/workspace"
+	"mcpbudget/tokencount"
+)
+
+// What a server costs depends on its definitions, which only starting it can tell, and on which of them the client
+// is shown, which the project's files decide: the mode, pins, filters, rules, hooks, agents and hub. A view is a
+// digest of the second. It is worked out by the proxy's own code from the outline of a catalog that the lock holds,
+// so a figure recorded for the same view is exact, whatever else was edited.
+
+// digestOf is short enough to read in a diff, and too long for a server to find other words with the same digest.
+func digestOf(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// lockTexts records what a catalog tells the model.
+func lockTexts(offered *catalog.Catalog, counter *tokencount.Counter) (instructions lockedText, tools []lockedTool) {
+	record := func(text string, more ...string) lockedText {
+		return lockedText{Tokens: counter.Count(text), Digest: digestOf(append(more, text)...)}
+	}
+	if offered.Instructions != "" {
+		instructions = record(offered.Instructions)
+	}
+	// With no rules, the proxy lists only the tools that pin themselves.
+	bare := surface.Build([]surface.Server{{Catalog: offered}}, surface.Options{Mode: launch.ToolSearch})
+	for _, route := range slices.Concat(bare.Listed, bare.Hidden) {
+		tool := route.Tool
+		locked := lockedTool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive, Interactive: route.Why != ""}
+		locked.lockedText = record(tokencount.Form(tool.Name, tool.Description, tool.Schema), tool.Title)
+		tools = append(tools, locked)
+	}
+	slices.SortStableFunc(tools, func(a, b lockedTool) int { return strings.Compare(a.Name, b.Name) })
+	return instructions, tools
+}
+
+// outline returns a catalog that the proxy would divide up as it does the real one. It has no text to count.
+func (s *lockedServer) outline() *catalog.Catalog {
+	outline := &catalog.Catalog{Instructions: s.Instructions.Digest, Tools: make([]catalog.Tool, len(s.Tools))}
+	for i, tool := range s.Tools {
+		outline.Tools[i] = catalog.Tool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive}
+		if tool.Interactive {
+			outline.Tools[i].Meta = `{"anthropic/requiresUserInteraction":true}`
+		}
+	}
+	return outline
+}
+
+// viewOf returns the view of a surface that was built from outlines, under an entry of this name.
+func viewOf(offered *surface.Surface, entry string, more ...string) string {
+	parts := append([]string{entry, offered.Instructions}, more...)
+	for _, tool := range offered.Meta {
+		parts = append(parts, tool.Name, tool.Description, tool.Schema)
+	}
+	for _, route := range offered.Listed {
+		parts = append(parts, fmt.Sprint(route.Server), route.Name)
+	}
+	return digestOf(parts...)
+}
+
+// ownView returns the view of a server under its own entry, behind proxy or, with nil, started by the client.
+func (r *Report) ownView(server *Server, proxy *launch.Proxy) string {
+	return viewOf(r.surfaceOf(server, proxy), server.Source.RuleName)
+}
+
+// views returns the view that the files give of each server that has an outline for its Catalog.
+func (r *Report) views(servers []*Server) map[*Server]string {
+	views := make(map[*Server]string, len(servers))
+	for _, server := range servers {
+		switch {
+		case server.Catalog == nil:
+		case server.Source.Via == nil:
+			views[server] = r.ownView(server, server.Source.Proxy)
+		case server.Source.Via.Mode == launch.Isolated:
+			views[server] = digestOf(string(launch.Isolated))
+		}
+	}
+	for _, members := range hubsOf(servers) {
+		// The measured members share what the meta-tools cost, in this order.
+		offered, sharers := r.hubSurface(members), []string{}
+		for _, member := range members {
+			if member.Catalog != nil {
+				sharers = append(sharers, member.Name)
+			}
+		}
+		view := viewOf(offered, members[0].Source.Via.Name, sharers...)
+		for _, member := range members {
+			views[member] = view
+		}
+	}
+	return views
+}
+
+// predict returns the recorded cost of a surface that was built from the outline, or else the nearest one.
+func (s *lockedServer) predict(offered *surface.Surface, source *workspace.Server) Figures {
+	if cost, known := s.costOf(viewOf(offered, source.RuleName)); known {
+		return cost.Figures
+	}
+	if len(offered.Meta) > 0 {
+		return s.Lazy.Figures
+	}
+	return s.Direct.Figures
+}
