@@ -137,7 +137,7 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	}
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
-	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result)))
+	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), g.brokenAgents()))
 	result.Outcome = outcomeOf(obstacles, result.Findings)
 	if options.Base != "" {
 		result.Base = g.against(options.Base, baseLock, result.Clients)
@@ -202,6 +202,13 @@ func (g *gate) staleness(lock *lockFile) []Finding {
 		})
 	}
 	return findings
+}
+
+// brokenAgents returns the agents and skills that cannot reach the servers that they declare.
+func (g *gate) brokenAgents() []Finding {
+	return slices.DeleteFunc(agentFindings(g.report.Workspace), func(finding Finding) bool {
+		return finding.Severity != Error || g.report.Settings.Off[finding.Rule]
+	})
 }
 
 // clients adds up what the entries are held to.

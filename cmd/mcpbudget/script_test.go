@@ -20,6 +20,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"mcpbudget": main,
 		"sample":    sampleserver.Main,
+		"listed":    listedMain,
 		"mcpcall":   mcpcallMain,
 	})
 }
