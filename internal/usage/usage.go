@@ -1,0 +1,125 @@
+// Package usage counts the MCP calls in Claude Code's transcripts. Only names and sizes leave it.
+package usage
+
+import (
+	"context"
+	"hash/maphash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// maxReaders bounds the memory of a scan, since each reader has its own buffers.
+const maxReaders = 4
+
+// A Call is one way in which a tool was called.
+type Call struct {
+	// Dir is the folder that the session was launched in, or "" if its transcript does not say.
+	Dir string
+	// Name is what the model called, such as mcp__github__use_tool.
+	Name string
+	// Target is the call's tool_name argument, if it has one.
+	Target string
+}
+
+// A Tally sums some calls.
+type Tally struct {
+	Calls int
+	// ResultBytes is the size of the text that they put in the context. Images are not counted,
+	// and a result that the client moved to a file counts as the notice that took its place.
+	ResultBytes int64
+}
+
+// Add adds other to t.
+func (t *Tally) Add(other Tally) {
+	t.Calls += other.Calls
+	t.ResultBytes += other.ResultBytes
+}
+
+// A History is what the transcripts of a period hold.
+type History struct {
+	Calls map[Call]Tally
+	// Sessions counts, by Call.Dir, the conversations in which the model answered. Subagents add none.
+	Sessions map[string]int
+	// SkippedLines were cut off or of an unknown kind. Unreadable counts files and folders.
+	SkippedLines, Unreadable int
+}
+
+// Scan reads the transcripts under dir for what happened from since on. A missing dir holds none.
+// The only error is the end of ctx.
+func Scan(ctx context.Context, dir string, since time.Time) (*History, error) {
+	s := &scan{
+		since:   since,
+		seed:    maphash.MakeSeed(),
+		seen:    map[fingerprint]bool{},
+		history: History{Calls: map[Call]Tally{}, Sessions: map[string]int{}},
+	}
+	paths := make(chan string)
+	var readers errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), maxReaders) {
+		readers.Go(func() error {
+			lines := newLineReader()
+			for path := range paths {
+				s.merge(s.read(ctx, path, lines))
+			}
+			return ctx.Err()
+		})
+	}
+	s.walk(ctx, dir, paths)
+	close(paths)
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	return &s.history, nil
+}
+
+// A fingerprint stands for one call. As an array it needs no padding, which halves the size of a map of them.
+type fingerprint [8]byte
+
+type scan struct {
+	since time.Time
+	seed  maphash.Seed
+
+	mu      sync.Mutex // guards the fields below
+	seen    map[fingerprint]bool
+	history History
+}
+
+// walk sends the path of each transcript that was written to in the period.
+func (s *scan) walk(ctx context.Context, dir string, paths chan<- string) {
+	// The separator makes WalkDir enter dir when it is a link.
+	_ = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case os.IsNotExist(err):
+		case err != nil:
+			s.merge(History{Unreadable: 1})
+		case entry.IsDir() && entry.Name() == "tool-results":
+			return fs.SkipDir
+		case strings.HasSuffix(path, ".jsonl"):
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !info.ModTime().Before(s.since) {
+				paths <- path
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func (s *scan) merge(part History) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for call, tally := range part.Calls {
+		tally.Add(s.history.Calls[call])
+		s.history.Calls[call] = tally
+	}
+	for dir, count := range part.Sessions {
+		s.history.Sessions[dir] += count
+	}
+	s.history.SkippedLines += part.SkippedLines
+	s.history.Unreadable += part.Unreadable
+}
