@@ -39,6 +39,10 @@ type Options struct {
 	Encoding string
 	Window   int
 
+	// Usage counts the calls in Claude Code's transcripts of the last 30 days. Since sets another start, and implies it.
+	Usage bool
+	Since time.Time
+
 	// Approve is asked once, before any of a project's commands is run for the first time. Nil approves.
 	Approve func(commands []ProjectCommand) bool
 	// Progress is called at the start and as each launch ends, one call at a time.
@@ -53,6 +57,8 @@ type audit struct {
 	counter  *tokencount.Counter
 	// outcomes are by catalog.Key.
 	outcomes map[string]outcome
+	// transcripts is nil unless the options ask for usage.
+	transcripts *transcripts
 }
 
 // Audit connects once to each server that the clients would start, and reports what they cost.
@@ -64,6 +70,9 @@ func Audit(ctx context.Context, options Options) (*Report, error) {
 	}
 	if a.measure(ctx, ws); ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if a.transcripts, err = options.readTranscripts(ctx, ws); err != nil {
+		return nil, err
 	}
 	defer a.saveCounts()
 	return a.report(ws), nil
@@ -91,7 +100,7 @@ func (o Options) Settings(ws *workspace.Workspace) (settings.Settings, error) {
 	loaded, err := settings.Load(settings.Sources{Dir: ws.Options.Machine.Dir, Root: ws.Root, SharedOnly: o.SharedOnly})
 	loaded.Encoding = cmp.Or(o.Encoding, loaded.Encoding)
 	loaded.Window = cmp.Or(o.Window, loaded.Window)
-	return loaded, err
+	return loaded, errors.Join(err, checkRuleIDs(loaded))
 }
 
 // With returns the report that an audit would give if these files had this content, starting nothing.
@@ -123,11 +132,11 @@ func (a *audit) report(ws *workspace.Workspace) *Report {
 		client.total()
 		client.Agents = r.agents(client)
 	}
-	r.Findings = append(r.problems(), r.selectedAgentFindings()...)
+	r.addUsage(a.transcripts)
+	r.Findings = rankFindings(r.problems(), r.selectedAgentFindings(), r.serverFindings())
 	if len(r.Clients) == 0 {
 		r.Searched = ws.Searched
 	}
-	sortFindings(r.Findings)
 	return r
 }
 
@@ -182,13 +191,4 @@ func (r *Report) problems() []Finding {
 		}
 	}
 	return findings
-}
-
-// sortFindings puts what is broken first, and the rest by what a fix saves.
-func sortFindings(findings []Finding) {
-	order := []Severity{Error, Warning, Note}
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		rankA, rankB := slices.Index(order, a.Severity), slices.Index(order, b.Severity)
-		return cmp.Or(min(rankA, 1)-min(rankB, 1), b.Tokens-a.Tokens, rankA-rankB, strings.Compare(a.File, b.File), a.Line-b.Line)
-	})
 }

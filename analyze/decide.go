@@ -20,6 +20,8 @@ type Choice struct {
 	All, Remote bool
 	// Mode is "tool-search" or "passthrough"; "" leaves it to the settings.
 	Mode string
+	// Usage also pins the most-called tools that fit the budget. It needs a report made with Options.Usage.
+	Usage bool
 }
 
 // A Verdict says what migrate does with one server.
@@ -51,6 +53,9 @@ func (v Verdict) proxyFor(source *workspace.Server) *launch.Proxy {
 
 // Decide says whether and how server, which is in r, should be wrapped in place.
 func (r *Report) Decide(server *Server, choice Choice) Verdict {
+	if choice.Usage {
+		return r.usageVerdict(server, choice)
+	}
 	source := server.Source
 	leave := func(reason string) Verdict { return Verdict{Reason: reason, Figures: server.Figures} }
 	if reason := obstacle(server); reason != "" {

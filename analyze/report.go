@@ -16,6 +16,8 @@ type Report struct {
 	Budget   int       `json:"budget"`
 	Clients  []*Client `json:"clients"`
 	Findings []Finding `json:"findings"`
+	// Usage is set by Options.Usage.
+	Usage *Usage `json:"usage,omitempty"`
 	// Searched lists where configs were looked for, when no server was found.
 	Searched []string `json:"searched,omitempty"`
 
@@ -26,6 +28,8 @@ type Report struct {
 	Unreadable bool `json:"-"`
 
 	audit *audit
+	// byUsage holds the verdicts under the last Choice that had Usage set.
+	byUsage usageVerdicts
 }
 
 // Figures are what something puts in a client's main context, in tokens.
@@ -92,6 +96,9 @@ type Server struct {
 
 	// record is set when Catalog is only a lock's outline, and then gives the costs.
 	record *lockedServer
+	// sessions counts the transcripts from which its use can be judged.
+	sessions int
+
 	// These are nil until first needed.
 	rules []workspace.Rule
 	uses  []workspace.Use

@@ -18,6 +18,7 @@ func newAuditCmd() *cobra.Command {
 		Short: "Connect once to each configured server and report what it costs",
 		Example: `  mcpbudget audit
   mcpbudget audit --client cursor --tools
+  mcpbudget audit --usage --since 7d
   mcpbudget audit --cached --format html > report.html
   mcpbudget audit -- npx -y @playwright/mcp`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -31,7 +32,8 @@ func newAuditCmd() *cobra.Command {
 	bindMeasuring(cmd, &options)
 	cmd.Flags().BoolVar(&options.Cached, "cached", false, "start only the servers that are not in the cache")
 	cmd.Flags().BoolVar(&shown.Tools, "tools", false, "show what each tool costs")
-	format := bindFormat(cmd, "table", "json", "markdown", "sarif")
+	bindUsage(cmd, &options, "count the calls in Claude Code's transcripts")
+	format := bindFormat(cmd, "table", "json", "markdown", "html", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
 		options.Command = command
 		result, err := analyze.Audit(cmd.Context(), options)
@@ -55,6 +57,8 @@ func writeAudit(screen report.Screen, result *analyze.Report, format string, sho
 	case "markdown":
 		report.AuditMarkdown(screen, result, shown)
 		return nil
+	case "html":
+		return report.HTML(screen, result)
 	case "sarif":
 		return report.SARIF(screen, result.Findings, result.Workspace.Root)
 	}

@@ -5,12 +5,14 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/report"
+	"mcpbudget/internal/usage"
 	"mcpbudget/tokencount"
 )
 
@@ -70,6 +72,16 @@ func bindMeasuring(cmd *cobra.Command, options *analyze.Options) {
 			}
 		}
 	}
+}
+
+// bindUsage declares the flags that read transcripts.
+func bindUsage(cmd *cobra.Command, options *analyze.Options, purpose string) {
+	cmd.Flags().BoolVar(&options.Usage, "usage", false, purpose)
+	cmd.Flags().Func("since", "--usage for this `period`: 30d (the default), 2w, 36h or a date", func(text string) (err error) {
+		options.Usage = true
+		options.Since, err = usage.ParseSince(text, time.Now())
+		return err
+	})
 }
 
 // bindFormat declares --format. The first of formats is the default.

@@ -25,7 +25,7 @@ func resolve(spec launch.Spec) (program, error) {
 	if err := checkFolder(spec.Dir); err != nil {
 		return program{}, err
 	}
-	path, err := lookPath(spec)
+	path, err := LookPath(spec)
 	if err != nil {
 		return program{}, err
 	}
@@ -47,8 +47,8 @@ func environment(spec launch.Spec) []string {
 	return (&exec.Cmd{Env: spec.Env}).Environ()
 }
 
-// lookPath differs from exec.LookPath in using the server's PATH and folder, not ours.
-func lookPath(spec launch.Spec) (string, error) {
+// LookPath differs from exec.LookPath in using the server's PATH and folder, not ours.
+func LookPath(spec launch.Spec) (string, error) {
 	folders := []string{""}
 	if filepath.Base(spec.Command) == spec.Command {
 		folders = searchPath(spec.Getenv("PATH"))

@@ -17,10 +17,7 @@ type AuditOptions struct {
 	Selection string
 }
 
-const (
-	findingsShown = 5
-	tokenizerNote = "Counts are tiktoken's (%s), which is not Claude's tokenizer: Claude counts more."
-)
+const tokenizerNote = "Counts are tiktoken's (%s), which is not Claude's tokenizer: Claude counts more."
 
 // AuditTable writes an audit for a terminal.
 func AuditTable(s Screen, r *analyze.Report, options AuditOptions) error {
@@ -48,6 +45,9 @@ func AuditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 		}
 		s.total(r, client)
 		fmt.Fprintln(s)
+	}
+	if err := s.usage(r); err != nil {
+		return err
 	}
 	s.findings(r.Findings)
 	s.paragraph("", fmt.Sprintf(tokenizerNote, r.Encoding))
@@ -184,6 +184,13 @@ func (s Screen) tools(client *analyze.Client) error {
 }
 
 func toolState(tool analyze.Tool) string {
+	if tool.Calls == nil || *tool.Calls == 0 {
+		return toolMark(tool)
+	}
+	return strings.TrimSuffix(plain.Count(*tool.Calls, "call")+", "+toolMark(tool), ", ")
+}
+
+func toolMark(tool analyze.Tool) string {
 	switch {
 	case tool.Dropped != "":
 		return "dropped"
@@ -236,31 +243,6 @@ func bothFigures(figures analyze.Figures) string {
 		return plain.Number(figures.Loaded) + " loaded"
 	}
 	return fmt.Sprintf("%s loaded, %s deferred", plain.Number(figures.Loaded), deferred(figures))
-}
-
-// findings shows every error and the first few of the rest.
-func (s Screen) findings(findings []analyze.Finding) {
-	if len(findings) == 0 {
-		return
-	}
-	fmt.Fprintln(s, s.paint(bold, "Findings"))
-	for i, finding := range findings {
-		if i >= findingsShown && finding.Severity != analyze.Error {
-			s.paragraph("", fmt.Sprintf("... and %d more; --format json, markdown or html shows them all.", len(findings)-i))
-			break
-		}
-		heading := fmt.Sprintf("%s [%s]", finding.Severity, finding.Rule)
-		if finding.File != "" {
-			heading = place(finding.File, finding.Line) + ": " + heading
-		}
-		if finding.Tokens > 0 {
-			heading += " " + plain.Count(finding.Tokens, "token")
-		}
-		fmt.Fprintln(s, s.paint(map[analyze.Severity]style{analyze.Error: red, analyze.Warning: yellow, analyze.Note: faint}[finding.Severity], heading))
-		s.paragraph("  ", finding.Message)
-		s.paragraph("  Fix: ", finding.Fix)
-	}
-	fmt.Fprintln(s)
 }
 
 func (s Screen) nothingFound(r *analyze.Report) {

@@ -31,6 +31,7 @@ func AuditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 			markdownTools(out, client)
 		}
 	}
+	markdownUsage(out, r)
 	markdownFindings(out, r.Findings)
 	fmt.Fprintf(out, tokenizerNote+"\n", "`"+r.Encoding+"`")
 }

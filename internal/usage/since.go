@@ -1,7 +1,7 @@
 package usage
 
 import (
-	"fmt"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -17,10 +17,10 @@ const day = 24 * time.Hour
 func ParseSince(text string, now time.Time) (time.Time, error) {
 	since, ok := parseMoment(text, now)
 	if !ok {
-		return time.Time{}, fmt.Errorf("%q is not a period or a date: use 30d, 2w, 36h or 2026-12-01", text)
+		return time.Time{}, errors.New("use a period such as 30d, 2w or 36h, or a date such as 2026-12-01")
 	}
 	if !since.Before(now) {
-		return time.Time{}, fmt.Errorf("%q is not in the past", text)
+		return time.Time{}, errors.New("it must lie in the past")
 	}
 	return since, nil
 }

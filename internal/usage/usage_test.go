@@ -154,6 +154,7 @@ func TestAbridgingKeepsEverySizeWhereverTheLineIsSplit(t *testing.T) {
 }
 
 func TestParseSince(t *testing.T) {
+	const malformed, future = "use a period such as 30d, 2w or 36h, or a date such as 2026-12-01", "it must lie in the past"
 	now := time.Date(2020, 3, 31, 12, 0, 0, 0, time.FixedZone("", 3600))
 	for text, want := range map[string]string{
 		"30d":                  "2020-03-01T12:00:00+01:00",
@@ -161,10 +162,10 @@ func TestParseSince(t *testing.T) {
 		"36h":                  "2020-03-30T00:00:00+01:00",
 		"2020-02-01":           "2020-02-01T00:00:00+01:00",
 		"2020-02-01T08:00:00Z": "2020-02-01T08:00:00Z",
-		"30":                   `"30" is not a period or a date: use 30d, 2w, 36h or 2026-12-01`,
-		"d":                    `"d" is not a period or a date: use 30d, 2w, 36h or 2026-12-01`,
-		"-3d":                  `"-3d" is not in the past`,
-		"2021-01-01":           `"2021-01-01" is not in the past`,
+		"30":                   malformed,
+		"d":                    malformed,
+		"-3d":                  future,
+		"2021-01-01":           future,
 	} {
 		moment, err := ParseSince(text, now)
 		got := moment.Format(time.RFC3339)

@@ -29,6 +29,9 @@ type claudeFiles struct {
 	managedOnly    bool
 }
 
+// ClaudeTranscripts returns the folder in which Claude Code keeps its sessions.
+func (w *Workspace) ClaudeTranscripts() string { return under(w.claudeDir(), "projects") }
+
 // claudeDir returns the folder of the user's own settings, agents and skills.
 func (w *Workspace) claudeDir() string { return w.movable("CLAUDE_CONFIG_DIR", ".claude") }
 

@@ -1,0 +1,98 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/workspace"
+)
+
+// A finder applies the rules about servers to a report.
+type finder struct {
+	*Report
+	found []Finding
+	// places leads from a topic to its index in found.
+	places map[topic]int
+	// ignored remembers git's answers.
+	ignored map[*workspace.File]bool
+}
+
+// A topic is what a finding is about, whichever client reads the file.
+type topic struct {
+	rule, file, server, subject string
+	line                        int
+}
+
+// serverFindings returns what is wrong with the servers, their entries and the rules that name them.
+func (r *Report) serverFindings() []Finding {
+	f := &finder{Report: r, places: map[topic]int{}, ignored: map[*workspace.File]bool{}}
+	for _, client := range r.Clients {
+		for _, server := range client.Servers {
+			f.literalSecrets(server)
+			if server.Status == Off || server.Status == Shadowed {
+				continue
+			}
+			f.unpinnedVersion(server)
+			f.proxyMissing(server)
+			if server.Status == Measured {
+				f.heavyServer(server)
+				f.unusedDefs(server)
+				f.unusedServer(server)
+				f.toolFindings(server)
+			}
+		}
+		f.duplicates(client)
+	}
+	f.staleReferences()
+	return slices.DeleteFunc(f.found, func(finding Finding) bool { return r.Settings.Off[finding.Rule] })
+}
+
+// add records a finding about server, at its entry unless the finding has a place of its own.
+// subject tells it from the rule's other findings there. Of two clients' findings on one topic, the costlier stays.
+func (f *finder) add(server *Server, subject string, finding Finding) {
+	finding.Client, finding.Server = server.Source.Client.ID, cmp.Or(finding.Server, server.Name)
+	finding.File, finding.Line = cmp.Or(finding.File, server.File), cmp.Or(finding.Line, server.Line)
+	about := topic{finding.Rule, finding.File, finding.Server, subject, finding.Line}
+	at, repeated := f.places[about]
+	switch {
+	case !repeated:
+		f.places[about] = len(f.found)
+		f.found = append(f.found, finding)
+	case finding.Tokens > f.found[at].Tokens:
+		f.found[at] = finding
+	}
+}
+
+// rankFindings joins lists without repeats, sorted by what they save and then by severity.
+func rankFindings(lists ...[]Finding) []Finding {
+	seen := map[Finding]bool{}
+	findings := slices.DeleteFunc(append([]Finding{}, slices.Concat(lists...)...), func(finding Finding) bool {
+		finding.Client = ""
+		repeated := seen[finding]
+		seen[finding] = true
+		return repeated
+	})
+	severities := []Severity{Error, Warning, Note}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(b.Tokens-a.Tokens, slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
+			cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
+	})
+	return findings
+}
+
+// label makes a name from a config or a server fit for a sentence.
+func label(name string) string { return plain.Shorten(plain.Line(name), 80) }
+
+// labelSome lists the first few names.
+func labelSome(names []string) string {
+	var labels []string
+	for _, name := range names[:min(len(names), 3)] {
+		labels = append(labels, label(name))
+	}
+	if len(names) > len(labels) {
+		labels = append(labels, "…")
+	}
+	return strings.Join(labels, ", ")
+}

@@ -1,0 +1,140 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+)
+
+// heavyTool is over six times the median definition of popular servers, in tokens.
+const heavyTool = 1000
+
+// Lists reports whether the client is offered a tool of s under its own name, in the main conversation.
+func (s *Server) Lists(tool Tool) bool {
+	switch launch.Mode(s.Mode) {
+	case launch.ToolSearch:
+		return tool.Pinned != ""
+	case launch.Hub:
+		return tool.Refused == "" && (tool.Pinned != "" || s.Source.Proxy.Mode == launch.Passthrough)
+	case launch.Isolated:
+		return false
+	}
+	return true
+}
+
+// loadedTools returns the tools whose definitions reach the main context, by name.
+func loadedTools(server *Server) map[string]Tool {
+	loaded := map[string]Tool{}
+	for _, tool := range server.Tools {
+		if server.Lists(tool) && tool.Dropped == "" {
+			loaded[tool.Name] = tool
+		}
+	}
+	return loaded
+}
+
+// migrateCommand wraps one server. A name that cannot be shown as it is stays out of it.
+func migrateCommand(server *Server, flags ...string) string {
+	words := []string{launch.Program, "migrate"}
+	if label(server.Name) == server.Name {
+		words = append(words, "--server", plain.Word(server.Name))
+	}
+	return "`" + strings.Join(append(words, flags...), " ") + "`"
+}
+
+// heavyServer is silent about a server that is wrapped, or that its owner has chosen to load.
+func (f *finder) heavyServer(server *Server) {
+	entry, chosen := server.Source.Entry, f.Settings.Servers[server.Name]
+	isEager := func(lazy *bool) bool { return lazy != nil && !*lazy }
+	if server.Mode != string(launch.Direct) || min(server.Tokens, server.Loaded) <= f.Settings.Threshold ||
+		isEager(entry.Lazy) || isEager(chosen.Lazy) || entry.AlwaysLoad != nil && *entry.AlwaysLoad {
+		return
+	}
+	finding := Finding{
+		Rule: ruleHeavyServer, Severity: Warning,
+		Message: fmt.Sprintf("%s loads %s tokens for %s, %.1f%% of the window.", label(server.Name),
+			plain.Number(server.Loaded), plain.Count(len(server.Tools), "tool"), 100*float64(server.Loaded)/float64(f.Window)),
+	}
+	after, command := server.Lazy.Loaded, migrateCommand(server)
+	if after >= server.Loaded {
+		verdict := f.Decide(server, Choice{Remote: true, Mode: string(launch.ToolSearch)})
+		if verdict.Loaded >= server.Loaded {
+			finding.Severity, finding.Tokens = Note, server.Loaded
+			finding.Fix = fmt.Sprintf("Turn it off where you do not need it. It cannot be made lazy (%s).", plain.Line(verdict.Reason))
+			f.add(server, "", finding)
+			return
+		}
+		after, command = verdict.Loaded, migrateCommand(server, "--mode", string(launch.ToolSearch))
+		if server.Source.Launch.Remote() {
+			command = migrateCommand(server, "--remote")
+		}
+	}
+	finding.Tokens = server.Loaded - after
+	finding.Fix = fmt.Sprintf("%s brings it to %s.", command, plain.Number(after))
+	f.add(server, "", finding)
+}
+
+// toolFindings is about the tools that the client is offered. A hidden tool costs nothing and meets no limit.
+func (f *finder) toolFindings(server *Server) {
+	client := server.Source.Client
+	for _, tool := range server.Tools {
+		if !server.Lists(tool) {
+			continue
+		}
+		if tool.Dropped != "" {
+			f.droppedTool(server, tool)
+			continue
+		}
+		if tool.Truncated {
+			f.add(server, client.ID+"\x00"+tool.Name, Finding{
+				Rule: ruleTruncatedDescription, Severity: Warning,
+				Message: fmt.Sprintf("%s cuts the description of %s, so the model never reads the end of its %s characters.",
+					client.Title, toolOf(server, tool), plain.Number(utf8.RuneCountInString(definitionOf(server, tool).Description))),
+				Fix: "Ask the server's authors to shorten it, with what matters most at the start.",
+			})
+		}
+		if min(tool.Tokens, tool.Listed) > heavyTool {
+			f.add(server, tool.Name, Finding{
+				Rule: ruleHeavyTool, Severity: Note, Tokens: tool.Listed, Fix: heavyToolFix(server, tool),
+				Message: fmt.Sprintf("The definition of %s loads %s tokens.", toolOf(server, tool), plain.Number(tool.Listed)),
+			})
+		}
+	}
+}
+
+func toolOf(server *Server, tool Tool) string { return label(server.Name) + "'s " + label(tool.Name) }
+
+// definitionOf returns a tool as its server lists it.
+func definitionOf(server *Server, tool Tool) catalog.Tool {
+	defined := server.Catalog.Tools
+	return defined[slices.IndexFunc(defined, func(other catalog.Tool) bool { return other.Name == tool.Name })]
+}
+
+func (f *finder) droppedTool(server *Server, tool Tool) {
+	client, defined := server.Source.Client, definitionOf(server, tool)
+	if defined.Meta = ""; show(client, showerOf(server), defined).Dropped == "" {
+		return // The server has asked for it, as it does for a tool that only its user interface calls.
+	}
+	f.add(server, client.ID+"\x00"+tool.Name, Finding{
+		Rule: ruleDroppedTool, Severity: Warning,
+		Message: fmt.Sprintf("%s does not give %s to the model: %s.", client.Title, toolOf(server, tool), plain.Line(tool.Dropped)),
+		Fix:     "If the name is too long, shorten the entry's key. Otherwise ask the server's authors, or reach the tool through the proxy's tool search.",
+	})
+}
+
+func heavyToolFix(server *Server, tool Tool) string {
+	switch {
+	case tool.Pinned != "":
+		return fmt.Sprintf("It is pinned (%s). Remove the pin if the tool can do without it.", plain.Line(tool.Pinned))
+	case server.Lazy.Loaded < server.Loaded:
+		return migrateCommand(server) + " hides it until the model searches for it."
+	case server.Source.Proxy != nil:
+		return "If you do not use it, add --exclude with its name to the proxy's arguments."
+	}
+	return "If you do not use it, turn it off in the client or in the server's options."
+}

@@ -1,0 +1,53 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/plain"
+)
+
+// topFindings is how many findings a table shows for what they save.
+const topFindings = 3
+
+// findings shows the top few, every error, and the first warning of each other rule, which might save nothing
+// and still matter most. It sums up the rest.
+func (s Screen) findings(findings []analyze.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	fmt.Fprintln(s, s.paint(bold, "Findings"))
+	shown, leftOut := map[string]bool{}, map[string]int{}
+	for i, finding := range findings {
+		if i < topFindings || finding.Severity == analyze.Error || finding.Severity == analyze.Warning && !shown[finding.Rule] {
+			shown[finding.Rule] = true
+			s.finding(finding)
+		} else {
+			leftOut[finding.Rule]++
+		}
+	}
+	var counts []string
+	for _, rule := range analyze.Rules() {
+		if leftOut[rule.ID] > 0 {
+			counts = append(counts, plain.Number(leftOut[rule.ID])+" "+rule.ID)
+		}
+	}
+	if len(counts) > 0 {
+		s.paragraph("", "Not shown: "+strings.Join(counts, ", ")+". --format json, markdown or html has them all.")
+	}
+	fmt.Fprintln(s)
+}
+
+func (s Screen) finding(finding analyze.Finding) {
+	heading := fmt.Sprintf("%s [%s]", finding.Severity, finding.Rule)
+	if finding.File != "" {
+		heading = place(finding.File, finding.Line) + ": " + heading
+	}
+	if finding.Tokens > 0 {
+		heading += " " + plain.Count(finding.Tokens, "token")
+	}
+	fmt.Fprintln(s, s.paint(map[analyze.Severity]style{analyze.Error: red, analyze.Warning: yellow, analyze.Note: faint}[finding.Severity], heading))
+	s.paragraph("  ", finding.Message)
+	s.paragraph("  Fix: ", finding.Fix)
+}

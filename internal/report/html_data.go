@@ -1,0 +1,200 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
+)
+
+// A page is what the script in html/ draws. Its strings have been through package plain. A nil figure is unknown.
+type page struct {
+	Window   int           `json:"window"`
+	Budget   int           `json:"budget"`
+	Method   string        `json:"method"`
+	Clients  []pageClient  `json:"clients"`
+	Findings []pageFinding `json:"findings"`
+}
+
+type pageClient struct {
+	Title    string       `json:"title"`
+	Loaded   int          `json:"loaded"`
+	Lazy     int          `json:"lazy"`
+	Complete bool         `json:"complete"`
+	Views    []view       `json:"views"`
+	Servers  []pageServer `json:"servers"`
+	Usage    *pageUsage   `json:"usage"`
+}
+
+// A view is one treemap.
+type view struct {
+	Title string `json:"title"`
+	analyze.Figures
+	Tiles []tile `json:"tiles"`
+}
+
+// A tile is a server, by its index in Servers. Its parts add up to its tokens.
+type tile struct {
+	Server int    `json:"server"`
+	Tokens int    `json:"tokens"`
+	Parts  []part `json:"parts"`
+}
+
+type part struct {
+	Name   string `json:"name"`
+	Tokens int    `json:"tokens"`
+}
+
+type pageServer struct {
+	Name     string     `json:"name"`
+	Place    string     `json:"place"`
+	Mode     string     `json:"mode"`
+	Remark   string     `json:"remark"`
+	Failed   bool       `json:"failed"`
+	Loaded   *int       `json:"loaded"`
+	Deferred *int       `json:"deferred"`
+	Lazy     *int       `json:"lazy"`
+	Calls    *int       `json:"calls"`
+	Memory   uint64     `json:"memory"`
+	Start    int64      `json:"start"`
+	Tools    []pageTool `json:"tools"`
+}
+
+type pageTool struct {
+	Name   string `json:"name"`
+	Remark string `json:"remark,omitempty"`
+	Tokens int    `json:"tokens"`
+	Calls  *int   `json:"calls"`
+}
+
+type pageUsage struct {
+	Summary string                `json:"summary"`
+	Results []analyze.ToolResults `json:"results"`
+}
+
+type pageFinding struct {
+	Rule     string           `json:"rule"`
+	Severity analyze.Severity `json:"severity"`
+	Place    string           `json:"place"`
+	Message  string           `json:"message"`
+	Fix      string           `json:"fix"`
+	Tokens   int              `json:"tokens"`
+}
+
+// mapped is never nil, so that the script always gets an array.
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func newPage(r *analyze.Report) page {
+	return page{
+		Window: r.Window, Budget: r.Budget, Method: fmt.Sprintf(tokenizerNote, r.Encoding),
+		Clients: mapped(r.Clients, func(client *analyze.Client) pageClient { return newPageClient(r, client) }),
+		Findings: mapped(r.Findings, func(f analyze.Finding) pageFinding {
+			return pageFinding{f.Rule, f.Severity, placeIfAny(f.File, f.Line), plain.Line(f.Message), plain.Line(f.Fix), f.Tokens}
+		}),
+	}
+}
+
+func placeIfAny(file string, line int) string {
+	if file == "" {
+		return ""
+	}
+	return place(file, line)
+}
+
+func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
+	shown := pageClient{
+		Title: client.Title, Loaded: client.Loaded, Lazy: client.Lazy.Loaded, Complete: client.Complete,
+		Views: views(r, client), Servers: mapped(client.Servers, newPageServer),
+	}
+	if r.Usage != nil && client.Client == analyze.UsageClient {
+		shown.Usage = &pageUsage{usageSummary(r.Usage), mapped(r.Usage.Costliest, func(tool analyze.ToolResults) analyze.ToolResults {
+			tool.Server, tool.Tool = plain.Line(tool.Server), plain.Line(tool.Tool)
+			return tool
+		})}
+	}
+	return shown
+}
+
+func newPageServer(server *analyze.Server) pageServer {
+	shown := pageServer{
+		Name: plain.Line(server.Name), Place: placeIfAny(server.File, server.Line), Mode: state(server), Calls: server.Calls,
+		Memory: server.MemoryBytes, Start: server.StartMS, Failed: server.Status == analyze.Failed,
+		Tools: mapped(server.Tools, func(tool analyze.Tool) pageTool {
+			remark := toolMark(tool)
+			if reason := cmp.Or(tool.Dropped, tool.Refused, tool.Pinned); reason != "" {
+				remark += ": " + reason
+			}
+			return pageTool{plain.Line(tool.Name), plain.Line(remark), tool.Tokens, tool.Calls}
+		}),
+	}
+	if server.Status == analyze.Measured {
+		shown.Loaded, shown.Deferred, shown.Lazy = &server.Loaded, server.Deferred, &server.Lazy.Loaded
+	} else {
+		shown.Remark = plain.Line(fmt.Sprintf("%s: %s", server.Status, server.Reason))
+	}
+	return shown
+}
+
+// views returns the window before and after a migration: the one to come or, if none is, the one that was made.
+func views(r *analyze.Report, client *analyze.Client) []view {
+	now := newView("Now", client, func(server *analyze.Server) analyze.Figures { return server.Figures })
+	if client.Lazy.Loaded < client.Loaded {
+		return []view{now, newView("After mcpbudget migrate", client, func(server *analyze.Server) analyze.Figures { return server.Lazy })}
+	}
+	before := newView("Without the proxy", client, func(server *analyze.Server) analyze.Figures {
+		if server.Mode == string(launch.Direct) {
+			return server.Figures
+		}
+		return r.Cost(server, nil)
+	})
+	if before.Loaded > now.Loaded {
+		return []view{before, now}
+	}
+	return []view{now}
+}
+
+func newView(title string, client *analyze.Client, cost func(*analyze.Server) analyze.Figures) view {
+	v := view{Title: title, Tiles: []tile{}}
+	for i, server := range client.Servers {
+		if server.Status != analyze.Measured {
+			continue
+		}
+		figures := cost(server)
+		if v.Figures = v.Plus(figures); figures.Loaded > 0 {
+			v.Tiles = append(v.Tiles, tile{i, figures.Loaded, parts(server, figures.Loaded)})
+		}
+	}
+	slices.SortStableFunc(v.Tiles, func(a, b tile) int { return b.Tokens - a.Tokens })
+	return v
+}
+
+// parts divides what a server loads among its tools: all of them if they fit in it, and else the pinned ones.
+func parts(server *analyze.Server, loaded int) []part {
+	all := 0
+	for _, tool := range server.Tools {
+		all += tool.Listed
+	}
+	var divided []part
+	rest := part{"instructions", loaded}
+	if all > loaded {
+		rest.Name = "meta-tools and instructions"
+	}
+	for _, tool := range server.Tools {
+		if (all <= loaded || tool.Pinned != "") && tool.Listed <= rest.Tokens {
+			divided = append(divided, part{plain.Line(tool.Name), tool.Listed})
+			rest.Tokens -= tool.Listed
+		}
+	}
+	divided = slices.DeleteFunc(append(divided, rest), func(p part) bool { return p.Tokens == 0 })
+	slices.SortStableFunc(divided, func(a, b part) int { return b.Tokens - a.Tokens })
+	return divided
+}
