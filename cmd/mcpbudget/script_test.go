@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 		"mcpbudget": main,
 		"sample":    sampleserver.Main,
 		"listed":    listedMain,
+		"browse":    browseMain,
 		"mcpcall":   mcpcallMain,
 	})
 }
@@ -39,7 +40,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(filepath.Join(env.WorkDir, "project"), 0o700))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "serve": serve},
 	})
 }
 

@@ -191,7 +191,7 @@ func amendToolResult(c *call, r *run, result string) string {
 		complainsOfArguments(wire.Get(result, "content"), c) {
 		result = withText(result, c.hidden.Signature())
 	}
-	if s := r.server; s.reset && !c.task {
+	if s := r.server; !c.task && (r.session.StateLost() || s.reset) {
 		s.reset = false
 		result = withText(result, "Note: the "+s.Name+" server was restarted before this call, so its state from earlier calls was reset.")
 	}

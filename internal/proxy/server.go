@@ -102,7 +102,12 @@ func (p *proxy) connectOptions(s *server) upstream.Options {
 	if p.hub {
 		prefix = name + ": "
 	}
+	configured := ""
+	if s.Located {
+		configured = name
+	}
 	return upstream.Options{
+		Name:   configured,
 		Stderr: func(line string) { p.log.line(prefix + line) },
 		Log:    func(line string) { p.log.printf(info, "%s: %s", name, line) },
 	}

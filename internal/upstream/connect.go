@@ -40,6 +40,8 @@ func (c Client) Stamp(params string) string {
 // Options say how to connect. The zero value suits an audit.
 type Options struct {
 	Client Client
+	// Name is the server's name in a config, if it has one, for the command that signs in to it.
+	Name string
 	// Legacy is true when the server is known not to speak the modern era, which saves asking.
 	Legacy bool
 	// Receive gets the server's notifications and requests, other than ping, in order and even before Connect returns.

@@ -28,6 +28,8 @@ type remote struct {
 
 	// renewal is held while an expired session is replaced.
 	renewal sync.Mutex
+	// renewed is set when that has happened, until StateLost reports it.
+	renewed atomic.Bool
 
 	mu      sync.Mutex
 	session httpSession
@@ -44,7 +46,7 @@ type arrival struct {
 
 // dialRemote returns the transport to a remote server. ctx limits the dialling alone.
 func dialRemote(ctx context.Context, spec launch.Spec, options Options) (transport, error) {
-	endpoint, err := newEndpoint(ctx, spec)
+	endpoint, err := newEndpoint(ctx, spec, options.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -35,6 +36,7 @@ const (
 // An endpoint makes the HTTP requests to one server, and to no other origin.
 type endpoint struct {
 	spec        launch.Spec
+	name        string
 	url         *url.URL
 	transport   *http.Transport
 	credentials *credentials
@@ -42,7 +44,7 @@ type endpoint struct {
 	limit int
 }
 
-func newEndpoint(ctx context.Context, spec launch.Spec) (*endpoint, error) {
+func newEndpoint(ctx context.Context, spec launch.Spec, name string) (*endpoint, error) {
 	address, err := url.Parse(strings.TrimSpace(spec.URL))
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("the url must be an http:// or https:// address, not %q", secret.URL(spec.URL))
@@ -55,7 +57,7 @@ func newEndpoint(ctx context.Context, spec launch.Spec) (*endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &endpoint{spec, address, transport, credentials, wire.MaxBytes}, nil
+	return &endpoint{spec, name, address, transport, credentials, wire.MaxBytes}, nil
 }
 
 // NewHTTPTransport returns a transport with the proxy and the certificate authorities that the environment names.
@@ -161,8 +163,12 @@ func (e *endpoint) accept(response *http.Response, wantsStream, wantsAnswer bool
 	case kind == eventStreamType, !wantsStream && !wantsAnswer:
 		return response, nil
 	case kind == "application/json" && !wantsStream:
-		response.Body = &limitedBody{response.Body, e.limit, e.limit}
-		return response, nil
+		body := &limitedBody{bufio.NewReader(response.Body), response.Body, e.limit, e.limit}
+		if start, _ := body.buffered.Peek(1); string(start) != "<" {
+			response.Body = body
+			return response, nil
+		}
+		kind = "text/html"
 	}
 	response.Body.Close()
 	failure := &httpError{status: response.StatusCode}
@@ -183,12 +189,13 @@ func mediaType(response *http.Response) string {
 }
 
 type limitedBody struct {
-	io.ReadCloser
+	buffered *bufio.Reader
+	io.Closer
 	limit, left int
 }
 
 func (b *limitedBody) Read(buffer []byte) (int, error) {
-	n, err := b.ReadCloser.Read(buffer)
+	n, err := b.buffered.Read(buffer)
 	if b.left -= n; b.left < 0 {
 		return n, fmt.Errorf("the message is over the limit of %d MB", b.limit>>20)
 	}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/wire"
 )
@@ -121,14 +123,17 @@ func (e *endpoint) refusal(response *http.Response, message wire.Message, sent p
 	defer response.Body.Close()
 	failure := &httpError{status: response.StatusCode, retryAfter: retryAfter(response.Header)}
 	if explainDenial(failure, response, sent) {
+		if failure.cause != nil {
+			failure.text += ": run `" + e.loginCommand() + "`"
+		}
 		return failure
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
-	detail := e.credentials.mask(oneLine(body))
-	if answer := strings.TrimSpace(detail); wire.Check(answer) == nil && wire.Get(answer, "error", "code") != "" && wire.Get(answer, "jsonrpc") != "" {
-		detail = wire.Unquote(wire.Get(answer, "error", "message"))
-		if failure.status != http.StatusForbidden && !failure.passing() || isCall(message) && wire.Get(answer, "id") == message.ID {
-			failure.rpcError = wire.Get(answer, "error")
+	detail := strings.TrimSpace(oneLine(body))
+	if id, refusal := rpcErrorIn(detail); refusal != "" {
+		detail = e.credentials.mask(wire.Unquote(wire.Get(refusal, "message")))
+		if failure.status != http.StatusForbidden && !failure.passing() || isCall(message) && id == message.ID {
+			failure.rpcError = wire.Set(refusal, "message", wire.Quote(detail))
 		}
 	}
 	failure.text = "the server answered " + statusText(response)
@@ -143,9 +148,24 @@ func (e *endpoint) refusal(response *http.Response, message wire.Message, sent p
 	} else if detail = e.quote(detail); detail != "" {
 		failure.text += ": " + detail
 	}
-	// Some servers crash at, or forbid, a method that they do not know.
+	// Some servers crash at a method that they do not know.
 	failure.final = failure.passing() && failure.status != http.StatusInternalServerError
 	return failure
+}
+
+func rpcErrorIn(body string) (id, refusal string) {
+	if wire.Check(body) != nil || wire.Get(body, "jsonrpc") == "" || wire.Get(body, "error", "code") == "" {
+		return "", ""
+	}
+	return wire.Get(body, "id"), wire.Get(body, "error")
+}
+
+func (e *endpoint) loginCommand() string {
+	server := cmp.Or(e.name, e.spec.URL)
+	if e.credentials.mask(server) != server {
+		server = "URL"
+	}
+	return launch.Program + " login " + plain.Word(server)
 }
 
 // explainDenial fills in a failure that new credentials would mend, and reports false for any other.

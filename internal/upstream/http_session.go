@@ -194,10 +194,17 @@ func (r *remote) renew(ctx context.Context, expired httpSession) (httpSession, e
 	r.mu.Lock()
 	r.session = session
 	r.mu.Unlock()
+	r.renewed.Store(true)
 	r.options.log("the session expired, so a new one was started")
 	// A session is most often lost to a deployment, which may have changed the tools.
 	r.deliver(arrival{message: wire.Message{Method: "notifications/tools/list_changed"}})
 	return session, nil
+}
+
+// StateLost reports, once, that a remote server's session has expired and been replaced.
+func (s *Session) StateLost() bool {
+	remote, ok := s.transport.(*remote)
+	return ok && remote.renewed.Swap(false)
 }
 
 func (r *remote) endSession() {
