@@ -79,7 +79,7 @@ func (r *Report) costTo(document *workspace.Document, server *Server) int {
 func (r *Report) selectedAgentFindings() []Finding {
 	options := r.audit.options
 	return slices.DeleteFunc(agentFindings(r.Workspace), func(finding Finding) bool {
-		return r.Settings.Off[finding.Rule] || !options.inScope(inProject(r.Workspace, finding.File)) ||
+		return r.Settings.Off[finding.Rule] || !options.Covers(r.Workspace, finding.File) ||
 			len(options.Servers) > 0 && !slices.Contains(options.Servers, finding.Server)
 	})
 }

@@ -114,6 +114,9 @@ func (r *Report) With(files map[string][]byte) (*Report, error) {
 	return r.audit.report(ws), nil
 }
 
+// Options returns the options that the report was made with.
+func (r *Report) Options() Options { return r.audit.options }
+
 // Counter returns the counter that made the report's figures.
 func (r *Report) Counter() *tokencount.Counter { return r.audit.counter }
 
@@ -170,7 +173,7 @@ func (c *Client) total() {
 func (r *Report) problems() []Finding {
 	findings := []Finding{}
 	for _, problem := range r.Workspace.Problems {
-		if !r.audit.options.inScope(inProject(r.Workspace, problem.File)) {
+		if !r.audit.options.Covers(r.Workspace, problem.File) {
 			continue
 		}
 		finding := Finding{

@@ -64,6 +64,11 @@ func (o Options) Selects(server *workspace.Server) bool {
 	return o.inScope(server.Scope == workspace.Project) && (len(o.Servers) == 0 || slices.Contains(o.Servers, server.Name))
 }
 
+// Covers reports whether the file at path is within Scope.
+func (o Options) Covers(ws *workspace.Workspace, path string) bool {
+	return o.inScope(inProject(ws, path))
+}
+
 func (o Options) inScope(ofProject bool) bool {
 	return o.Scope == "" || o.Scope == "all" || (o.Scope == "project") == ofProject
 }

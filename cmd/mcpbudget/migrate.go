@@ -1,5 +1,82 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"os"
 
-func newMigrateCmd() *cobra.Command { return &cobra.Command{Use: "migrate"} }
+	"github.com/spf13/cobra"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/report"
+	"mcpbudget/rewrite"
+)
+
+func newMigrateCmd() *cobra.Command {
+	var selected analyze.Options
+	var options rewrite.Options
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Put heavy servers behind the proxy; a dry run unless --apply is given",
+		Example: `  mcpbudget migrate
+  mcpbudget migrate --apply
+  mcpbudget migrate --hub --all --client cursor --apply`,
+		Args: cobra.NoArgs,
+	}
+	bindSelection(cmd, &selected)
+	bindMeasuring(cmd, &selected)
+	flags := cmd.Flags()
+	flags.BoolVar(&selected.Cached, "cached", false, "start only the servers that are not in the cache")
+	threshold := flags.Int("threshold", 0, "wrap the servers over this many `tokens` (default 1000)")
+	flags.BoolVar(&options.All, "all", false, "wrap light servers too")
+	flags.StringVar(&options.Mode, "mode", "", "`mode`: tool-search (the default) or passthrough")
+	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
+	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
+	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs (Claude Code)")
+	flags.BoolVar(&options.Skills, "skills", false, "write mcp: into skills as well as agents")
+	flags.BoolVar(&options.UsageTable, "usage-table", false, "keep a table of the lazy servers in CLAUDE.md or AGENTS.md")
+	flags.StringVar(&options.Command, "command", "", "the `path` of mcpbudget to write into entries")
+	complete(cmd, "mode", "tool-search", "passthrough")
+	carryOut := bindPlan(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if flags.Changed("threshold") {
+			options.Threshold = threshold
+		}
+		options.Executable, _ = os.Executable()
+		if err := options.Check(); err != nil {
+			return err
+		}
+		audit, err := analyze.Audit(cmd.Context(), selected)
+		if err != nil {
+			return err
+		}
+		return carryOut(rewrite.Migrate(audit, options))
+	}
+	return cmd
+}
+
+// bindPlan declares --apply and --format, and returns what applies and prints a plan as they say.
+func bindPlan(cmd *cobra.Command) func(*rewrite.Plan, error) error {
+	apply := cmd.Flags().Bool("apply", false, "write the changes")
+	format := bindFormat(cmd, "table", "json", "markdown")
+	return func(plan *rewrite.Plan, err error) error {
+		if err == nil && *apply {
+			err = plan.Apply(cmd.Context())
+		}
+		if err != nil && !errors.Is(err, rewrite.ErrIncomplete) {
+			return err
+		}
+		shown := report.To(os.Stdout, func(screen report.Screen) error { return writePlan(screen, plan, *format) })
+		return errors.Join(plan.Err(), shown)
+	}
+}
+
+func writePlan(screen report.Screen, plan *rewrite.Plan, format string) error {
+	switch format {
+	case "json":
+		return report.JSON(screen, plan)
+	case "markdown":
+		report.PlanMarkdown(screen, plan)
+		return nil
+	}
+	return report.PlanTable(screen, plan)
+}

@@ -1,5 +1,24 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func newRevertCmd() *cobra.Command { return &cobra.Command{Use: "revert"} }
+	"mcpbudget/analyze"
+	"mcpbudget/rewrite"
+)
+
+func newRevertCmd() *cobra.Command {
+	var selected analyze.Options
+	cmd := &cobra.Command{
+		Use:   "revert",
+		Short: "Undo migrate, keeping your own edits; a dry run unless --apply is given",
+		Example: `  mcpbudget revert --apply
+  mcpbudget revert --server github --apply
+  mcpbudget revert --config ~/.claude.json --apply   # every project's entries`,
+		Args: cobra.NoArgs,
+	}
+	bindSelection(cmd, &selected)
+	carryOut := bindPlan(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error { return carryOut(rewrite.Revert(selected)) }
+	return cmd
+}

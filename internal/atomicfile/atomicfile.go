@@ -2,6 +2,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,25 +15,54 @@ func Private(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return replace(path, data, 0o600, false)
+	return replace(path, data, func(temp *os.File) error { return temp.Chmod(0o600) })
 }
 
 // Write durably replaces the file at path, which must not be a link.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return replace(path, data, mode, true)
+	return replace(path, data, func(temp *os.File) error { return cmp.Or(temp.Chmod(mode), temp.Sync()) })
 }
 
-func replace(path string, data []byte, mode fs.FileMode, durable bool) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".mcpbudget-*.tmp")
+// Replace is Write for a file that takes the mode and the owner of like, or mode 0644 if like is nil.
+// It gives up if proceed, which runs just before the new file takes the old one's place, returns an error.
+func Replace(path string, data []byte, like fs.FileInfo, proceed func() error) error {
+	err := replace(path, data, func(temp *os.File) error {
+		if like == nil {
+			return cmp.Or(temp.Chmod(0o644), temp.Sync(), proceed())
+		}
+		return cmp.Or(copyOwner(temp, like), temp.Chmod(like.Mode().Perm()), temp.Sync(), proceed())
+	})
+	if err == nil {
+		syncFolder(filepath.Dir(path))
+	}
+	return err
+}
+
+// Littered reports whether a killed writer left a temporary file in folder.
+func Littered(folder string) bool { return len(leftovers(folder)) > 0 }
+
+// Sweep removes such files. No other process may be writing in folder.
+func Sweep(folder string) {
+	for _, name := range leftovers(folder) {
+		_ = os.Remove(filepath.Join(folder, name))
+	}
+}
+
+func leftovers(folder string) []string {
+	names, _ := fs.Glob(os.DirFS(folder), tempPattern)
+	return names
+}
+
+const tempPattern = ".mcpbudget-*.tmp"
+
+func replace(path string, data []byte, finish func(temp *os.File) error) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), tempPattern)
 	if err != nil {
 		return err
 	}
 	_, err = temp.Write(data)
 	if err == nil {
-		err = temp.Chmod(mode)
-	}
-	if err == nil && durable {
-		err = temp.Sync()
+		err = finish(temp)
 	}
 	if err = errors.Join(err, temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)

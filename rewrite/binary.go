@@ -1,0 +1,101 @@
+package rewrite
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/launch"
+)
+
+var errNotInstalled = errors.New("the entries need an mcpbudget that stays, and this one is temporary and none is on PATH; " +
+	"install it with `go install ./cmd/mcpbudget`, or name one with --command PATH")
+
+// A binary chooses the command that entries run.
+type binary struct {
+	// given is --command.
+	given string
+	// path is absolute, or "" when there is no lasting binary.
+	path   string
+	onPath bool
+}
+
+func findBinary(options Options) (binary, error) {
+	if given := options.Command; given != "" {
+		if filepath.Base(given) == given || strings.Contains(given, "$") {
+			return binary{given: given}, nil
+		}
+		given, err := filepath.Abs(given)
+		return binary{given: given}, err
+	}
+	var found binary
+	if path, err := exec.LookPath(launch.Program); err == nil && !builtByGoRun(path) {
+		found = binary{path: path, onPath: true}
+	}
+	if self := options.Executable; self != "" && !builtByGoRun(self) {
+		found.path = linkOnPath(self)
+	}
+	return found, nil
+}
+
+// linkOnPath prefers a link on PATH to its target, which a package manager renames at each upgrade.
+func linkOnPath(executable string) string {
+	self, err := os.Stat(executable)
+	if err != nil {
+		return executable
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		link, err := exec.LookPath(filepath.Join(dir, launch.Program))
+		if err != nil || !filepath.IsAbs(link) {
+			continue
+		}
+		if info, err := os.Stat(link); err == nil && os.SameFile(self, info) {
+			return link
+		}
+	}
+	return executable
+}
+
+// builtByGoRun recognises the go command's work folder (go-build*/b001/exe) and its cache (HASH-d).
+func builtByGoRun(path string) bool {
+	dir := filepath.Dir(path)
+	if hash, cached := strings.CutSuffix(filepath.Base(dir), "-d"); cached {
+		return len(hash) == 64 && strings.Trim(hash, "0123456789abcdef") == ""
+	}
+	return filepath.Base(dir) == "exe" && strings.HasPrefix(filepath.Base(filepath.Dir(filepath.Dir(dir))), "go-build")
+}
+
+// foundWith reports whether the bare name still finds a binary in the environment of an entry that sets PATH.
+func (b binary) foundWith(environ []string) bool {
+	for _, variable := range environ {
+		if list, isPath := strings.CutPrefix(variable, "PATH="); isPath {
+			return slices.ContainsFunc(filepath.SplitList(list), func(dir string) bool {
+				_, err := exec.LookPath(filepath.Join(dir, launch.Program))
+				return err == nil
+			})
+		}
+	}
+	return false
+}
+
+// commandFor returns the command for an entry in f that now runs current, which is "" unless that is our proxy.
+// A command that works on other machines, such as a bare name in a project or one with a variable, is kept.
+func (d *draft) commandFor(f *file, current string) string {
+	portable := strings.Contains(current, "$") || f.shared && !filepath.IsAbs(current)
+	switch {
+	case d.binary.given != "":
+		return d.binary.given
+	case current != "" && (portable || d.binary.path == ""):
+		return current
+	case d.binary.path == "":
+		d.plan.refusal = errNotInstalled
+		d.plan.note("This plan cannot be applied: " + errNotInstalled.Error() + ".")
+		return launch.Program
+	case f.shared && d.binary.onPath:
+		return launch.Program
+	}
+	return d.binary.path
+}

@@ -1,0 +1,107 @@
+package rewrite
+
+import (
+	"path/filepath"
+	"slices"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/workspace"
+)
+
+// describe fills in what the plan does to each client's servers.
+func (m *migration) describe(after *analyze.Report) {
+	entries, planned := map[*analyze.Server]*entry{}, map[readerID]*analyze.Server{}
+	for _, e := range m.entries {
+		for _, row := range e.audited {
+			entries[row] = e
+		}
+	}
+	totals := map[string]*analyze.Figures{}
+	for _, client := range after.Clients {
+		totals[client.Client] = &client.Figures
+		for _, row := range client.Servers {
+			if known := planned[readerOf(row.Source)]; known == nil || known.Status != analyze.Measured {
+				planned[readerOf(row.Source)] = row
+			}
+		}
+	}
+	for _, client := range m.report.Clients {
+		if len(client.Servers) == 0 {
+			continue
+		}
+		part := &Client{Client: client.Client, Title: client.Title, Before: &client.Figures, After: totals[client.Client]}
+		for _, row := range client.Servers {
+			part.Servers = append(part.Servers, m.describeServer(entries[row], row, planned[readerOf(row.Source)]))
+		}
+		m.plan.Clients = append(m.plan.Clients, part)
+		if !client.Complete {
+			m.plan.note("The totals of " + client.Title + " are incomplete: they leave out what could not be measured or read.")
+		}
+	}
+	if len(m.report.Clients) == 0 {
+		m.plan.note("No MCP server is configured; `mcpbudget audit` says where it looked.")
+	}
+	m.plan.Next = m.plan.nextSteps()
+}
+
+func (m *migration) describeServer(e *entry, before, after *analyze.Server) *Server {
+	server := newServer(before.Source, Keep, launch.Mode(after.Mode), e.reason)
+	if before.Status == analyze.Measured {
+		server.Before = &before.Figures
+	}
+	if after.Status == analyze.Measured {
+		server.After = &after.Figures
+	}
+	if after.Mode == string(launch.ToolSearch) || after.Mode == string(launch.Hub) {
+		for _, tool := range after.Tools {
+			if tool.Pinned != "" {
+				server.Pinned = append(server.Pinned, Pin{tool.Name, tool.Pinned})
+			}
+		}
+	}
+	if !m.edited(e) {
+		return server
+	}
+	switch {
+	case isLazy(e.goal):
+		server.Action = Move
+	case e.goal == launch.Direct:
+		server.Action = Restore
+	case isWrapped(e.now):
+		server.Action = Update
+	default:
+		server.Action = Wrap
+	}
+	if after.Source.Proxy != nil && after.Source.Via == nil {
+		m.noteCommand(m.byPath[e.id.realPath], after.Source.Entry.Command)
+	}
+	return server
+}
+
+func newServer(source *workspace.Server, action Action, mode launch.Mode, reason string) *Server {
+	return &Server{
+		Name: source.Name, Scope: string(source.Scope), File: source.File.Path, Line: source.Line,
+		Action: action, Mode: string(mode), Reason: reason,
+	}
+}
+
+// noteCommand says what the command written into a project's file asks of teammates.
+func (d *draft) noteCommand(f *file, command string) {
+	if f.shared && filepath.IsAbs(command) {
+		d.plan.note("The project's files name " + command + ", which teammates may not have. With mcpbudget on PATH, migrate writes the bare name.")
+	} else if f.shared {
+		d.plan.note("The project's files run mcpbudget: teammates need it installed.")
+	}
+}
+
+// nextSteps says what the clients need for the files that are, or are to be, written.
+func (p *Plan) nextSteps() []string {
+	steps := []string{}
+	for _, change := range p.Changes {
+		if change.Written || !p.Applied {
+			steps = appendNew(steps, change.file.next...)
+		}
+	}
+	return slices.Clip(steps)
+}

@@ -1,0 +1,343 @@
+package rewrite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/workspace"
+)
+
+const migrateCommand = "migrate"
+
+// Options say what a migration does. The zero value wraps each heavy server in place.
+type Options struct {
+	analyze.Choice
+	// Hub moves the servers of each file behind one entry.
+	Hub bool
+	// Isolate gives a declared server only to its agents. Skills writes mcp: into skills as well as agents,
+	// and UsageTable keeps a table of the lazy servers in CLAUDE.md or AGENTS.md.
+	Isolate, Skills, UsageTable bool
+	// Command is the mcpbudget that entries run. When it is "", a project's files get the bare name if PATH
+	// has one, and personal files get the path of Executable, or else of the one on PATH.
+	Command string
+	// Executable is the running program, if that is mcpbudget.
+	Executable string
+}
+
+// Check reports options that make no sense.
+func (o Options) Check() error {
+	if !slices.Contains([]launch.Mode{"", launch.ToolSearch, launch.Passthrough}, launch.Mode(o.Mode)) {
+		return fmt.Errorf("unknown mode %q: use tool-search or passthrough; --hub and --isolate are flags of their own", o.Mode)
+	}
+	if o.Threshold != nil && *o.Threshold < 0 {
+		return errors.New("the threshold cannot be negative")
+	}
+	return nil
+}
+
+// Migrate plans the migration of the servers in an audit. It starts nothing and writes nothing.
+//
+// The plan has been checked by an audit of the planned files: a server that it would launch differently,
+// or not at all, is wrapped in place or left alone instead, with the reason.
+func Migrate(report *analyze.Report, options Options) (*Plan, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	binary, err := findBinary(options)
+	if err != nil {
+		return nil, err
+	}
+	readers, err := allReaders(report)
+	if err != nil {
+		return nil, err
+	}
+	holds := map[entryID]hold{}
+	for {
+		m := &migration{draft: newDraft(migrateCommand, report.Workspace), report: report, options: options, holds: holds}
+		m.binary = binary
+		after, err := m.build(readers)
+		if err != nil {
+			return nil, err
+		}
+		// Each further round holds back at least one more entry.
+		if !m.again {
+			m.describe(after)
+			return m.plan, m.keepLockTrue()
+		}
+	}
+}
+
+// A migration is one attempt at a plan.
+type migration struct {
+	*draft
+	report  *analyze.Report
+	options Options
+	entries []*entry
+	// holds are what earlier attempts found cannot be done, and again is true once this one has added to them.
+	holds map[entryID]hold
+	again bool
+}
+
+// A hold keeps an entry from moving or, if total, from changing at all.
+type hold struct {
+	reason string
+	total  bool
+}
+
+// build makes the edits and returns the audit that they would give.
+func (m *migration) build(readers map[entryID][]*workspace.Server) (*analyze.Report, error) {
+	m.noteUnreadable(m.report.Options())
+	m.collect(readers)
+	for _, e := range m.entries {
+		m.decide(e)
+	}
+	// Isolation goes here: it sets the goals that are launch.Isolated.
+	m.chooseHubs()
+	for _, e := range m.entries {
+		if err := m.place(e); err != nil {
+			m.holdBack(e, err.Error())
+		}
+	}
+	m.writeHubs()
+	if m.again {
+		return nil, nil
+	}
+	// Agents, skills and guides are edited here, with setText.
+	m.settleLazyFiles()
+	if err := m.finish(); err != nil || len(m.plan.Changes) == 0 {
+		return m.report, err
+	}
+	after, err := m.report.With(m.plan.overlay())
+	if err != nil {
+		return nil, err
+	}
+	return after, m.verify(after)
+}
+
+// holdBack has the next attempt wrap e in place if this one moved it, and otherwise leave it alone.
+func (m *migration) holdBack(e *entry, reason string) {
+	_, held := m.holds[e.id]
+	if !e.heldBack {
+		m.holds[e.id], e.heldBack, m.again = hold{reason, held || !isLazy(e.goal) || isLazy(e.now)}, true, true
+	}
+}
+
+// An entryID names a definition by the config that it belongs to, even while it is in a lazy file.
+type entryID struct{ realPath, keys, name string }
+
+// homeOf returns the config that a server belongs to, and the keys of the server map in it.
+func homeOf(server *workspace.Server) (*workspace.File, []string) {
+	if server.Via != nil {
+		return server.Via.Origin, server.Via.Keys
+	}
+	return server.File, server.Keys[:max(len(server.Keys)-1, 0)]
+}
+
+func idOf(server *workspace.Server) entryID {
+	config, keys := homeOf(server)
+	return entryID{config.RealPath, strings.Join(keys, "\x00"), server.Name}
+}
+
+// An entry is one definition, with every client that reads it.
+type entry struct {
+	id entryID
+	// audited holds the report's rows for it, and readers every client's view, even of one that was not asked about.
+	audited []*analyze.Server
+	readers []*workspace.Server
+	// lead is the row whose verdict counts.
+	lead *analyze.Server
+
+	// now is where it stands, and goal where it is to stand. With no goal it keeps its mode and its options.
+	now, goal launch.Mode
+	pins      []string
+	reason    string
+	heldBack  bool
+}
+
+func isLazy(mode launch.Mode) bool { return mode == launch.Hub || mode == launch.Isolated }
+
+func isWrapped(mode launch.Mode) bool { return mode == launch.ToolSearch || mode == launch.Passthrough }
+
+// allReaders finds the clients that read each entry, since a shared file must go on working for those left out of the audit.
+func allReaders(report *analyze.Report) (map[entryID][]*workspace.Server, error) {
+	ws := report.Workspace
+	if options := ws.Options; len(options.Clients) > 0 && len(options.Configs) == 0 &&
+		slices.ContainsFunc(ws.Servers, func(server *workspace.Server) bool { return server.File.Shared }) {
+		options.Clients = nil
+		var err error
+		if ws, err = workspace.Load(options); err != nil {
+			return nil, err
+		}
+	}
+	readers := map[entryID][]*workspace.Server{}
+	for _, server := range ws.Servers {
+		readers[idOf(server)] = append(readers[idOf(server)], server)
+	}
+	return readers, nil
+}
+
+// collect lists the audited entries in the order in which they are written.
+func (m *migration) collect(readers map[entryID][]*workspace.Server) {
+	rows := map[*workspace.Server]*analyze.Server{}
+	for _, client := range m.report.Clients {
+		for _, row := range client.Servers {
+			rows[row.Source] = row
+		}
+	}
+	byID := map[entryID]*entry{}
+	for _, server := range m.workspace.Servers {
+		row, id := rows[server], idOf(server)
+		if row == nil {
+			continue
+		}
+		e := byID[id]
+		if e == nil {
+			e = &entry{id: id, readers: readers[id], lead: row, now: launch.Mode(row.Mode)}
+			byID[id], m.entries = e, append(m.entries, e)
+		}
+		// A run that was killed can leave a copy in the lazy file. The one in the config is the one that runs.
+		if isLazy(e.now) && server.Via == nil {
+			e.lead, e.now = row, launch.Mode(row.Mode)
+		}
+		e.audited = append(e.audited, row)
+		m.mapOf(server)
+	}
+}
+
+// decide sets the entry's goal as if there were no lazy files.
+func (m *migration) decide(e *entry) {
+	if held := m.holds[e.id]; held.total {
+		e.reason = held.reason
+		return
+	}
+	for _, row := range e.audited {
+		verdict := m.verdictInPlace(row)
+		if e.goal == "" && (verdict.Mode != "" || row == e.lead) || verdict.Mode == string(launch.Passthrough) && e.goal == launch.ToolSearch {
+			e.lead, e.goal, e.reason = row, launch.Mode(verdict.Mode), verdict.Reason
+		}
+		e.pins = appendNew(e.pins, verdict.Pin...)
+	}
+	for _, reader := range e.readers {
+		switch {
+		case !isWrapped(e.goal) || reader.State == workspace.Off && reader.Client != e.lead.Source.Client:
+		case reader.Uneditable != "" && reader.Via == nil:
+			e.goal, e.reason = "", "in "+reader.Client.Title+", "+reader.Uneditable
+		case reader.Unhideable != "" && e.goal == launch.ToolSearch:
+			e.goal, e.reason = launch.Passthrough, e.reason+", but in "+reader.Client.Title+", "+reader.Unhideable
+		}
+	}
+	if e.now == launch.Isolated {
+		e.goal, e.reason = "", "already isolated"
+	}
+}
+
+// verdictInPlace takes a server in a lazy file for one that is wrapped in its config.
+func (m *migration) verdictInPlace(row *analyze.Server) analyze.Verdict {
+	if row.Source.Via == nil || row.Status != analyze.Measured {
+		return m.report.Decide(row, m.options.Choice)
+	}
+	inPlace, source := *row, *row.Source
+	source.Via, source.Proxy = nil, &launch.Proxy{Name: row.Name}
+	inPlace.Source, inPlace.Mode = &source, string(m.report.Settings.Complete(*source.Proxy, row.Name).Mode)
+	return m.report.Decide(&inPlace, m.options.Choice)
+}
+
+// place makes the edits that bring an entry to its goal.
+func (m *migration) place(e *entry) error {
+	source := e.lead.Source
+	if e.goal == "" && (!isWrapped(e.now) || source.Uneditable != "" || m.holds[e.id].total) || isLazy(e.goal) && e.goal == e.now {
+		return nil
+	}
+	servers := m.mapOf(source)
+	if err := servers.open(); err != nil {
+		return err
+	}
+	if isLazy(e.now) && isLazy(e.goal) {
+		_, err := servers.lazyRoot()
+		if err == nil {
+			servers.setIsolated(source.Name, e.goal == launch.Isolated)
+		}
+		return err
+	}
+	if isLazy(e.now) {
+		if err := servers.moveBack(source.Name); err != nil {
+			return err
+		}
+	}
+	def := servers.edit(source.Name)
+	current, err := proxyIn(def.Node)
+	switch {
+	case err != nil:
+		return err
+	case isWrapped(e.goal):
+		return m.rewrap(e, def, current)
+	case e.goal == "" && current != nil:
+		return def.setCommand(m.command(def, source, current))
+	case e.goal == "":
+		return nil
+	}
+	if err := def.unwrap(); err != nil || e.goal == launch.Direct {
+		return err
+	}
+	return servers.moveOut(source.Name, e.goal == launch.Isolated)
+}
+
+// rewrap wraps an entry, or brings one that is wrapped in line, keeping the options that were added by hand.
+func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) error {
+	source := e.lead.Source
+	command, proxy := m.command(def, source, current), launch.Proxy{}
+	if current != nil {
+		proxy = *current
+	}
+	proxy.Name, proxy.Pin = source.Name, appendNew(slices.Clone(proxy.Pin), e.pins...)
+	proxy.Mode = m.modeFlag(proxy, source.Name, e.goal)
+	include, exclude := def.filters(source.Include, source.Exclude, current)
+	if def.Get(def.in.format.IncludeKey) != nil {
+		proxy.Include = include
+	} else if source.Include != nil && e.goal == launch.ToolSearch {
+		return errors.New("a tool filter in another file would hide the meta-tools")
+	}
+	if def.in.format.ExcludeKey != "" {
+		proxy.Exclude = exclude
+	}
+	if allowed := def.startupTimeout(); allowed > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
+		proxy.StartupTimeout = allowed
+	}
+	var err error
+	if current != nil && slices.Equal(proxy.Args(command), current.Args(command)) {
+		err = def.setCommand(command)
+	} else if err = def.unwrap(); err == nil {
+		proxy.Command, proxy.URL, proxy.URLEnv, proxy.HeaderEnv = nil, "", "", nil
+		proxy.Transport = source.Launch.Transport
+		err = def.wrap(command, proxy)
+	}
+	if e.goal == launch.ToolSearch {
+		def.admitMetaTools()
+	}
+	return err
+}
+
+// modeFlag returns the --mode that gives the proxy of this name a mode. The default needs none, unless the settings change it.
+func (m *migration) modeFlag(proxy launch.Proxy, name string, mode launch.Mode) launch.Mode {
+	if proxy.Mode != mode && mode == launch.ToolSearch && m.report.Settings.Complete(launch.Proxy{}, name).Mode == mode {
+		return ""
+	}
+	return mode
+}
+
+// command chooses the binary for an entry. One that sets its own PATH may not find ours by name.
+func (m *migration) command(def definition, source *workspace.Server, current *launch.Proxy) string {
+	if current != nil {
+		return m.commandFor(def.in.config, def.Get("command").Text())
+	}
+	command := m.commandFor(def.in.config, "")
+	if _, ownPath := source.Launch.Vars["PATH"]; ownPath && m.binary.given == "" && !source.Launch.Remote() && !m.binary.foundWith(source.Launch.Env) {
+		return cmp.Or(m.binary.path, command)
+	}
+	return command
+}

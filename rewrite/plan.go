@@ -1,0 +1,130 @@
+// Package rewrite plans and makes the edits that put MCP servers behind the proxy, and undoes them.
+//
+// Migrate and Revert only read. The Plan that they return is behind both the diff and the write.
+package rewrite
+
+import (
+	"slices"
+
+	"mcpbudget/analyze"
+)
+
+// A Plan is what a migration or a revert changes. Its JSON is the output of `--format json`, and holds no secret.
+type Plan struct {
+	Version int `json:"version"`
+	// Command is "migrate" or "revert".
+	Command string `json:"command"`
+	// Applied is true once Apply has run, even if it could not write every file.
+	Applied bool `json:"applied"`
+	// Clients holds each client's servers with what happens to them.
+	Clients []*Client `json:"clients"`
+	Changes []*Change `json:"changes"`
+	// Problems are the parts of the job that cannot be done. The rest can be.
+	Problems []Problem `json:"problems"`
+	// Notes say what the user should know, and Next what the clients need once the plan is applied.
+	Notes []string `json:"notes"`
+	Next  []string `json:"next"`
+	// Backups is the folder in which Apply kept the files as they were.
+	Backups string `json:"backups,omitempty"`
+
+	// refusal is why the plan can be shown but not applied.
+	refusal error
+	// folders hold the files that were read, and may hold what a killed run left behind.
+	folders []string
+	// beforeWrite lets a test fail any write.
+	beforeWrite func(path string) error
+}
+
+// A Client is one client's part of a plan.
+type Client struct {
+	Client string `json:"client"`
+	Title  string `json:"-"`
+	// Before and After are the client's totals. A revert measures nothing and has none.
+	Before  *analyze.Figures `json:"before,omitempty"`
+	After   *analyze.Figures `json:"after,omitempty"`
+	Servers []*Server        `json:"servers"`
+}
+
+// An Action is what happens to a server's entry.
+type Action string
+
+// The actions.
+const (
+	// Keep leaves the entry as it is.
+	Keep Action = "keep"
+	// Wrap puts the proxy in front of it, in place.
+	Wrap Action = "wrap"
+	// Update brings an entry that already runs the proxy in line.
+	Update Action = "update"
+	// Move takes it to a lazy file, for a hub or for agents.
+	Move Action = "move"
+	// Restore gives it back to the client.
+	Restore Action = "restore"
+)
+
+// A Server is what a plan does with one entry, as one client sees it.
+type Server struct {
+	Name   string `json:"name"`
+	Scope  string `json:"scope"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Action Action `json:"action"`
+	// Mode is the server's afterwards: direct, tool-search, passthrough, hub or isolated.
+	Mode   string           `json:"mode"`
+	Reason string           `json:"reason"`
+	Before *analyze.Figures `json:"before,omitempty"`
+	After  *analyze.Figures `json:"after,omitempty"`
+	// Pinned lists the tools that stay listed under their own names in tool-search mode.
+	Pinned []Pin `json:"pinned,omitempty"`
+}
+
+// A Pin is a tool that keeps its name, and why.
+type Pin struct {
+	Tool   string `json:"tool"`
+	Reason string `json:"reason"`
+}
+
+// A Change is the replacement of one file.
+type Change struct {
+	// Path is the path by which the client finds the file. Apply writes through links.
+	Path string `json:"path"`
+	// Before and After are the file's bytes, secrets included, and nil where the file does not exist.
+	Before []byte `json:"-"`
+	After  []byte `json:"-"`
+	// Diff shows the change with no secret in it. It is for reading, not for patch.
+	Diff string `json:"diff"`
+	// Written is true once Apply has left the file as planned.
+	Written bool `json:"written"`
+
+	file *file
+}
+
+// A Problem is a file that could not be read, planned or written.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+func newPlan(command string) *Plan {
+	return &Plan{
+		Version: 1, Command: command,
+		Clients: []*Client{}, Changes: []*Change{}, Problems: []Problem{}, Notes: []string{}, Next: []string{},
+	}
+}
+
+func (p *Plan) note(text string) { p.Notes = appendNew(p.Notes, text) }
+
+func (p *Plan) problem(path string, line int, message string) {
+	p.Problems = appendNew(p.Problems, Problem{path, line, message})
+}
+
+// appendNew appends the values that list does not hold yet.
+func appendNew[T comparable](list []T, values ...T) []T {
+	for _, value := range values {
+		if !slices.Contains(list, value) {
+			list = append(list, value)
+		}
+	}
+	return list
+}

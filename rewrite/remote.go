@@ -1,0 +1,205 @@
+package rewrite
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/secret"
+	"mcpbudget/internal/workspace"
+	"mcpbudget/rewrite/internal/splice"
+)
+
+// The variables that carry what must stay out of a command line.
+const (
+	urlVariable    = "MCPBUDGET_URL"
+	headerVariable = "MCPBUDGET_HEADER_"
+)
+
+// wrapRemote turns url into command and headers into env where they stand, so that their values keep their
+// spelling and the client still expands them. proxy.Transport is set.
+func (e definition) wrapRemote(command string, proxy launch.Proxy) error {
+	if err := e.checkRemote(); err != nil {
+		return err
+	}
+	urlKey, headersKey := urlKeyIn(e.Node, e.in.format), e.in.format.HeadersKey
+	if headers := e.Get(headersKey); headers != nil {
+		headers.Mark()
+		for _, header := range headers.Keys() {
+			variable := variableFor(header, headers.Keys())
+			headers.Rename(header, variable)
+			proxy.HeaderEnv = append(proxy.HeaderEnv, header+"="+variable)
+		}
+		e.Rename(headersKey, "env")
+	}
+	e.Rename(urlKey, "command")
+	address := e.Replace("command", e.String(command))
+	args := e.Add(e.Index("command")+1, "args", "[]")
+	if proxy.URL = address.Text(); secret.URL(proxy.URL) != proxy.URL || strings.ContainsAny(proxy.URL, "$%?") {
+		proxy.URL, proxy.URLEnv = "", urlVariable
+		env := e.Get("env")
+		if env == nil {
+			env = e.Add(e.Index("args")+1, "env", "{}")
+		}
+		env.Add(env.Len(), urlVariable, `""`)
+		env.Replace(urlVariable, address)
+	}
+	texts := proxy.Args(command)
+	nodes := e.strings(texts)
+	if proxy.URL != "" {
+		nodes[slices.Index(texts, "--url")+1] = address
+	}
+	args.Prepend(nodes...)
+	if e.Get("type") != nil {
+		e.Replace("type", e.String("stdio"))
+	}
+	return nil
+}
+
+// checkRemote refuses a url entry that the proxy would not reach exactly as the client does.
+func (e definition) checkRemote() error {
+	format := e.in.format
+	urlKey := urlKeyIn(e.Node, format)
+	for _, key := range e.Keys() {
+		if key != urlKey && key != format.HeadersKey && (slices.Contains(format.SignInKeys, key) || affectsConnection(key)) {
+			return fmt.Errorf("the proxy cannot carry its %q", key)
+		}
+	}
+	headers := e.Get(format.HeadersKey)
+	if headers != nil && !headers.IsTable() || len(headers.Members()) != headers.Len() || len(e.Members()) != e.Len() {
+		return errors.New("it repeats a key, or its headers are no table")
+	}
+	values := headers.Members()
+	values["URL"] = e.Get(urlKey)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if name == "" || strings.ContainsAny(name, "=$") {
+			return fmt.Errorf("%q is no name for a header", name)
+		}
+		if variable := format.Withholds(values[name].Text()); variable != "" {
+			return fmt.Errorf("the client withholds %s from a remote server, but would hand it to the proxy", variable)
+		}
+	}
+	return nil
+}
+
+// affectsConnection errs on the side of yes, for keys that clients have yet to add.
+func affectsConnection(key string) bool {
+	words := []string{"auth", "header", "token", "scopes", "target", "url", "transport", "env", "command", "args", "cwd", "sandbox", "cert"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(key), word) })
+}
+
+func variableFor(header string, taken []string) string {
+	variable := headerVariable + strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(header))
+	for slices.Contains(taken, variable) {
+		variable += "_"
+	}
+	return variable
+}
+
+func (e definition) unwrapRemote(proxy launch.Proxy) error {
+	env := e.Get("env")
+	address := env.Get(proxy.URLEnv)
+	if proxy.URL != "" {
+		address = e.String(proxy.URL)
+		if at := slices.Index(e.Get("args").Strings(), proxy.URL); at >= 0 {
+			address = e.Get("args").At(at)
+		}
+	}
+	headers := map[string]string{}
+	for _, pair := range proxy.HeaderEnv {
+		header, variable, _ := strings.Cut(pair, "=")
+		headers[variable] = header
+	}
+	for _, variable := range appendNew(slices.Sorted(maps.Keys(headers)), proxy.URLEnv) {
+		if variable != "" && env.Get(variable) == nil {
+			return fmt.Errorf("its env does not define %s, so the url entry cannot be written again", variable)
+		}
+	}
+	if len(e.in.format.URLKeys) == 0 {
+		return errors.New("this client reaches a remote server only through a command")
+	}
+	urlKey, kind := e.remoteForm(proxy.Transport)
+	e.Replace("command", address)
+	e.Rename("command", urlKey)
+	e.Delete("args")
+	switch {
+	case kind == "":
+		e.Delete("type")
+	case e.Get("type") == nil:
+		e.Add(e.Index(urlKey), "type", jsondoc.String(kind))
+	default:
+		e.Replace("type", e.String(kind))
+	}
+	e.restoreHeaders(headers, proxy.URLEnv)
+	return nil
+}
+
+// remoteForm returns the key for the URL and the type, or "" for none, that give a transport.
+func (e definition) remoteForm(transport launch.Transport) (urlKey, kind string) {
+	format, original := e.in.format, e.in.original(e.name)
+	urlKey, kind = urlKeyIn(original, format), original.Get("type").Text()
+	typed := e.Get("type") != nil
+	if urlKey != "" && typed == (kind != "") && (!typed || strings.Contains(strings.ToLower(kind), string(transport))) {
+		return urlKey, kind
+	}
+	// One format has a key of its own for Streamable HTTP.
+	const httpKey = "httpUrl"
+	if slices.Contains(format.URLKeys, httpKey) && transport == launch.HTTP && !typed {
+		return httpKey, ""
+	}
+	urlKey = format.URLKeys[slices.IndexFunc(format.URLKeys, func(key string) bool { return key != httpKey })]
+	if format.TypeKey == "" {
+		return urlKey, ""
+	}
+	return urlKey, string(transport)
+}
+
+// urlKeyIn returns the key that holds an entry's URL, or "".
+func urlKeyIn(entry *splice.Node, format *workspace.Format) string {
+	for _, key := range format.URLKeys {
+		if entry.Get(key).Text() != "" {
+			return key
+		}
+	}
+	return ""
+}
+
+// restoreHeaders turns env back into headers. Variables that the user added stay, and are never sent.
+func (e definition) restoreHeaders(headers map[string]string, urlVariable string) {
+	env, headersKey := e.Get("env"), e.in.format.HeadersKey
+	if env == nil {
+		return
+	}
+	if env.Len() == 1 && env.Get(urlVariable) != nil {
+		e.Rename("env", headersKey)
+		e.empty(headersKey)
+		return
+	}
+	env.Delete(urlVariable)
+	if env.Len() == len(headers) {
+		for variable, header := range headers {
+			env.Rename(variable, header)
+		}
+		e.Rename("env", headersKey)
+		return
+	}
+	for _, variable := range env.Keys() {
+		if header, ours := headers[variable]; ours {
+			table := e.Get(headersKey)
+			if table == nil {
+				table = e.Add(e.Index("env"), headersKey, "{}")
+			}
+			table.Add(table.Len(), header, jsondoc.String(env.Get(variable).Text()))
+			env.Delete(variable)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package rewrite
+
+import (
+	"errors"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/workspace"
+	"mcpbudget/rewrite/internal/splice"
+)
+
+// A serverMap is one map of servers in one config, with its part of the lazy file.
+type serverMap struct {
+	draft  *draft
+	config *file
+	keys   []string
+	format *workspace.Format
+	scope  workspace.Scope
+	// project is the folder of the project that the config belongs to, or "".
+	project string
+	clients []*workspace.Client
+
+	// servers is set by open, and lazy by lazyFile.
+	servers *splice.Node
+	lazy    *file
+	// order is what the marker is given as lazyOrder.
+	order []string
+	// leaving names the entries that the lazy file loses once the config is written.
+	leaving []string
+	// hub is what the migration asks of the map's hub, if anything.
+	hub *hubRequest
+}
+
+// mapOf returns the map that a server belongs to, not yet opened.
+func (d *draft) mapOf(server *workspace.Server) *serverMap {
+	config, keys := homeOf(server)
+	m := d.mapAt(config, keys, server.Client, server.Format, server.Scope)
+	if server.Launch.Project != "" {
+		m.project = server.Launch.Project
+	}
+	return m
+}
+
+func (d *draft) mapAt(source *workspace.File, keys []string, client *workspace.Client, format *workspace.Format, scope workspace.Scope) *serverMap {
+	config, id := d.configFile(source), entryID{realPath: source.RealPath, keys: strings.Join(keys, "\x00")}
+	m := d.mapsByID[id]
+	if m == nil {
+		m = &serverMap{draft: d, config: config, keys: slices.Clip(keys), format: format, scope: scope}
+		d.mapsByID[id], d.maps = m, append(d.maps, m)
+	}
+	m.clients = appendNew(m.clients, client)
+	config.next = appendNew(config.next, client.AfterEdit(scope))
+	return m
+}
+
+func (d *draft) configFile(source *workspace.File) *file {
+	f := d.file(source)
+	if f.config = true; strings.EqualFold(filepath.Ext(f.path), ".toml") {
+		f.syntax = splice.TOML
+	}
+	if isClaudeState(f.path) {
+		f.clientLock = f.path + ".lock"
+	}
+	return f
+}
+
+// isClaudeState reports whether path is the file in which Claude Code keeps its state, and each project's local servers.
+func isClaudeState(path string) bool {
+	return filepath.Base(path) == ".claude.json" || filepath.Base(path) == ".config.json"
+}
+
+// open prepares the map for editing. It makes one in a config that has lost its own, for servers to return to.
+func (m *serverMap) open() error {
+	if m.servers != nil {
+		return nil
+	}
+	if m.config.content == nil && m.config.doc == nil {
+		m.config.content, m.config.modelPath = []byte("{\n}\n"), workspace.LazyPath(m.config.path)
+	}
+	root, err := m.config.open()
+	if err == nil {
+		m.servers, err = tableAt(root, m.keys)
+	}
+	return err
+}
+
+// tableAt descends through tables, adding those that are missing.
+func tableAt(table *splice.Node, keys []string) (*splice.Node, error) {
+	for _, key := range keys {
+		next := table.Get(key)
+		if next == nil {
+			next = table.Add(table.Len(), key, "{}")
+		}
+		if table = next; !table.IsTable() {
+			return nil, errors.New("its map of servers is not a table")
+		}
+	}
+	return table, nil
+}
+
+// keysOf returns the keys of an entry in the config, and in the lazy file.
+func (m *serverMap) keysOf(name string) []string { return append(slices.Clip(m.keys), name) }
+
+// original returns the entry as the newest backup that has it without our proxy does, or nil.
+// It settles what the wrapped form no longer shows once a client has laid the file out anew.
+func (m *serverMap) original(name string) *splice.Node {
+	for _, saved := range m.config.migrations() {
+		if !slices.ContainsFunc(saved.Entries, func(keys []string) bool { return slices.Equal(keys, m.keysOf(name)) }) {
+			continue
+		}
+		entry := saved.root(m.config.syntax).Get(m.keysOf(name)...)
+		if proxy, err := proxyIn(entry); entry != nil && proxy == nil && err == nil {
+			return entry
+		}
+	}
+	return nil
+}
+
+// projectsWithProxies yields each project of Claude Code's state whose local servers run our proxy, with their number.
+func projectsWithProxies(state *workspace.File) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		if state.JSON == nil {
+			return
+		}
+		for _, project := range jsondoc.Members(jsondoc.Get(state.JSON.Root, "projects")) {
+			count := 0
+			for _, entry := range jsondoc.Members(jsondoc.Get(project.Value, "mcpServers")) {
+				if launch.Runs(jsondoc.Get(entry.Value, "command").Str, jsondoc.Strings(jsondoc.Get(entry.Value, "args"))) {
+					count++
+				}
+			}
+			if count > 0 && !yield(project.Key.Str, count) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package rewrite
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/surface"
+	"mcpbudget/rewrite/internal/splice"
+)
+
+var metaTools = []string{surface.SearchTools, surface.UseTool, surface.ReadTool}
+
+// parseProxy returns nil for a command line that does not run our proxy.
+func parseProxy(command string, args []string) (*launch.Proxy, error) {
+	if !launch.Runs(command, args) {
+		return nil, nil
+	}
+	proxy, err := launch.Parse(args)
+	if err != nil {
+		return nil, errors.New("its arguments to the proxy are not ones that this release knows; correct them by hand")
+	}
+	return &proxy, nil
+}
+
+// A definition is one entry being edited.
+type definition struct {
+	*splice.Node
+	in   *serverMap
+	name string
+}
+
+// edit returns the entry of this name in the config, and records that it may change.
+func (m *serverMap) edit(name string) definition {
+	m.config.touch(m.keysOf(name)...)
+	return definition{m.servers.Get(name), m, name}
+}
+
+func proxyIn(entry *splice.Node) (*launch.Proxy, error) {
+	return parseProxy(entry.Get("command").Text(), entry.Get("args").Strings())
+}
+
+// wrap makes an entry that does not run our proxy run it with these options, which name no server yet.
+func (e definition) wrap(command string, proxy launch.Proxy) error {
+	if urlKeyIn(e.Node, e.in.format) != "" {
+		return e.wrapRemote(command, proxy)
+	}
+	if !e.Get("command").IsString() || e.Get("args") != nil && !e.Get("args").IsArray() {
+		return errors.New("its command and arguments are not both written in this entry")
+	}
+	args := e.Get("args")
+	if args == nil {
+		args = e.Add(e.Index("command")+1, "args", "[]")
+	} else {
+		args.Mark()
+	}
+	// The command is moved, not written again, so that it keeps its spelling.
+	args.Prepend(append(e.strings(append(proxy.Args(command), "--")), e.Replace("command", e.String(command)))...)
+	return nil
+}
+
+func (e definition) strings(texts []string) []*splice.Node {
+	nodes := make([]*splice.Node, len(texts))
+	for at, text := range texts {
+		nodes[at] = e.String(text)
+	}
+	return nodes
+}
+
+// unwrap takes our proxy out of an entry, however often it is there. A hub is no wrapped server, and stays.
+func (e definition) unwrap() error {
+	for {
+		proxy, err := proxyIn(e.Node)
+		if proxy == nil || proxy.FromConfig() {
+			return err
+		}
+		if len(proxy.Command) > 0 {
+			e.unwrapCommand(len(proxy.Command))
+		} else if err := e.unwrapRemote(*proxy); err != nil {
+			return err
+		}
+		e.dropMetaTools(*proxy)
+	}
+}
+
+// unwrapCommand takes the server's command line from the last count arguments.
+func (e definition) unwrapCommand(count int) {
+	args := e.Get("args")
+	e.Replace("command", args.At(args.Len()-count))
+	if count == 1 {
+		e.empty("args")
+		return
+	}
+	for args.Len() >= count {
+		args.Remove(0)
+	}
+}
+
+// empty clears a member that holds nothing but ours, and removes it unless the user's entry had it.
+func (e definition) empty(key string) {
+	had := e.Get(key).Empty()
+	if original := e.in.original(e.name); original != nil {
+		had = original.Get(key) != nil
+	}
+	if !had {
+		e.Delete(key)
+	}
+}
+
+// filters returns the client's own tool filters in this entry, as globs, without the meta-tools that we added.
+func (e definition) filters(include, exclude []string, current *launch.Proxy) (ownInclude, ownExclude []string) {
+	if e.Get(e.in.format.IncludeKey).IsArray() {
+		ownInclude = slices.DeleteFunc(slices.Clone(include), func(glob string) bool {
+			return current != nil && isAddedMetaTool(glob, *current)
+		})
+	}
+	if e.Get(e.in.format.ExcludeKey).IsArray() {
+		ownExclude = exclude
+	}
+	return ownInclude, ownExclude
+}
+
+func isAddedMetaTool(name string, proxy launch.Proxy) bool {
+	return slices.Contains(metaTools, name) && !slices.Contains(proxy.Include, name)
+}
+
+// admitMetaTools lets the meta-tools through the client's include filter. The proxy's --include then holds it.
+func (e definition) admitMetaTools() {
+	if list := e.Get(e.in.format.IncludeKey); list.IsArray() {
+		listed := list.Strings()
+		missing := slices.DeleteFunc(slices.Clone(metaTools), func(name string) bool { return slices.Contains(listed, name) })
+		list.Prepend(e.strings(missing)...)
+	}
+}
+
+func (e definition) dropMetaTools(proxy launch.Proxy) {
+	list := e.Get(e.in.format.IncludeKey)
+	for at := 0; list.IsArray() && at < list.Len(); {
+		if isAddedMetaTool(list.At(at).Text(), proxy) {
+			list.Remove(at)
+		} else {
+			at++
+		}
+	}
+}
+
+// setCommand changes the binary that an entry of ours runs, and nothing else.
+func (e definition) setCommand(command string) error {
+	proxy, err := proxyIn(e.Node)
+	if err != nil {
+		return fmt.Errorf("%s: %w", e.name, err)
+	}
+	if e.Get("command").Text() == command {
+		return nil
+	}
+	e.Replace("command", e.String(command))
+	if args := e.Get("args"); !launch.Runs(command, args.Strings()) {
+		first := args.Remove(0)
+		args.Prepend(first, e.String(proxy.Args(command)[1]))
+	}
+	return nil
+}
+
+// startupTimeout returns how long the client lets the server take to start, or zero if the entry does not say.
+// Behind the proxy the server starts later, and the proxy has to allow as much.
+func (e definition) startupTimeout() time.Duration {
+	var longest time.Duration
+	for key, unit := range map[string]time.Duration{"startup_timeout_sec": time.Second, "startup_timeout_ms": time.Millisecond, "startupTimeoutSec": time.Second} {
+		if count, err := strconv.ParseFloat(e.Get(key).Text(), 64); err == nil && count < 1e9 {
+			longest = max(longest, time.Duration(count*float64(unit)))
+		}
+	}
+	return longest
+}
