@@ -57,9 +57,9 @@ func In(ctx context.Context, spec launch.Spec, options Options) (signedIn bool, 
 		return false, err
 	}
 
-	waiting, cancel := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("the sign-in was not finished within %s", options.Timeout))
+	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	user := oauth.User{Visit: options.visit, Pasted: lines(waiting, options.Input)}
+	user := oauth.User{Visit: options.visit, Pasted: lines(waiting, options.Input), Patience: options.Timeout}
 	if err := store.Login(waiting, challenge, spec.OAuth, user); err != nil {
 		return false, err
 	}

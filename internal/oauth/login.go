@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -29,6 +30,8 @@ type User struct {
 	Visit func(address string)
 	// Pasted, which may be nil, carries the address that a browser on another machine ended at.
 	Pasted <-chan string
+	// Patience is how long they may take.
+	Patience time.Duration
 }
 
 // Login answers a server's WWW-Authenticate with the authorization code flow, and stores the tokens.
@@ -191,6 +194,8 @@ func (f *flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*au
 	}
 	f.grant.Resource = page.Query().Get("resource")
 	f.user.Visit(args.URL)
+	ctx, cancel := context.WithTimeoutCause(ctx, f.user.Patience, fmt.Errorf("the sign-in was not finished within %s", f.user.Patience))
+	defer cancel()
 	return f.callback.await(ctx, page.Query().Get("state"), f.user.Pasted)
 }
 
