@@ -69,18 +69,25 @@ func migrations() []Choice {
 	return choices
 }
 
-// remedy names the first migration of these servers that saves the excess, or else the one that saves the most.
-func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise string) (fix string, saving int) {
-	var rows []*Server
+// bestMigration returns the first migration of these servers that saves the excess, or else the one that saves the most.
+func (g *gate) bestMigration(servers []*CheckServer, excess int) (best Choice, saving int) {
+	// What a default migration hides, every other does too.
+	var undecided []*Server
+	byDefault := 0
 	for _, server := range servers {
-		if server.Status == Measured {
-			rows = append(rows, server.entry.predictable())
+		if server.Status != Measured {
+			continue
+		}
+		row := server.entry.predictable()
+		if verdict := g.report.Decide(row, Choice{}); verdict.Mode == string(launch.ToolSearch) {
+			byDefault += row.Loaded - verdict.Loaded
+		} else {
+			undecided = append(undecided, row)
 		}
 	}
-	var best Choice
 	for _, choice := range migrations() {
-		saved := 0
-		for _, row := range rows {
+		saved := byDefault
+		for _, row := range undecided {
 			saved += row.Loaded - g.report.Decide(row, choice).Loaded
 		}
 		if saved > saving {
@@ -90,6 +97,12 @@ func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise s
 			break
 		}
 	}
+	return best, saving
+}
+
+// remedy says how to save the excess: by a migration, to which selection is added, and for any rest otherwise.
+func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise string) (fix string, saving int) {
+	best, saving := g.bestMigration(servers, excess)
 	if saving == 0 {
 		return otherwise, 0
 	}

@@ -193,15 +193,15 @@ func (g *gate) record(measured map[*entry]*Server, rows []*Server) map[*entry]*l
 		record := &lockedServer{Name: e.key.name, Client: e.key.client, Digest: e.digest, Mode: e.Mode, Tokens: row.Tokens}
 		record.Instructions, record.Tools = lockTexts(row.Catalog, r.Counter())
 		direct, lazy := r.alternatives(row)
-		record.Current.Figures, record.Direct.Figures, record.Lazy.Figures = row.Figures, r.Cost(row, direct), r.Cost(row, lazy)
+		whenDirect, whenLazy := r.Cost(row, direct), r.Cost(row, lazy)
 		row.Catalog = record.outline()
-		record.Direct.View, record.Lazy.View = r.ownView(row, direct), r.ownView(row, lazy)
+		record.Direct, record.Lazy = costAt(r.ownView(row, direct), whenDirect), costAt(r.ownView(row, lazy), whenLazy)
 		records[e] = record
 	}
 	views := r.views(rows)
 	for e, record := range records {
-		if !record.estimated() {
-			record.Current.View = views[measured[e]]
+		if row := measured[e]; !record.estimated() {
+			record.Current = costAt(views[row], row.Figures)
 		}
 	}
 	return records

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -56,7 +57,12 @@ type lockedServer struct {
 // A lockedCost is what a server costs for as long as its client is shown the same things; see viewOf.
 type lockedCost struct {
 	Figures
+	// View also takes in Loaded, so that a figure changed by hand or by a bad merge holds for no view.
 	View string `json:"view"`
+}
+
+func costAt(view string, figures Figures) lockedCost {
+	return lockedCost{figures, digestOf(view, strconv.Itoa(figures.Loaded))}
 }
 
 // A lockedText stands for something that a server tells the model.
@@ -87,7 +93,7 @@ func (s *lockedServer) figures() Figures {
 // costOf returns the recorded cost of a view.
 func (s *lockedServer) costOf(view string) (lockedCost, bool) {
 	for _, cost := range []lockedCost{s.Current, s.Direct, s.Lazy} {
-		if cost.View == view {
+		if cost.View == costAt(view, cost.Figures).View {
 			return cost, true
 		}
 	}
@@ -175,8 +181,7 @@ func parseLock(source []byte, encoding string) (*lockFile, error) {
 }
 
 func (s *lockedServer) whole() bool {
-	damaged := func(cost lockedCost) bool { return cost.View == "" || cost.Loaded < 0 || cost.Loaded > 1<<30 }
-	return s.Client != "" && s.Digest != "" && (s.estimated() || !slices.ContainsFunc([]lockedCost{s.Current, s.Direct, s.Lazy}, damaged))
+	return s.Client != "" && s.Digest != "" && (s.estimated() || s.Current.View != "")
 }
 
 // encode sorts the lock and writes it with a line for each figure and each tool.

@@ -61,8 +61,8 @@ func (g *gate) reprice(entries []*entry) (stale []string) {
 			if exact == nil {
 				exact = g.priceWithoutStarting()
 			}
-			cost.View = e.view
 			cost.Figures, known = exact[e.Server]
+			cost = costAt(e.view, cost.Figures)
 		}
 		if known {
 			e.locked.Mode, e.locked.Current = e.Mode, cost
