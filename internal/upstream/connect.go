@@ -65,7 +65,8 @@ func Within(ctx context.Context, timeout time.Duration) (context.Context, contex
 // Connect starts or dials a server and shakes hands, in the client's era if the server has it.
 // The end of ctx abandons the attempt, but does not end a session once it has been returned.
 func Connect(ctx context.Context, spec launch.Spec, options Options) (*Session, error) {
-	probe := options.Client.Modern && !options.Legacy
+	// Over HTTP the question costs little, so when we speak for ourselves we ask it first, as the specification has it.
+	probe := (options.Client.Modern || spec.Remote() && options.Client == Client{}) && !options.Legacy
 	session, err := open(ctx, spec, options)
 	if err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ func Connect(ctx context.Context, spec launch.Spec, options Options) (*Session, 
 	}
 	session.Close(true)
 	// Some legacy servers exit at a first message that they do not know, and others then refuse initialize.
-	if probe && ctx.Err() == nil && !conclusive(err) {
+	if probe && ctx.Err() == nil && !spec.Remote() {
 		options.Legacy = true
 		return Connect(ctx, spec, options)
 	}
@@ -127,10 +128,7 @@ func (s *Session) greetLegacyFirst(ctx context.Context) error {
 func (s *Session) greetModernFirst(ctx context.Context) error {
 	discovered := s.discover()
 	var initialized <-chan outcome
-	var patience <-chan time.Time
-	if s.local != nil {
-		patience = time.After(probePatience)
-	}
+	patience := time.After(probePatience)
 	for {
 		select {
 		case modern := <-discovered:

@@ -80,7 +80,7 @@ func (r *remote) send(ctx context.Context, message wire.Message) error {
 		}
 	case message.Method == "notifications/initialized":
 		return r.begin(ctx, r.currentSession())
-	case r.currentSession().version == "":
+	case r.isModern(message):
 		response, err = r.sendModern(ctx, message)
 	default:
 		response, err = r.sendInSession(ctx, message)
@@ -92,6 +92,11 @@ func (r *remote) send(ctx context.Context, message wire.Message) error {
 		r.deliver(arrival{message: response})
 	}
 	return err
+}
+
+// isModern looks at the message too, since a slow answer to server/discover can win after initialize was also sent.
+func (r *remote) isModern(message wire.Message) bool {
+	return r.currentSession().version == "" || wire.Get(message.Params, "_meta", wire.MetaVersion) != ""
 }
 
 func suggestsLegacySSE(err error) bool {

@@ -36,10 +36,19 @@ func (r *remote) sendModern(ctx context.Context, message wire.Message) (wire.Mes
 		exchange.header.Set("Mcp-Method", message.Method)
 	}
 	response, err := exchange.run(ctx)
+	if message.Method == "server/discover" && offersOurVersion(err) { // Two releases of a server may share an address.
+		response, err = exchange.run(ctx)
+	}
 	if message.Method == "tools/list" && response.Result != "" {
 		response.Result = r.tools.learn(response.Result, r.options.log)
 	}
 	return response, err
+}
+
+func offersOurVersion(err error) bool {
+	failure, ok := errors.AsType[*httpError](err)
+	return ok && failure.code() == wire.CodeUnsupportedVersion &&
+		strings.Contains(wire.Get(failure.rpcError, "data", "supported"), wire.Quote(wire.ModernVersion))
 }
 
 // callModern sends a call again only when the server has turned it away for its headers, and they have changed.

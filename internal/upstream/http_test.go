@@ -133,7 +133,7 @@ func TestRemoteTransports(t *testing.T) {
 			site := newSite(t, serving(test.handler))
 			site.spec.Transport, site.spec.Headers = test.transport, map[string]string{"x-team": "blue\n"}
 			options, heard := listener()
-			options.Client.Modern = test.modernClient
+			options.Client = Client{Modern: test.modernClient, Capabilities: "{}"}
 			session := site.connect(t, options)
 			var calls sync.WaitGroup
 			for i := range 20 {
@@ -154,6 +154,15 @@ func TestRemoteTransports(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnAuditAsksForTheModernEraFirst(t *testing.T) {
+	for _, stateless := range []bool{true, false} {
+		site := newSite(t, serving(streamable(echoServer(""), mcp.StreamableHTTPOptions{Stateless: stateless})))
+		if site.connect(t, Options{}); len(site.visits("server/discover")) != 1 {
+			t.Errorf("stateless: %v; it asked %d times", stateless, len(site.visits("server/discover")))
+		}
 	}
 }
 
