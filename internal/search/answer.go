@@ -12,16 +12,19 @@ import (
 
 // Answers are limited by bytes, of which a token takes about four.
 const (
-	// signaturesBytes is the room for signatures, which leaves about 150 of 600 tokens for the hits after them.
-	signaturesBytes = 1850
+	// signaturesBytes is the room for signatures, which leaves about 100 of 600 tokens for the hits after them.
+	signaturesBytes = 2050
+	// runnerUpBytes bounds each signature after the first.
+	runnerUpBytes = 750
 	// listingBytes is the room for a server's tools with their summaries. More tools are listed by name alone.
 	listingBytes = 4400
+	namesBytes   = 12 << 10
 	// selectionBytes keeps full schemas under the 25,000 tokens at which Claude Code cuts a result.
 	selectionBytes = 64 << 10
 	overviewBytes  = 2000
 
-	summaryCharacters = 60
-	mostSelected      = 50
+	summaryBytes = 60
+	mostSelected = 50
 
 	separator  = " — "
 	selectHint = "select:NAME gives a tool's full description and schema."
@@ -31,7 +34,7 @@ const (
 func headline(tool *Tool, server, about string) string {
 	var tags []string
 	if server != "" {
-		tags = append(tags, excerpt(server, summaryCharacters))
+		tags = append(tags, excerpt(server, summaryBytes))
 	}
 	if tool.Listed {
 		tags = append(tags, "call directly, not through use_tool")
@@ -76,57 +79,68 @@ func escapeUnsafe(text string) string {
 }
 
 // origin returns the server to show beside a tool, or "" when that is plain already.
-func (x *Index) origin(tool *Tool) string {
-	if len(x.servers) == 1 || strings.Contains(tool.Call, tool.Server) {
+func (x *Index) origin(e *entry) string {
+	if len(x.servers) == 1 || strings.Contains(e.Call, e.Server) {
 		return ""
 	}
-	return tool.Server
+	return e.Server
 }
 
-func summaryLine(tool *Tool, server string) string {
-	first, _ := firstSentence(cmp.Or(tool.Description, tool.Title))
-	return headline(tool, server, excerpt(first, summaryCharacters))
+func summaryLine(e *entry, server string) string {
+	return headline(e.Tool, server, excerpt(cmp.Or(e.summary, e.Title), summaryBytes))
 }
 
-func answer(text string, hits []*Tool) Answer {
-	return Answer{Text: strings.TrimSuffix(text, "\n"), Hits: hits}
+func answer(text string, hits []*entry) Answer {
+	a := Answer{Text: strings.TrimSuffix(text, "\n")}
+	for _, e := range hits {
+		a.Hits = append(a.Hits, e.Tool)
+	}
+	return a
 }
 
 // ranking shows the best hit in full, the next ones more briefly while they fit, and the rest in a line each.
-func (x *Index) ranking(hits []*Tool) Answer {
+func (x *Index) ranking(hits []*entry) Answer {
 	var text strings.Builder
-	text.WriteString(signature(hits[0], x.origin(hits[0])))
+	text.WriteString(signature(hits[0].Tool, x.origin(hits[0])))
+	// However long the best hit is, it leaves room for one more.
+	room := max(signaturesBytes-text.Len(), runnerUpBytes)
 	rest := hits[1:]
-	for ; len(rest) > 0 && text.Len() < signaturesBytes; rest = rest[1:] {
-		next, fits := fitSignature(rest[0], x.origin(rest[0]), readSchema(rest[0].Schema), details[2:5], signaturesBytes-text.Len())
+	for ; len(rest) > 0; rest = rest[1:] {
+		next, fits := fitSignature(rest[0].Tool, x.origin(rest[0]), readSchema(rest[0].Schema), briefDetails, min(room, runnerUpBytes))
 		if !fits {
 			break
 		}
 		text.WriteString(next)
+		room -= len(next)
 	}
 	if len(rest) > 0 || strings.Contains(text.String(), "…") {
 		text.WriteString("# " + selectHint + "\n")
 	}
-	for _, tool := range rest {
-		text.WriteString(summaryLine(tool, x.origin(tool)))
+	for _, e := range rest {
+		text.WriteString(summaryLine(e, x.origin(e)))
 	}
 	return answer(text.String(), hits)
 }
 
 // listing shows a server's tools in the fullest form that fits: signatures, summaries or names.
-func (x *Index) listing(number, limit int) Answer {
-	server := &x.servers[number]
-	hits := slices.Clone(server.tools[:min(limit, len(server.tools))])
-	body, fits := joinWithin(hits, signatureBytes, func(tool *Tool) string { return signature(tool, "") })
+// A tool that the query names as well comes first.
+func (s *server) listing(query string, limit int) Answer {
+	hits := s.tools
+	key := fold(query)
+	if at := slices.IndexFunc(hits, func(e *entry) bool { return e.isSpelt(key) }); at > 0 {
+		hits = slices.Concat(hits[at:at+1], hits[:at], hits[at+1:])
+	}
+	hits = hits[:min(limit, len(hits))]
+	body, fits := joinWithin(hits, signatureBytes, func(e *entry) string { return signature(e.Tool, "") })
 	if !fits {
-		body, fits = joinWithin(hits, listingBytes, func(tool *Tool) string { return summaryLine(tool, "") })
+		body, fits = joinWithin(hits, listingBytes, func(e *entry) string { return summaryLine(e, "") })
 	}
 	if !fits {
-		body, _ = joinWithin(hits, selectionBytes, func(tool *Tool) string { return headline(&Tool{Call: tool.Call, Listed: tool.Listed}, "", "") })
+		body, _ = joinWithin(hits, namesBytes, func(e *entry) string { return headline(&Tool{Call: e.Call, Listed: e.Listed}, "", "") })
 		hits = hits[:strings.Count(body, "\n")]
 	}
-	text := fmt.Sprintf("# %s has %s. %s\n%s", quote(server.name), plain.Count(len(server.tools), "tool"), selectHint, body)
-	if more := len(server.tools) - len(hits); more > 0 {
+	text := fmt.Sprintf("# %s has %s. %s\n%s", quote(s.name), plain.Count(len(s.tools), "tool"), selectHint, body)
+	if more := len(s.tools) - len(hits); more > 0 {
 		text += "# And " + plain.Number(more) + " more: search by keywords to find them."
 	}
 	return answer(text, hits)
@@ -146,16 +160,16 @@ func joinWithin[T any](items []T, limit int, text func(T) string) (joined string
 }
 
 // selection answers select:a,b with whole descriptions and schemas.
-func (x *Index) selection(list string, within int) Answer {
+func (x *Index) selection(list string, within *server) Answer {
 	hits, notes := x.selected(list, within)
 	if len(hits) == 0 {
 		return x.miss(cmp.Or(strings.Join(notes, "\n# "), "select: takes tool names, as in select:a,b."), within)
 	}
 	var text strings.Builder
 	for i, tool := range hits {
-		full := fullDefinition(tool, x.origin(tool))
+		full := fullDefinition(tool.Tool, x.origin(tool))
 		if len(full) > selectionBytes {
-			full = signature(tool, x.origin(tool)) + "# That is a summary: the full definition is too large to show.\n"
+			full = signature(tool.Tool, x.origin(tool)) + "# That is a summary: the full definition is too large to show.\n"
 		}
 		if text.Len()+len(full) > selectionBytes {
 			notes = append(notes, "No room for "+plain.Count(len(hits)-i, "more tool")+", from "+quote(tool.Call)+" on: select them separately.")
@@ -171,7 +185,7 @@ func (x *Index) selection(list string, within int) Answer {
 }
 
 // selected returns the tools that a list names, and a sentence for each name that it could not use.
-func (x *Index) selected(list string, within int) (hits []*Tool, notes []string) {
+func (x *Index) selected(list string, within *server) (hits []*entry, notes []string) {
 	var names []string
 	for name := range strings.SplitSeq(list, ",") {
 		// Spaces part names too, unless they are in one.
@@ -223,19 +237,18 @@ func fullDefinition(tool *Tool, server string) string {
 }
 
 // miss gives the reason why nothing was found, and says what there is: a server's tools, or the servers.
-func (x *Index) miss(reason string, within int) Answer {
-	if len(x.tools) == 0 {
+func (x *Index) miss(reason string, within *server) Answer {
+	if len(x.entries) == 0 {
 		return answer("# "+reason+"\n# There are no tools.", nil)
 	}
 	var heading, names string
 	var all bool
-	if only := x.onlyServer(within); only != anyServer {
-		server := &x.servers[only]
-		heading = "Try other words. " + quote(server.name) + " has " + plain.Count(len(server.tools), "tool")
-		names, all = joinWithin(server.tools, overviewBytes, func(tool *Tool) string { return callName(tool.Call) + ", " })
+	if only := x.onlyServer(within); only != nil {
+		heading = "Try other words. " + quote(only.name) + " has " + plain.Count(len(only.tools), "tool")
+		names, all = joinWithin(only.tools, overviewBytes, func(e *entry) string { return callName(e.Call) + ", " })
 	} else {
 		heading = "Try other words, or a server's name to list its tools. Servers (tools)"
-		names, all = joinWithin(x.servers, overviewBytes, func(s server) string { return fmt.Sprintf("%s (%d), ", callName(s.name), len(s.tools)) })
+		names, all = joinWithin(x.servers, overviewBytes, func(s *server) string { return fmt.Sprintf("%s (%d), ", callName(s.name), len(s.tools)) })
 	}
 	if !all {
 		names += "…"

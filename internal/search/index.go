@@ -1,28 +1,19 @@
 package search
 
 import (
-	"math"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
-)
-
-// The rest of a longer description or of a larger schema is not searched.
-const (
-	indexedBytes = 16 << 10
-	indexedNodes = 500
-	indexedDepth = 5
 )
 
 // An Index is never changed once made, and may be used concurrently.
 type Index struct {
 	*lexicon
-	tools []Tool
-	// entries is parallel to tools.
 	entries []entry
-	servers []server
-	// The postings of term t are postings[starts[t]:starts[t+1]], in the order of tools.
+	servers []*server
+	// serverWords says, from 0 to 1, how surely each word of a server's name means a server.
+	// "memory" is less sure than "github", because other servers' tools use it too.
+	serverWords map[term]float32
+	// The postings of term t are postings[starts[t]:starts[t+1]], in the order of entries.
 	postings []posting
 	starts   []int32
 	// rarity is the inverse document frequency of each term.
@@ -30,22 +21,25 @@ type Index struct {
 	spellings []spelling
 }
 
-// An entry is what ranking knows of a tool besides its postings.
+// An entry is a tool with what ranking knows of it besides its postings.
 type entry struct {
-	server int
-	// key is the folded name.
-	key string
-	// name holds the words of the name, without the server's, and summary those of the first sentence.
-	name, summary []term
-	action        action
+	*Tool
+	server *server
+	// key is the folded name, and summary the sentence that says what the tool does.
+	key, summary string
+	// name holds the words of the name, without the server's.
+	name, summaryTerms []term
+	action             action
 	// many is true for a tool that works on several things, and deprecated for one that says it is.
 	many, deprecated bool
 }
 
 type server struct {
+	// number is its place in Index.servers.
+	number    int
 	name, key string
 	terms     []term
-	tools     []*Tool
+	tools     []*entry
 }
 
 // A posting says how strongly, from 0 to 1, a term describes a tool.
@@ -56,231 +50,92 @@ type posting struct {
 
 // New indexes tools. It keeps the slice, which must not change afterwards.
 func New(tools []Tool) *Index {
-	x := &Index{lexicon: newLexicon(), tools: tools, entries: make([]entry, len(tools))}
-	x.groupByServer()
+	x := &Index{lexicon: newLexicon(), entries: make([]entry, len(tools))}
+	x.groupByServer(tools)
 	b := builder{Index: x, ends: make([]int, 0, len(tools))}
-	for i := range tools {
-		b.addTool(&tools[i], &x.entries[i])
+	for _, server := range x.servers {
+		server.summarize()
+	}
+	for i := range x.entries {
+		b.addTool(&x.entries[i])
 	}
 	b.invert()
+	x.weighServerWords()
 	x.listSpellings()
 	return x
 }
 
-func (x *Index) groupByServer() {
-	numbers := map[string]int{}
-	for i := range x.tools {
-		tool := &x.tools[i]
-		number, seen := numbers[tool.Server]
-		if !seen {
-			number = len(x.servers)
-			numbers[tool.Server] = number
-			x.servers = append(x.servers, server{name: tool.Server, key: fold(tool.Server)})
-			for _, word := range x.appendWords(nil, clip(tool.Server, nameBytes)) {
-				if t := x.add(word); !x.sense(t).stop && word != "mcp" && word != "server" {
-					x.servers[number].terms = append(x.servers[number].terms, t)
-				}
-			}
+func (x *Index) groupByServer(tools []Tool) {
+	byName := map[string]*server{}
+	for i := range tools {
+		name := tools[i].Server
+		if byName[name] == nil {
+			byName[name] = x.addServer(name)
 		}
-		x.entries[i].server = number
-		x.servers[number].tools = append(x.servers[number].tools, tool)
+		x.entries[i] = entry{Tool: &tools[i], server: byName[name], key: fold(tools[i].Name)}
+		byName[name].tools = append(byName[name].tools, &x.entries[i])
 	}
 	x.wholeBelow = x.count
+}
+
+func (x *Index) addServer(name string) *server {
+	s := &server{number: len(x.servers), name: name, key: fold(name)}
+	for _, word := range x.appendWords(nil, clip(name, nameBytes)) {
+		if t := x.add(word); !x.sense(t).stop && word != "server" {
+			s.terms = append(s.terms, t)
+		}
+	}
+	x.servers = append(x.servers, s)
+	return s
+}
+
+// summarize takes each tool's first sentence as its summary, passing over a warning that several tools open with.
+func (s *server) summarize() {
+	const mostSkipped, boilerplate = 4, 3
+	rests := make([]string, len(s.tools))
+	uses := map[string]int{}
+	for i, e := range s.tools {
+		e.summary, rests[i] = firstSentence(e.Description)
+		uses[e.summary]++
+	}
+	for range mostSkipped {
+		for i, e := range s.tools {
+			if next, rest := firstSentence(rests[i]); uses[e.summary] >= boilerplate && next != "" {
+				e.summary, rests[i] = next, rest
+				uses[next]++
+			}
+		}
+	}
+}
+
+func (x *Index) weighServerWords() {
+	x.serverWords = map[term]float32{}
+	for _, s := range x.servers {
+		for _, t := range s.terms {
+			x.serverWords[t] = 0
+		}
+	}
+	for t := range x.serverWords {
+		var own, all float32
+		for _, p := range x.postingsOf(t) {
+			all += p.strength
+			if slices.Contains(x.entries[p.tool].server.terms, t) {
+				own += p.strength
+			}
+		}
+		x.serverWords[t] = own / all
+	}
 }
 
 func (x *Index) postingsOf(t term) []posting {
 	return x.postings[x.starts[t]:x.starts[t+1]]
 }
 
-// A builder holds what is needed only while indexing.
-type builder struct {
-	*Index
-	// uses holds the terms of each tool in turn, and ends where each tool's stop.
-	uses []use
-	ends []int
+// isIn reports whether a tool is among those searched: a server's, or with nil all.
+func (e *entry) isIn(within *server) bool { return within == nil || e.server == within }
 
-	// These serve one tool at a time. frequency and inField are indexed by term.
-	frequency, inField []float32
-	seen, fieldTerms   []term
-	buffer             []string
-	terms              []term
-	schema             schemaText
-}
-
-type use struct {
-	term     term
-	strength float32
-}
-
-func (b *builder) addTool(tool *Tool, entry *entry) {
-	first, rest := firstSentence(clip(tool.Description, indexedBytes))
-	entry.key = fold(tool.Name)
-	entry.deprecated = strings.Contains(tool.Description, "DEPRECATED") || strings.Contains(strings.ToLower(clip(first, 14)), "deprecated")
-
-	b.addName(tool, entry)
-	b.addField(b.servers[entry.server].terms, serverWeight, 0)
-	b.addField(b.read(clip(tool.Title, nameBytes)), titleWeight, 0)
-	entry.summary = slices.Clone(b.read(first))
-	b.addField(entry.summary, summaryWeight, summaryLength)
-	b.addField(b.read(rest), restWeight, restLength)
-	entry.action = b.actionOf(tool, entry)
-
-	b.schema = schemaText{b.schema.names[:0], b.schema.values[:0], b.schema.notes[:0], 0}
-	b.schema.collect(gjson.Parse(tool.Schema), 0)
-	b.addField(b.read(b.schema.names...), parameterWeight, parameterLength)
-	b.addField(b.read(b.schema.values...), enumWeight, parameterLength)
-	b.addField(b.read(b.schema.notes...), noteWeight, restLength)
-
-	for _, t := range b.seen {
-		b.uses = append(b.uses, use{t, b.frequency[t] / (b.frequency[t] + saturation)})
-		b.frequency[t] = 0
-	}
-	b.seen = b.seen[:0]
-	b.ends = append(b.ends, len(b.uses))
-}
-
-func (b *builder) addName(tool *Tool, entry *entry) {
-	var terms []term
-	for _, word := range b.appendWords(nil, clip(tool.Name, nameBytes)) {
-		terms = append(terms, b.add(word))
-		if !b.isWhole(word) {
-			terms = append(terms, b.halves(word, b.isWhole)...)
-		}
-		entry.many = entry.many || isPlural(word) || b.sense(b.add(word)).action&looks == lists
-	}
-	own := b.servers[entry.server].terms
-	entry.name = slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return slices.Contains(own, t) })
-	if len(entry.name) == 0 {
-		entry.name = terms
-	}
-	b.addField(entry.name, nameWeight, 0)
-	for _, t := range entry.name {
-		if b.sense(t).stop {
-			b.raise(t, nameWeight)
-		}
-	}
-}
-
-// actionOf takes a tool's verb from its name or, failing that, from the start of its description.
-func (b *builder) actionOf(tool *Tool, entry *entry) action {
-	var found action
-	for _, t := range slices.Concat(entry.name, entry.summary[:min(2, len(entry.summary))]) {
-		if sense := b.sense(t); found == 0 && !sense.stop {
-			found = sense.action
-		}
-	}
-	if tool.ReadOnly && found&looks == 0 {
-		found |= looks
-	}
-	return found
-}
-
-// read returns the terms of texts, in a buffer that the next call reuses.
-func (b *builder) read(texts ...string) []term {
-	b.terms = b.terms[:0]
-	for _, text := range texts {
-		b.buffer = b.appendWords(b.buffer[:0], text)
-		for _, word := range b.buffer {
-			b.terms = append(b.terms, b.add(word))
-		}
-	}
-	return b.terms
-}
-
-// addField counts the words and phrases of a field, as BM25F does. Each counts for less in a field longer than usual.
-func (b *builder) addField(terms []term, weight, usualLength float32) {
-	if more := int(b.count) - len(b.frequency); more > 0 {
-		b.frequency = append(b.frequency, make([]float32, more)...)
-		b.inField = append(b.inField, make([]float32, more)...)
-	}
-	if usualLength > 0 {
-		weight /= 1 + float32(len(terms))/usualLength
-	}
-	for at, t := range terms {
-		sense := b.sense(t)
-		if !sense.stop {
-			b.countInField(t)
-		}
-		for _, phrase := range sense.phrases {
-			if b.startsWith(terms[at:], phrase) {
-				b.countInField(phrase)
-			}
-		}
-	}
-	for _, t := range b.fieldTerms {
-		b.raise(t, weight*float32(math.Sqrt(float64(b.inField[t]))))
-		b.inField[t] = 0
-	}
-	b.fieldTerms = b.fieldTerms[:0]
-}
-
-func (b *builder) countInField(t term) {
-	if b.inField[t]++; b.inField[t] == 1 {
-		b.fieldTerms = append(b.fieldTerms, t)
-	}
-}
-
-func (b *builder) raise(t term, by float32) {
-	if b.frequency[t] == 0 {
-		b.seen = append(b.seen, t)
-	}
-	b.frequency[t] += by
-}
-
-// invert sorts the uses by term.
-func (b *builder) invert() {
-	b.starts = make([]int32, b.count+1)
-	b.rarity = make([]float32, b.count)
-	for _, use := range b.uses {
-		b.starts[use.term+1]++
-		// A passing mention makes a term less common than a place in a name does.
-		b.rarity[use.term] += use.strength
-	}
-	for t := range b.count {
-		b.starts[t+1] += b.starts[t]
-		b.rarity[t] = float32(math.Log(1 + float64(len(b.tools)+rarityPadding)/float64(b.rarity[t]+raritySmoothing)))
-	}
-	b.postings = make([]posting, len(b.uses))
-	next := slices.Clone(b.starts)
-	start := 0
-	for tool, end := range b.ends {
-		for _, use := range b.uses[start:end] {
-			b.postings[next[use.term]] = posting{int32(tool), use.strength}
-			next[use.term]++
-		}
-		start = end
-	}
-}
-
-// schemaText is the searchable text of a schema: its parameters' names, enum values and descriptions.
-// Shared definitions are left out, because servers repeat them all in every tool.
-type schemaText struct {
-	names, values, notes []string
-	nodes                int
-}
-
-func (s *schemaText) collect(node gjson.Result, depth int) {
-	if s.nodes++; depth > indexedDepth || !node.IsObject() {
-		return
-	}
-	node.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "description":
-			s.notes = append(s.notes, clip(value.Str, indexedBytes/16))
-		case "enum", "const":
-			value.ForEach(func(_, item gjson.Result) bool {
-				s.values = append(s.values, clip(item.Str, nameBytes))
-				return len(s.values) < indexedNodes
-			})
-		case "items":
-			s.collect(value, depth+1)
-		case "properties", "anyOf", "oneOf", "allOf":
-			value.ForEach(func(name, child gjson.Result) bool {
-				s.names = append(s.names, clip(name.Str, nameBytes))
-				s.collect(child, depth+1)
-				return s.nodes < indexedNodes
-			})
-		}
-		return s.nodes < indexedNodes
-	})
+// isSpelt reports whether a folded name is the tool's: bare, as server/tool or as mcp__server__tool.
+func (e *entry) isSpelt(key string) bool {
+	prefix, found := strings.CutSuffix(key, e.key)
+	return found && e.key != "" && (prefix == "" || prefix == e.server.key || strings.TrimPrefix(prefix, "mcp") == e.server.key)
 }

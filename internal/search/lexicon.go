@@ -39,8 +39,8 @@ type sense struct {
 	phrases, parts []term
 	action         action
 	// A stop word counts only in a tool's name. A particle may stand apart from its verb, as in "shut it down".
-	// What follows an opener, such as "named", is a value.
-	stop, particle, opener bool
+	// What follows an opener, such as "named", is a value. A common word is frequent in English, however rare in tools.
+	stop, particle, opener, common bool
 }
 
 // A link leads to terms that a tool may use for the user's word.
@@ -103,6 +103,8 @@ func (s *sense) mark(kind string) {
 	switch kind {
 	case "stop":
 		s.stop = true
+	case "common":
+		s.common = true
 	case "particle":
 		s.particle = true
 	case "opener":
@@ -189,8 +191,7 @@ func (l *lexicon) find(word string) term {
 	return l.stems[stem(word)]
 }
 
-func (l *lexicon) isWhole(word string) bool {
-	t := l.words[word]
+func (l *lexicon) isWhole(t term) bool {
 	return t != unknown && t < l.wholeBelow
 }
 

@@ -9,51 +9,50 @@ import (
 const shortlist = 60
 
 type candidate struct {
-	tool  int
+	*entry
 	score float32
 }
 
-// rank returns the best tools for a query, best first.
-func (x *Index) rank(text string, within, limit int) []*Tool {
-	r := x.parse(text)
-	scores, affinity := x.match(r)
-	named := x.namedServers(r)
-	var candidates []candidate
-	for tool, score := range scores {
-		entry := &x.entries[tool]
-		if within != anyServer && entry.server != within {
-			continue
-		}
-		if x.tools[tool].Call == text || x.spells(r.keys[0], entry) {
-			score += exactScore
-			if x.tools[tool].Call == text {
-				score += exactScore
-			}
-		}
-		if score > 0 {
-			score += affinityWeight * affinity[entry.server]
-			candidates = keepBest(candidates, candidate{tool, score * (1 + namedServerBoost*named[entry.server])}, max(limit, shortlist))
-		}
-	}
-	meant := x.meanings(r)
-	for i := range candidates {
-		candidates[i].score *= x.fit(r, meant, &x.entries[candidates[i].tool])
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	hits := make([]*Tool, min(limit, len(candidates)))
+// rank returns the best tools for a query, best first. within is a server, or nil for all.
+func (x *Index) rank(text string, within *server, limit int) []*entry {
+	candidates := x.candidates(text, within, max(limit, shortlist))
+	hits := make([]*entry, min(limit, len(candidates)))
 	for i := range hits {
-		hits[i] = &x.tools[candidates[i].tool]
+		hits[i] = candidates[i].entry
 	}
 	return hits
 }
 
-// keepBest inserts a candidate in a list of at most limit, which is sorted by falling score.
-func keepBest(best []candidate, next candidate, limit int) []candidate {
-	if len(best) == limit {
-		if next.score <= best[limit-1].score {
+func (x *Index) candidates(text string, within *server, limit int) []candidate {
+	r := x.parse(text)
+	named := x.namedServers(r)
+	key := fold(text)
+	best := make([]candidate, 0, limit)
+	for i, score := range x.match(r) {
+		e := &x.entries[i]
+		if e.Call == text {
+			score += 4 * exactScore
+		} else if e.isSpelt(key) {
+			score += exactScore
+		}
+		if score > 0 && e.isIn(within) {
+			best = keepBest(best, candidate{e, score * (1 + namedServerBoost*named[e.server.number])})
+		}
+	}
+	for i := range best {
+		best[i].score *= x.fit(r, best[i].entry)
+	}
+	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	return best
+}
+
+// keepBest inserts a candidate in a list that is sorted by falling score, and drops the last if the list is full.
+func keepBest(best []candidate, next candidate) []candidate {
+	if last := len(best) - 1; len(best) == cap(best) {
+		if next.score <= best[last].score {
 			return best
 		}
-		best = best[:limit-1]
+		best = best[:last]
 	}
 	at := len(best)
 	for at > 0 && best[at-1].score < next.score {
@@ -62,10 +61,9 @@ func keepBest(best []candidate, next candidate, limit int) []candidate {
 	return slices.Insert(best, at, next)
 }
 
-// match scores each tool by the best option of each concept, and each server by the best of its tools for each.
-func (x *Index) match(r *request) (scores, affinity []float32) {
-	scores, affinity = make([]float32, len(x.tools)), make([]float32, len(x.servers))
-	best, serverBest := make([]float32, len(x.tools)), make([]float32, len(x.servers))
+// match returns each tool's BM25F score, in which a word of the query counts by its best option.
+func (x *Index) match(r *request) []float32 {
+	scores, best := make([]float32, len(x.entries)), make([]float32, len(x.entries))
 	var matched []int32
 	for _, c := range r.concepts {
 		for _, option := range c.options {
@@ -79,85 +77,45 @@ func (x *Index) match(r *request) (scores, affinity []float32) {
 			}
 		}
 		for _, tool := range matched {
-			server := x.entries[tool].server
-			serverBest[server] = max(serverBest[server], best[tool])
 			scores[tool] += best[tool]
 			best[tool] = 0
 		}
-		for server, score := range serverBest {
-			affinity[server] += score
-		}
-		clear(serverBest)
 		matched = matched[:0]
 	}
-	return scores, affinity
+	return scores
 }
 
 // namedServers says, from 0 to 1, how surely the query names each server.
-// A name that other servers' tools also use as a word, such as "memory", is less sure.
 func (x *Index) namedServers(r *request) []float32 {
-	written := map[term]float32{}
-	for _, c := range r.concepts {
-		for _, option := range c.options {
-			if option.weight >= sameWeight {
-				written[option.term] = max(written[option.term], option.weight)
-			}
-		}
-	}
 	named := make([]float32, len(x.servers))
 	for number, server := range x.servers {
 		for _, t := range server.terms {
-			if written[t] == 0 {
-				continue
+			if r.meant[t] > likeWeight {
+				named[number] += r.meant[t] * x.serverWords[t] / float32(len(server.terms))
 			}
-			var own, all float32
-			for _, p := range x.postingsOf(t) {
-				all += p.strength
-				if slices.Contains(x.servers[x.entries[p.tool].server].terms, t) {
-					own += p.strength
-				}
-			}
-			named[number] += written[t] * own / all / float32(len(server.terms))
 		}
 	}
 	return named
 }
 
-// meanings says how nearly the query holds each term.
-func (x *Index) meanings(r *request) map[term]float32 {
-	meant := make(map[term]float32, 128)
-	for _, c := range r.concepts {
-		for _, option := range c.options {
-			weight := option.weight
-			if c.value {
-				weight *= c.weight
-			}
-			meant[option.term] = max(meant[option.term], weight)
-		}
-	}
-	return meant
-}
-
 // fit is the factor by which a tool suits a query beyond sharing words with it.
-func (x *Index) fit(r *request, meant map[term]float32, entry *entry) float32 {
-	fit := 1 + nameCoverBoost*x.coverage(entry.name, meant, r.action&entry.action != 0)
-	fit *= 1 + summaryCoverBoost*x.coverage(entry.summary, meant, false)
-	fit *= 1 + pairBoost*x.sharedPairs(r.terms, entry)
-	fit *= agreement(r.action, entry.action)
-	if entry.action&looks != 0 && r.many != entry.many {
+func (x *Index) fit(r *request, e *entry) float32 {
+	fit := (1 + nameCoverBoost*x.coverage(e.name, r)) * (1 + summaryCoverBoost*x.coverage(e.summaryTerms, r))
+	fit *= r.agreement(e.action)
+	if e.action&looks != 0 && r.many != e.many {
 		fit *= numberMismatch
 	}
-	if entry.deprecated {
+	if e.deprecated {
 		fit *= deprecatedFactor
 	}
-	if len(entry.name) > 1 && slices.ContainsFunc(r.keys[1:], func(key string) bool { return x.spells(key, entry) }) {
+	if len(e.name) > 1 && slices.ContainsFunc(r.identifiers, e.isSpelt) {
 		fit *= quotedNameFactor
 	}
 	return fit
 }
 
 // coverage is the share of terms, by rarity, that the query accounts for. It tells get_issue from get_issue_link.
-func (x *Index) coverage(terms []term, meant map[term]float32, sameAction bool) float32 {
+func (x *Index) coverage(terms []term, r *request) float32 {
 	var covered, all, byPhrase float32
 	phraseEnd := 0
 	for at, t := range terms {
@@ -166,66 +124,33 @@ func (x *Index) coverage(terms []term, meant map[term]float32, sameAction bool) 
 			byPhrase = 0
 		}
 		for _, phrase := range sense.phrases {
-			if x.startsWith(terms[at:], phrase) && meant[phrase] > byPhrase {
-				byPhrase, phraseEnd = meant[phrase], at+len(x.senses[phrase].parts)
+			if r.meant[phrase] > byPhrase && x.startsWith(terms[at:], phrase) {
+				byPhrase, phraseEnd = r.meant[phrase], at+len(x.senses[phrase].parts)
 			}
 		}
-		if sense.stop {
-			continue
-		}
-		share := max(meant[t], byPhrase)
-		if sameAction && sense.action != 0 {
-			share, sameAction = max(share, impliedVerb), false
-		}
-		covered += x.rarity[t] * min(share*coverGain, 1)
-		all += x.rarity[t]
-	}
-	return covered / max(all, 1e-6)
-}
-
-// sharedPairs grows from 0 towards 1 with the neighbouring words of a query that are neighbours in a tool too.
-func (x *Index) sharedPairs(query []term, entry *entry) float32 {
-	var count float32
-	previous := unknown
-	for _, t := range query {
-		if x.sense(t).stop {
-			continue
-		}
-		if previous != unknown && (x.hasPair(entry.name, previous, t) || x.hasPair(entry.summary, previous, t)) {
-			count++
-		}
-		previous = t
-	}
-	return count / (count + 1)
-}
-
-func (x *Index) hasPair(terms []term, first, second term) bool {
-	previous := unknown
-	for _, t := range terms {
-		if previous == first && t == second {
-			return true
-		}
-		if !x.sense(t).stop {
-			previous = t
+		if !sense.stop {
+			covered += x.rarity[t] * min(max(r.meant[t], byPhrase)*coverGain, 1)
+			all += x.rarity[t]
 		}
 	}
-	return false
+	if all == 0 {
+		return 0
+	}
+	return covered / all
 }
 
 // agreement is the factor for a tool that does one thing when the query asks for another.
-func agreement(wanted, done action) float32 {
+func (r *request) agreement(done action) float32 {
 	switch {
-	case done == 0:
-		return unknownAction
-	case wanted&done != 0:
+	case done == 0 || r.action&done != 0 || r.action == 0 && done&looks != 0:
 		return 1
+	case r.laterActions&done != 0:
+		return otherAction
 	case done == deletes:
 		return unaskedDelete
-	case wanted == 0 && done&looks != 0:
-		return 1
-	case wanted == 0:
+	case r.action == 0:
 		return unaskedWrite
-	case (wanted&looks != 0) == (done&looks != 0):
+	case (r.action&looks != 0) == (done&looks != 0):
 		return otherAction
 	}
 	return oppositeAction

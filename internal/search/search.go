@@ -45,31 +45,27 @@ const (
 	// The rest of a longer query or name is ignored.
 	queryBytes = 4000
 	nameBytes  = 200
-
-	anyServer = -1
 )
 
 // Search answers a query: keywords, a server's name, or select:a,b.
 func (x *Index) Search(query Query) Answer {
 	text := strings.TrimSpace(clip(query.Text, queryBytes))
 	limit := min(max(query.MaxResults, 0), mostResults)
-	within := anyServer
-	if query.Server != "" {
-		if within = x.serverNamed(query.Server); within == anyServer {
-			return x.miss("No server named "+quote(query.Server)+" has tools here.", anyServer)
-		}
+	within := x.serverNamed(query.Server)
+	if query.Server != "" && within == nil {
+		return x.miss("No server named "+quote(query.Server)+" has tools here.", nil)
 	}
 	if prefix, names, found := strings.Cut(text, ":"); found && strings.EqualFold(prefix, "select") {
 		return x.selection(names, within)
 	}
-	if named := x.serverNamed(text); named != anyServer && (within == anyServer || within == named) {
-		return x.listing(named, cmp.Or(limit, mostResults))
+	if named := x.serverNamed(text); named != nil && (within == nil || within == named) {
+		return named.listing(text, cmp.Or(limit, mostResults))
 	}
 	if text == "" || text == "*" {
-		if only := x.onlyServer(within); only != anyServer {
-			return x.listing(only, cmp.Or(limit, mostResults))
+		if only := x.onlyServer(within); only != nil {
+			return only.listing(text, cmp.Or(limit, mostResults))
 		}
-		return x.miss("The query is empty.", within)
+		return x.miss("The query is empty.", nil)
 	}
 	hits := x.rank(text, within, cmp.Or(limit, defaultResults))
 	if len(hits) == 0 {
@@ -80,32 +76,30 @@ func (x *Index) Search(query Query) Answer {
 
 // Nearest returns up to limit Call names that an unknown name may have meant.
 func (x *Index) Nearest(name string, limit int) []string {
-	if limit <= 0 {
-		return nil
-	}
+	limit = min(max(limit, 0), mostResults)
 	name = clip(name, nameBytes)
 	var names []string
-	for _, tool := range slices.Concat(x.toolsNamed(name, anyServer), x.misspelt(name), x.rank(name, anyServer, limit)) {
-		if len(names) < limit && !slices.Contains(names, tool.Call) {
-			names = append(names, tool.Call)
+	for _, e := range slices.Concat(x.toolsNamed(name, nil), x.misspelt(name), x.rank(name, nil, limit)) {
+		if len(names) < limit && !slices.Contains(names, e.Call) {
+			names = append(names, e.Call)
 		}
 	}
 	return names
 }
 
 // misspelt returns the tools whose names are a slip or two from name, closest first.
-func (x *Index) misspelt(name string) []*Tool {
-	var byDistance [3][]*Tool
+func (x *Index) misspelt(name string) []*entry {
+	var byDistance [3][]*entry
 	key := fold(name)
 	most := min(len(key)/3, len(byDistance)-1)
 	for i := range x.entries {
-		entry := &x.entries[i]
-		for _, other := range []string{entry.key, x.servers[entry.server].key + entry.key} {
-			if max(len(key)-len(other), len(other)-len(key)) > most {
+		e := &x.entries[i]
+		for _, prefix := range []string{"", e.server.key} {
+			if longer := len(prefix) + len(e.key) - len(key); key == "" || max(longer, -longer) > most {
 				continue
 			}
-			if distance := levenshtein.ComputeDistance(key, other); distance <= most {
-				byDistance[distance] = append(byDistance[distance], &x.tools[i])
+			if distance := levenshtein.ComputeDistance(key, prefix+e.key); distance <= most {
+				byDistance[distance] = append(byDistance[distance], e)
 			}
 		}
 	}
@@ -113,43 +107,40 @@ func (x *Index) misspelt(name string) []*Tool {
 }
 
 // toolsNamed returns the tool that use_tool knows by name, or else those that name spells in another style.
-func (x *Index) toolsNamed(name string, within int) []*Tool {
-	var alike []*Tool
+func (x *Index) toolsNamed(name string, within *server) []*entry {
+	var alike []*entry
 	key := fold(name)
 	for i := range x.entries {
-		if within != anyServer && x.entries[i].server != within {
-			continue
-		}
-		if x.tools[i].Call == name {
-			return []*Tool{&x.tools[i]}
-		}
-		if x.spells(key, &x.entries[i]) {
-			alike = append(alike, &x.tools[i])
+		switch e := &x.entries[i]; {
+		case !e.isIn(within):
+		case e.Call == name:
+			return []*entry{e}
+		case e.isSpelt(key):
+			alike = append(alike, e)
 		}
 	}
 	return alike
 }
 
-// spells reports whether a folded name is a tool's: bare, as server/tool or as mcp__server__tool.
-func (x *Index) spells(key string, entry *entry) bool {
-	prefix, found := strings.CutSuffix(key, entry.key)
-	server := x.servers[entry.server].key
-	return found && key != "" && (prefix == "" || prefix == server || strings.TrimPrefix(prefix, "mcp") == server)
-}
-
-// serverNamed prefers the exact name to one that differs in case or punctuation.
-func (x *Index) serverNamed(name string) int {
-	if exact := slices.IndexFunc(x.servers, func(s server) bool { return s.name == name }); exact >= 0 {
-		return exact
-	}
+// serverNamed prefers the exact name to one that differs in case or punctuation. It returns nil if there is neither.
+func (x *Index) serverNamed(name string) *server {
+	var alike *server
 	key := fold(name)
-	return slices.IndexFunc(x.servers, func(s server) bool { return key != "" && s.key == key })
+	for _, s := range x.servers {
+		if s.name == name && name != "" {
+			return s
+		}
+		if s.key == key && key != "" {
+			alike = cmp.Or(alike, s)
+		}
+	}
+	return alike
 }
 
-// onlyServer returns the one server that a search covers, or anyServer if it covers several.
-func (x *Index) onlyServer(within int) int {
+// onlyServer returns the one server that a search covers, or nil if it covers several.
+func (x *Index) onlyServer(within *server) *server {
 	if len(x.servers) == 1 {
-		return 0
+		return x.servers[0]
 	}
 	return within
 }

@@ -10,7 +10,7 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// A detail says how much of a definition a signature keeps. Lengths are in characters.
+// A detail says how much of a definition a signature keeps. Lengths are in bytes.
 type detail struct {
 	// about limits the tool's description, note a parameter's, and innerNote those of the members of a parameter.
 	about, note, innerNote int
@@ -19,7 +19,7 @@ type detail struct {
 }
 
 // details runs from the fullest signature to the barest.
-var details = [...]detail{
+var details = []detail{
 	{about: 1200, note: 400, innerNote: 200, depth: 6, choices: 100},
 	{about: 500, note: 200, innerNote: 80, depth: 5, choices: 60},
 	{about: 240, note: 90, innerNote: 0, depth: 4, choices: 30},
@@ -27,6 +27,9 @@ var details = [...]detail{
 	{about: 160, note: 0, innerNote: 0, depth: 1, choices: 12},
 	{about: 160, note: 0, innerNote: 0, depth: 0, choices: 6},
 }
+
+// briefDetails are for the hits after the first. They still name every parameter with its type.
+var briefDetails = details[2:5]
 
 const (
 	// signatureBytes bounds one signature, at about 800 tokens.
@@ -42,7 +45,7 @@ func Signature(tool Tool) string {
 // signature returns the fullest signature that fits signatureBytes. server is shown unless it is "".
 func signature(tool *Tool, server string) string {
 	root := readSchema(tool.Schema)
-	if text, fits := fitSignature(tool, server, root, details[:], signatureBytes); fits {
+	if text, fits := fitSignature(tool, server, root, details, signatureBytes); fits {
 		return text
 	}
 	// Not even the names fit, so the required ones go first and the rest are cut.
@@ -76,8 +79,18 @@ func fitSignature(tool *Tool, server string, root *shape, levels []detail, limit
 }
 
 // excerpt returns the start of a server's text as one safe line.
-func excerpt(text string, length int) string {
-	return plain.Shorten(plain.Line(clip(text, 8*length)), length)
+// It counts bytes, which track tokens in any script better than characters do, and cuts between words if it can.
+func excerpt(text string, limit int) string {
+	const longestWord = 16
+	line := plain.Line(clip(text, 4*limit))
+	if len(line) <= limit && len(text) <= 4*limit {
+		return line
+	}
+	line = clip(line, limit)
+	if space := strings.LastIndexByte(line, ' '); space > 0 && space >= limit-longestWord {
+		line = line[:space]
+	}
+	return line + "…"
 }
 
 // A signatureWriter writes types much as TypeScript does. It gives up soon after passing limit.

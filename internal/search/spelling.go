@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
@@ -35,10 +36,10 @@ func (x *Index) listSpellings() {
 }
 
 // correct returns the term that an unknown word is a slip for: one edit away or, from eight letters, two.
-// Of equally close ones it takes the commonest.
+// Two swapped letters are the likeliest slip. Of equally close words it takes the commonest.
 func (x *Index) correct(word string) term {
 	length := utf8.RuneCountInString(word)
-	if length < 3 {
+	if length < 3 || strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || isUnspaced(r) }) {
 		return unknown
 	}
 	best, least := unknown, min(length/4, 2)
@@ -91,19 +92,28 @@ func (x *Index) completions(word string) []term {
 	return terms
 }
 
-// halves splits two words that were run together, as in editfile, if known accepts both.
-func (l *lexicon) halves(word string, known func(string) bool) []term {
+// split returns the terms of two or three words that were run together, as in editfile, or nil.
+func split(word string, words map[string]term, accept func(term) bool) []term {
 	const shortest = 3
-	for at := len(word) - shortest; at >= shortest; at-- {
-		if known(word[:at]) && known(word[at:]) {
-			return []term{l.words[word[:at]], l.words[word[at:]]}
+	var three []term
+	for first := len(word) - shortest; first >= shortest; first-- {
+		head, rest := words[word[:first]], word[first:]
+		if !accept(head) {
+			continue
+		}
+		if accept(words[rest]) {
+			return []term{head, words[rest]}
+		}
+		for second := len(rest) - shortest; second >= shortest && three == nil; second-- {
+			if middle, tail := words[rest[:second]], words[rest[second:]]; accept(middle) && accept(tail) {
+				three = []term{head, middle, tail}
+			}
 		}
 	}
-	return nil
+	return three
 }
 
-// isUsed reports whether some tool uses a word.
-func (x *Index) isUsed(word string) bool {
-	t := x.words[word]
+// isUsed reports whether some tool uses a term, and it is no stop word.
+func (x *Index) isUsed(t term) bool {
 	return len(x.postingsOf(t)) > 0 && !x.sense(t).stop
 }

@@ -70,7 +70,7 @@ func (l *lexicon) appendWords(words []string, text string) []string {
 			continue
 		}
 		lower := strings.ToLower(run)
-		if lower != run && !l.isWhole(lower) {
+		if lower != run && !l.isWhole(l.words[lower]) {
 			words = appendHumps(words, run)
 		} else if len(lower) <= wordBytes {
 			words = append(words, lower)
@@ -128,13 +128,14 @@ func firstSentence(text string) (first, rest string) {
 		case '。', '！':
 			return text[:end], text[end:]
 		case '.', '!', '?':
-			abbreviated := at >= 2 && text[at-2] == '.'
+			// Neither "e.g." nor the "1." of a list ends a sentence.
+			abbreviated := at >= 2 && (text[at-2] == '.' || text[at-2] <= ' ' && unicode.IsDigit(rune(text[at-1])))
 			if at >= shortest/2 && !abbreviated && (end == len(text) || text[end] <= ' ') {
 				return text[:end], text[end:]
 			}
 		case '\n':
 			next, _ := utf8.DecodeRuneInString(strings.TrimLeft(text[end:], " \t"))
-			if at >= shortest && !unicode.IsLower(next) {
+			if at >= shortest && !unicode.IsLower(next) && text[at-1] != ':' {
 				return text[:at], text[at:]
 			}
 		}
