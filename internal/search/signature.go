@@ -32,8 +32,8 @@ var details = []detail{
 var briefDetails = details[2:5]
 
 const (
-	// signatureBytes bounds one signature, at about 800 tokens.
-	signatureBytes = 3200
+	// signatureBytes bounds one signature, at about 700 tokens.
+	signatureBytes = 2800
 	literalLength  = 120
 )
 

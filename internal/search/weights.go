@@ -4,14 +4,14 @@ package search
 
 // What one use of a word counts for in each field of a tool.
 const (
-	nameWeight      = 2.2
-	serverWeight    = 2.0
+	nameWeight      = 1.8
+	serverWeight    = 2.4
 	titleWeight     = 0.7
 	summaryWeight   = 2.0 // the first sentence of the description
 	restWeight      = 0.7
 	parameterWeight = 0.35 // the names of parameters
 	enumWeight      = 0.8
-	noteWeight      = 0.45 // the descriptions of parameters
+	noteWeight      = 0.55 // the descriptions of parameters
 
 	// In a field of this many words, each counts for half.
 	summaryLength   = 30.0
@@ -41,9 +41,9 @@ const (
 const (
 	sameWeight   = 0.9
 	likeWeight   = 0.65
-	nearWeight   = 0.45
+	nearWeight   = 0.55
 	prefixWeight = 0.6  // mongo for mongodb
-	joinedWeight = 0.9  // "screen shot" for screenshot
+	joinedWeight = 0.8  // "screen shot" for screenshot
 	undoWeight   = 0.7  // "take back approval" for unapprove
 	idiomWeight  = 0.45 // "log out" for log
 
@@ -52,7 +52,7 @@ const (
 	// A phrase counts through each of its words, and for this much less with each word after the first.
 	phraseSharing = 0.3
 	// secondOption is the share that a further synonym adds to the best one.
-	secondOption = 0.1
+	secondOption = 0.14
 )
 
 // How a tool's score is adjusted.
@@ -68,7 +68,7 @@ const (
 
 	quotedNameFactor = 1.5
 	deprecatedFactor = 0.8
-	numberMismatch   = 0.93 // get_issue for "issues", or list_issues for "issue"
+	numberMismatch   = 0.9 // get_issue for "issues", or list_issues for "issue"
 	unaskedDelete    = 0.8
 	unaskedWrite     = 0.9
 	otherAction      = 0.92 // get for list, or create for update
