@@ -17,14 +17,11 @@ const (
 	// runnerUpBytes bounds each signature after the first.
 	runnerUpBytes = 750
 	// listingBytes is the room for a server's tools with their summaries. More tools are listed by name alone.
-	listingBytes = 4400
-	namesBytes   = 12 << 10
-	// selectionBytes keeps full schemas under the 25,000 tokens at which Claude Code cuts a result.
-	selectionBytes = 64 << 10
-	overviewBytes  = 2000
+	listingBytes  = 4400
+	namesBytes    = 12 << 10
+	overviewBytes = 2000
 
 	summaryBytes = 60
-	mostSelected = 50
 
 	separator  = " — "
 	selectHint = "select:NAME gives a tool's full description and schema."
@@ -157,83 +154,6 @@ func joinWithin[T any](items []T, limit int, text func(T) string) (joined string
 		out.WriteString(next)
 	}
 	return out.String(), true
-}
-
-// selection answers select:a,b with whole descriptions and schemas.
-func (x *Index) selection(list string, within *server) Answer {
-	hits, notes := x.selected(list, within)
-	if len(hits) == 0 {
-		return x.miss(cmp.Or(strings.Join(notes, "\n# "), "select: takes tool names, as in select:a,b."), within)
-	}
-	var text strings.Builder
-	for i, tool := range hits {
-		full := fullDefinition(tool.Tool, x.origin(tool))
-		if len(full) > selectionBytes {
-			full = signature(tool.Tool, x.origin(tool)) + "# That is a summary: the full definition is too large to show.\n"
-		}
-		if text.Len()+len(full) > selectionBytes {
-			notes = append(notes, "No room for "+plain.Count(len(hits)-i, "more tool")+", from "+quote(tool.Call)+" on: select them separately.")
-			hits = hits[:i]
-			break
-		}
-		text.WriteString(full)
-	}
-	for _, note := range notes {
-		text.WriteString("# " + note + "\n")
-	}
-	return answer(text.String(), hits)
-}
-
-// selected returns the tools that a list names, and a sentence for each name that it could not use.
-func (x *Index) selected(list string, within *server) (hits []*entry, notes []string) {
-	var names []string
-	for name := range strings.SplitSeq(list, ",") {
-		// Spaces part names too, unless they are in one.
-		if name = strings.TrimSpace(name); len(x.toolsNamed(name, within)) > 0 {
-			names = append(names, name)
-		} else {
-			names = append(names, strings.Fields(name)...)
-		}
-		if len(names) > mostSelected {
-			names, notes = names[:mostSelected], []string{fmt.Sprintf("Only the first %d names were read.", mostSelected)}
-			break
-		}
-	}
-	for _, name := range names {
-		tools := x.toolsNamed(name, within)
-		if len(tools) == 0 {
-			notes = append(notes, x.unknownName(name))
-		}
-		for _, tool := range tools {
-			if !slices.Contains(hits, tool) {
-				hits = append(hits, tool)
-			}
-		}
-	}
-	return hits, notes
-}
-
-func (x *Index) unknownName(name string) string {
-	note := "No tool is named " + quote(name) + "."
-	nearest := x.Nearest(name, 3)
-	if len(nearest) == 0 {
-		return note
-	}
-	for i, name := range nearest {
-		nearest[i] = callName(name)
-	}
-	return note + " Nearest: " + strings.Join(nearest, ", ")
-}
-
-func fullDefinition(tool *Tool, server string) string {
-	first, rest, _ := strings.Cut(strings.TrimSpace(clip(cmp.Or(tool.Description, tool.Title), 2*selectionBytes)), "\n")
-	var text strings.Builder
-	text.WriteString(headline(tool, server, plain.Line(first)))
-	for line := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("\n\r\u2028\u2029", r) }) {
-		text.WriteString(" " + plain.Text(line) + "\n")
-	}
-	text.WriteString(" inputSchema: " + compactJSON(cmp.Or(clip(tool.Schema, 16*selectionBytes), "{}")) + "\n")
-	return text.String()
 }
 
 // miss gives the reason why nothing was found, and says what there is: a server's tools, or the servers.

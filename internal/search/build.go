@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -86,12 +87,15 @@ func (b *builder) addName(e *entry) {
 
 // actionOf takes a tool's verb from its name or, failing that, from the start of its summary.
 func (b *builder) actionOf(e *entry) action {
-	var found action
+	var verb, noun action
 	for _, t := range slices.Concat(e.name, e.summaryTerms[:min(2, len(e.summaryTerms))]) {
-		if sense := b.sense(t); found == 0 && !sense.stop {
-			found = sense.action
+		if sense := b.sense(t); sense.noun {
+			noun = cmp.Or(noun, sense.action)
+		} else if !sense.stop {
+			verb = cmp.Or(verb, sense.action)
 		}
 	}
+	found := cmp.Or(verb, noun)
 	if e.ReadOnly && found&looks == 0 {
 		found |= looks
 	}

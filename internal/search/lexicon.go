@@ -38,9 +38,12 @@ type sense struct {
 	// phrases are those that start with the term, and parts are a phrase's words.
 	phrases, parts []term
 	action         action
-	// A stop word counts only in a tool's name. A particle may stand apart from its verb, as in "shut it down".
-	// What follows an opener, such as "named", is a value. A common word is frequent in English, however rare in tools.
-	stop, particle, opener, common bool
+	// A stop word counts only in a tool's name. A common word is frequent in English, however rare among tools.
+	stop, common bool
+	// noun marks a verb that is as often a noun, such as "label". Its action counts only where a verb is due.
+	noun bool
+	// A particle may stand apart from its verb, as in "shut it down". A value follows an opener, such as "named".
+	particle, opener bool
 }
 
 // A link leads to terms that a tool may use for the user's word.
@@ -77,7 +80,7 @@ func (l *lexicon) define(kind, entries string) {
 	case "apart":
 		for word := range strings.SplitSeq(entries, ", ") {
 			l.words[word] = l.intern("=" + word)
-			l.words[word+"s"] = l.words[word]
+			l.words[plural(word)] = l.words[word]
 		}
 	case "forms":
 		for forms := range strings.SplitSeq(entries, ", ") {
@@ -105,6 +108,8 @@ func (s *sense) mark(kind string) {
 		s.stop = true
 	case "common":
 		s.common = true
+	case "noun":
+		s.noun = true
 	case "particle":
 		s.particle = true
 	case "opener":
@@ -209,6 +214,10 @@ func (l *lexicon) startsWith(terms []term, phrase term) bool {
 }
 
 func stem(word string) string {
+	// Snowball leaves the plural on a word without vowels, such as PDFs.
+	if isPlural(word) && !strings.ContainsAny(word, "aeiouy") {
+		return word[:len(word)-1]
+	}
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
 	return env.Current()

@@ -13,6 +13,8 @@ const (
 	queryWords = 96
 	// In a few keywords every word is meant. In a sentence, some are filler or the arguments of the call to come.
 	sentenceWords = 4
+	// Above this in Index.serverWords, a word is a product's name and nothing else.
+	sureServer = 0.9
 )
 
 // A request is a query as ranking understands it.
@@ -101,7 +103,7 @@ func (x *Index) addChunk(r *request, chunk string, value bool) {
 
 func (x *Index) weigh(t term, sentence, value bool) float32 {
 	switch sense := x.sense(t); {
-	case x.serverWords[t] > 0.9: // a product's name counts even inside a URL
+	case x.serverWords[t] > sureServer: // a product's name counts even inside a URL
 		return 1
 	case sense.stop:
 		return stopWeight
@@ -165,15 +167,17 @@ func startsUpper(text string) bool {
 	return unicode.IsUpper(first)
 }
 
-// readIntent finds what the verbs ask for. After the first word, "updates" and "updated" are not verbs.
+// readIntent finds what the verbs ask for, and whether of one thing or many.
 func (x *Index) readIntent(r *request) {
-	for at, c := range r.concepts {
+	// A verb is due until the first word that is no stop word. Later, "updates" and "updated" are not verbs.
+	due := true
+	for _, c := range r.concepts {
 		if c.value {
 			continue
 		}
 		sense := x.sense(c.term)
 		asked := c.action
-		if asked == 0 && (at == 0 || !c.inPhrase && !isPlural(c.word) && !strings.HasSuffix(c.word, "ed")) {
+		if asked == 0 && (sense.stop || !isPlural(c.word)) && (due || !c.inPhrase && !sense.noun && !strings.HasSuffix(c.word, "ed")) {
 			asked = sense.action
 		}
 		if r.action == 0 {
@@ -182,6 +186,7 @@ func (x *Index) readIntent(r *request) {
 			r.laterActions |= asked
 		}
 		r.many = r.many || isPlural(c.word) && !sense.stop && x.serverWords[c.term] == 0
+		due = due && (sense.stop || x.serverWords[c.term] > sureServer)
 	}
 	r.many = r.many || r.action == lists
 }

@@ -69,7 +69,7 @@ func readSchema(schema string) *shape {
 
 func (r *schemaReader) read(node gjson.Result, depth int) *shape {
 	s := &shape{}
-	if r.nodes++; depth > schemaDepth || r.nodes > schemaNodes {
+	if r.nodes++; depth > schemaDepth || depth > 1 && r.nodes > schemaNodes {
 		s.cut = true
 		return s
 	}

@@ -67,7 +67,7 @@ const (
 	coverGain = 1.6
 
 	quotedNameFactor = 1.5
-	deprecatedFactor = 0.8
+	deprecatedFactor = 0.7
 	numberMismatch   = 0.9 // get_issue for "issues", or list_issues for "issue"
 	unaskedDelete    = 0.8
 	unaskedWrite     = 0.9

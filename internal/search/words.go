@@ -118,6 +118,16 @@ func isPlural(word string) bool {
 	return found && len(rest) > 1 && !strings.ContainsAny(rest[len(rest)-1:], "sui")
 }
 
+func plural(word string) string {
+	if rest, found := strings.CutSuffix(word, "y"); found {
+		return rest + "ies"
+	}
+	if strings.HasSuffix(word, "s") {
+		return word + "es"
+	}
+	return word + "s"
+}
+
 // firstSentence splits a description after its first sentence or paragraph. Headings before it are part of it.
 func firstSentence(text string) (first, rest string) {
 	const shortest, longest = 16, 300
