@@ -112,7 +112,7 @@ func (m *migration) obstacleToHub(e *entry) string {
 
 func concerns(rule workspace.Rule, row *analyze.Server) bool {
 	return rule.Whole || rule.Exact != "" || row.Catalog != nil && slices.ContainsFunc(row.Catalog.Tools, func(tool catalog.Tool) bool {
-		return rule.Destructive && tool.Destructive || rule.Matches != nil && rule.Matches(tool.Name)
+		return rule.Matches != nil && rule.Matches(tool.Name)
 	})
 }
 

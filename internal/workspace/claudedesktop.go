@@ -35,7 +35,7 @@ func claudeDesktopSources(w *Workspace) []source {
 		packages := under(w.movable("LOCALAPPDATA", "AppData/Local"), "Packages")
 		for _, entry := range w.ReadDir(packages) {
 			packaged := under(packages, entry.Name+"/LocalCache/Roaming/"+claudeDesktopFile)
-			if strings.HasPrefix(entry.Name, "Claude_") && w.disk.exists(packaged) {
+			if strings.HasPrefix(strings.TrimPrefix(entry.Name, "AnthropicPBC."), "Claude_") && w.disk.exists(packaged) {
 				path = packaged
 			}
 		}

@@ -34,6 +34,8 @@ type Client struct {
 	projectFiles, userFiles []string
 	// marker is a variable that it sets for its servers, or "".
 	marker string
+	// borrowsFrom holds the ids of the clients whose servers it runs too, under its own rules.
+	borrowsFrom []string
 	// sources lists where it finds servers, highest precedence first.
 	sources func(w *Workspace) []source
 
@@ -53,7 +55,7 @@ var clients []*Client
 
 // The list is filled here because the clients' functions refer back to it.
 func init() {
-	clients = []*Client{claudeCode(), claudeDesktop(), cursor()}
+	clients = []*Client{claudeCode(), claudeDesktop(), cursor(), vscode(), gemini(), codex(), windsurf()}
 }
 
 // Clients lists every client, in the order of reports.

@@ -90,13 +90,16 @@ type cursorSwitches struct{ names, ids []string }
 
 func cursorSwitch(w *Workspace, server *Server) {
 	if w.cursor == nil {
-		w.cursor = &cursorSwitches{}
+		w.cursor = &cursorSwitches{ids: w.cursorDisabledIDs()}
 		for _, folder := range append(slices.Clone(w.folders), w.machine.Dir) {
 			w.cursor.names = append(w.cursor.names, w.cursorDisabledNames(folder)...)
 		}
 	}
 	if slices.Contains(w.cursor.names, server.Name) {
 		server.turnOff("disabled with `agent mcp disable`")
+	}
+	if slices.ContainsFunc(w.cursor.ids, server.hasCursorID) {
+		server.turnOff("switched off in Cursor's settings")
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 func cursorRules(w *Workspace) []ruleFinder {
-	var finders []ruleFinder
+	finders := cursorAppRules(w)
 	each := func(paths []string, read func(file *File) []ruleFinder) {
 		for _, path := range paths {
 			file, unknown := w.settings(known(cursorID), path)
@@ -59,7 +59,7 @@ func cursorPermission(effect Effect, text, pattern string) ruleFinder {
 			if at < len(pattern) {
 				tools = strings.TrimSpace(pattern[at+1:])
 			}
-			if server == "" || wildcard(serverPart, server) || isCursorID(serverPart, server) {
+			if server == "" || wildcard(serverPart, server) || mayBeCursorID(serverPart, server) {
 				rule := toolRule(effect, text, tools, strings.ToLower)
 				return rule, server != "" || !rule.Whole
 			}
@@ -68,8 +68,8 @@ func cursorPermission(effect Effect, text, pattern string) ruleFinder {
 	}
 }
 
-// isCursorID reports whether id is the app's name for a server: user-NAME or project-0-FOLDER-NAME.
-func isCursorID(id, server string) bool {
+// mayBeCursorID reports whether id is the app's name for a server of this name, in any scope and project.
+func mayBeCursorID(id, server string) bool {
 	return id == "user-"+server || strings.HasPrefix(id, "project-") && strings.HasSuffix(id, "-"+server)
 }
 

@@ -20,6 +20,8 @@ type source struct {
 	project string
 	// locked says why the file is not ours to edit.
 	locked string
+	// ignored says why the client does not read the file here.
+	ignored string
 	// plugin and pluginRoot are the name and the folder of the plugin or extension that the file is part of.
 	plugin, pluginRoot string
 	// mixed is true for a file that holds other settings too, in which an unexpected key is no mistake.
@@ -208,8 +210,17 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 	}
 	if fault == "" {
 		w.resolveLaunch(server, environ)
-	} else {
+	} else if !server.partial && server.source.ignored == "" {
 		w.invalid(server, fault)
+	}
+	if server.source.ignored != "" {
+		server.turnOff(server.source.ignored)
+		server.yields = true
+	}
+	for _, key := range server.Format.staysWith {
+		if value := server.field(key); value.Exists() && value.Type != gjson.False {
+			note(&server.Immovable, fmt.Sprintf("its %q would no longer apply", key))
+		}
 	}
 	if slices.Contains(server.Format.reads, "disabled") && server.field("disabled").Type == gjson.True {
 		server.turnOff(`the entry has "disabled": true`)
@@ -232,6 +243,17 @@ func (w *Workspace) invalid(server *Server, fault string) {
 }
 
 func (w *Workspace) checkIgnoredKeys(server *Server) {
+	report := func(key, message, fix string) {
+		w.report(Problem{Rule: IgnoredKey, Client: server.Client.ID, File: server.File.Path,
+			Line:    server.File.line(server.field(key), append(slices.Clone(server.Keys), key)...),
+			Message: fmt.Sprintf("%s %s %q in server %q", server.Client.Title, message, key, server.Name), Fix: fix})
+	}
+	if isLazyPath(server.source.path) {
+		return
+	}
+	if server.Format.strictKeys && server.Entry.Lazy != nil {
+		report("lazy", "complains at each start about", "remove the key, and set servers.NAME.lazy in mcpbudget's settings")
+	}
 	for _, key := range server.Format.ignores {
 		value := server.field(key)
 		harmless := key == "disabled" && value.Type == gjson.False || key == "enabled" && value.Type == gjson.True
@@ -242,9 +264,7 @@ func (w *Workspace) checkIgnoredKeys(server *Server) {
 		if value.IsBool() {
 			fix = fmt.Sprintf("switch the server off in %s itself, or remove the entry", server.Client.Title)
 		}
-		w.report(Problem{Rule: IgnoredKey, Client: server.Client.ID, File: server.File.Path,
-			Line:    server.File.line(value, append(slices.Clone(server.Keys), key)...),
-			Message: fmt.Sprintf("%s ignores %q in server %q", server.Client.Title, key, server.Name), Fix: fix})
+		report(key, "ignores", fix)
 	}
 }
 

@@ -36,6 +36,10 @@ type Format struct {
 	reads, ignores []string
 	// launchKeys are the keys outside Entry that affect the launch or the tools.
 	launchKeys []string
+	// staysWith are the keys that the client acts on for the entry as a whole, and that would mean nothing in a lazy file.
+	staysWith []string
+	// strictKeys is true when the client complains about a key that it does not know.
+	strictKeys bool
 	// signs are texts that tell a file in this format from others with the same Key.
 	signs []string
 	// rejects lists what the client cannot parse in a JSON file.

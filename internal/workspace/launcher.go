@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -19,8 +18,8 @@ type launcher struct {
 	// environ is the client's own environment, from which variables are expanded.
 	environ []string
 	spec    launch.Spec
-	// remote is true while a URL or a header is being expanded.
-	remote bool
+	// remote is true while a URL or a header is being expanded, and inEnv while a value of env is.
+	remote, inEnv bool
 }
 
 // resolveLaunch sets server.Launch, looking through our proxy.
@@ -63,9 +62,11 @@ func (l *launcher) runCommand() {
 	if l.entry.EnvFile != "" {
 		l.readEnvFile(absolute(cmp.Or(l.spec.Project, l.spec.Dir), l.expand(l.entry.EnvFile)))
 	}
+	l.inEnv = true
 	for _, name := range slices.Sorted(maps.Keys(l.entry.Env)) {
 		l.setVar(name, l.expand(l.entry.Env[name]))
 	}
+	l.inEnv = false
 }
 
 func (l *launcher) reachURL() {
@@ -190,55 +191,6 @@ func (m Machine) withVars(environ []string, vars map[string]string) []string {
 		result = append(result, name+"="+vars[name])
 	}
 	return result
-}
-
-// readEnvFile sets the variables in a dotenv file. As in the clients, a $ in a value is plain text.
-func (l *launcher) readEnvFile(path string) {
-	file, err := l.w.ReadFile(path)
-	if file == nil {
-		cause := "there is no such file"
-		if err != nil {
-			cause = err.Error()
-		}
-		l.server.fail(fmt.Sprintf("cannot read its envFile %s: %s", l.entry.EnvFile, cause))
-		return
-	}
-	text := strings.ReplaceAll(strings.TrimPrefix(string(file.Source), "\ufeff"), "\r\n", "\n")
-	if strings.Contains(text, "\x00") {
-		l.server.fail(fmt.Sprintf("its envFile %s is UTF-16 or binary: save it as UTF-8", l.entry.EnvFile))
-		return
-	}
-	for text != "" {
-		line, rest, _ := strings.Cut(text, "\n")
-		name, _, assigns := strings.Cut(line, "=")
-		if key := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export ")); assigns && onlyOf(key, "_.-") {
-			var value string
-			value, rest = cutEnvValue(strings.TrimLeft(text[len(name)+1:], " \t"))
-			l.setVar(key, value)
-		}
-		text = rest
-	}
-}
-
-// cutEnvValue returns the value that text starts with, which may span lines if it is quoted, and the lines after it.
-func cutEnvValue(text string) (value, rest string) {
-	if text != "" && strings.Contains("\"'`", text[:1]) {
-		for at := 1; at < len(text); at++ {
-			if strings.HasPrefix(text[at:], `\`+text[:1]) {
-				at++
-			} else if text[at] == text[0] {
-				value = text[1:at]
-				if text[0] == '"' {
-					value = strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(value)
-				}
-				_, rest, _ = strings.Cut(text[at:], "\n")
-				return value, rest
-			}
-		}
-	}
-	line, rest, _ := strings.Cut(text, "\n")
-	value, _, _ = strings.Cut(line, "#")
-	return strings.TrimSpace(value), rest
 }
 
 // replaceBraced replaces each ${REFERENCE} that resolve knows, in one pass and with no nesting.

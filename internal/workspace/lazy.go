@@ -209,21 +209,13 @@ func (w *Workspace) hubSources(proxy launch.Proxy, hub *Server, dir string) (*Cl
 
 // findConfig resolves the --config of a proxy that runs in dir. With none, it is the user's Cursor config.
 func (w *Workspace) findConfig(config, dir string) (string, error) {
-	if config == "" {
-		config = under(w.machine.Home, cursorFile)
-	}
-	if rest, inHome := strings.CutPrefix(config, "~/"); inHome {
-		config = under(w.machine.Home, rest)
-	}
-	if config == "" {
-		return "", fmt.Errorf("there is no home folder in which to find %s", cursorFile)
-	}
+	config = cmp.Or(config, "~/"+cursorFile)
 	for _, folder := range append(slices.Collect(upward(dir)), w.folders...) {
-		path := absolute(folder, config)
+		path := w.userPath(folder, config)
 		if w.disk.watch(path); w.disk.exists(path) {
 			return path, nil
 		}
-		if filepath.IsAbs(config) {
+		if filepath.IsAbs(config) || strings.HasPrefix(config, "~/") {
 			return "", fmt.Errorf("%s does not exist", config)
 		}
 	}

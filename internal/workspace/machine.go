@@ -121,6 +121,14 @@ func absolute(base, path string) string {
 	return filepath.Join(base, path)
 }
 
+// userPath resolves a path that a user wrote, which may start with ~/.
+func (w *Workspace) userPath(base, path string) string {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		return under(w.machine.Home, rest)
+	}
+	return absolute(base, path)
+}
+
 // upward yields dir and then each of its parents.
 func upward(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -42,8 +42,6 @@ type Rule struct {
 	Exact string
 	// Matches takes the server's own name for a tool.
 	Matches func(tool string) bool
-	// Destructive makes the rule name the tools that their server marks destructive, whatever Matches says.
-	Destructive bool
 }
 
 // A ruleFinder is one rule as it was written. It says what the rule means for the server with this RuleName,
@@ -117,12 +115,17 @@ func wildcard(pattern, name string) bool {
 }
 
 // hookMatcher returns the test that a hook's matcher stands for: a list of exact names, or else a regular expression.
-// It is nil for an expression that JavaScript may have and Go has not.
+// It is nil where expressionMatcher is.
 func hookMatcher(matcher string) func(name string) bool {
 	if onlyOf(matcher, "_-|, ") {
 		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
 		return func(name string) bool { return slices.Contains(names, name) }
 	}
+	return expressionMatcher(matcher)
+}
+
+// expressionMatcher is nil for a regular expression that JavaScript may have and Go has not.
+func expressionMatcher(matcher string) func(name string) bool {
 	expression, err := regexp.Compile(matcher)
 	if err != nil {
 		return nil
@@ -160,7 +163,7 @@ func (s *Server) ruleNames() []string {
 func (s *Server) filterRules() []Rule {
 	var rules []Rule
 	if s.Proxy != nil {
-		for _, name := range s.Entry.Include {
+		for _, name := range exactNames(s.Include) {
 			rules = append(rules, Rule{Effect: Toggle, Text: s.Format.IncludeKey, File: s.File.Path, Line: s.Line,
 				Exact: name, Matches: func(tool string) bool { return tool == name }})
 		}
@@ -178,12 +181,10 @@ func (w *Workspace) rulesUnder(names []string, reader *Client) []Rule {
 		owners = clients
 	}
 	var rules []Rule
-	for _, client := range owners {
-		rules = append(rules, w.clientRules(client, names)...)
-	}
-	if len(owners) == len(clients) && !w.hasEntry(known(cursorID), names) {
-		// That rule is a precaution for Cursor's own entries, and nobody wrote it.
-		rules = slices.DeleteFunc(rules, func(rule Rule) bool { return rule.Destructive })
+	for _, client := range clients {
+		if slices.ContainsFunc(owners, func(owner *Client) bool { return owner == client || slices.Contains(client.borrowsFrom, owner.ID) }) {
+			rules = append(rules, w.clientRules(client, names)...)
+		}
 	}
 	return rules
 }

@@ -84,6 +84,8 @@ type Server struct {
 	fields gjson.Result
 	// yields is true when the client skips the entry, so that another of its name takes over.
 	yields bool
+	// partial is true when another entry is merged over this one, which then need not be whole.
+	partial bool
 }
 
 func (s *Server) field(keys ...string) gjson.Result { return jsondoc.Get(s.fields, keys...) }

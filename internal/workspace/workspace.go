@@ -86,7 +86,27 @@ func Load(options Options) (*Workspace, error) {
 	}
 	w.loadDocuments()
 	w.mute = true
+	w.shareLimits()
 	return w, nil
+}
+
+// shareLimits holds an entry in another client's file to what both clients can bear.
+func (w *Workspace) shareLimits() {
+	for _, guest := range w.Servers {
+		if guest.Format.Client == guest.Client.ID || guest.Via != nil {
+			continue
+		}
+		for _, owned := range w.serversOf(known(guest.Format.Client)) {
+			if owned.File != guest.File || owned.Name != guest.Name {
+				continue
+			}
+			for _, pair := range [][2]*Server{{guest, owned}, {owned, guest}} {
+				note(&pair[0].Uneditable, pair[1].Uneditable)
+				note(&pair[0].Unhideable, pair[1].Unhideable)
+				note(&pair[0].Immovable, pair[1].Immovable)
+			}
+		}
+	}
 }
 
 func newWorkspace(options Options) *Workspace {
