@@ -103,7 +103,7 @@ func (x *Index) ranking(hits []*entry) Answer {
 	room := max(signaturesBytes-text.Len(), runnerUpBytes)
 	rest := hits[1:]
 	for ; len(rest) > 0; rest = rest[1:] {
-		next, fits := fitSignature(rest[0].Tool, x.origin(rest[0]), readSchema(rest[0].Schema), briefDetails, min(room, runnerUpBytes))
+		next, fits := fitSignature(rest[0].Tool, x.origin(rest[0]), readSchema(rest[0].Schema), briefDetails(), min(room, runnerUpBytes))
 		if !fits {
 			break
 		}

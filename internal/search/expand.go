@@ -83,11 +83,17 @@ func (x *Index) expand(r *request) {
 
 // offerOwn offers what a word means by itself.
 func (x *Index) offerOwn(c *concept, asked action) {
+	weight := float32(1)
 	if c.idiom {
-		x.offerWithLinks(c, c.term, idiomWeight)
-	} else {
-		x.offerWithLinks(c, c.term, 1)
+		weight = idiomWeight
 	}
+	if asked&deletes != 0 {
+		if undoing := x.find("un" + c.word); x.isUsed(undoing) {
+			x.offer(c, undoing, weight)
+			weight *= undoneWeight
+		}
+	}
+	x.offerWithLinks(c, c.term, weight)
 	if c.value || x.sense(c.term).stop {
 		return
 	}
@@ -95,9 +101,6 @@ func (x *Index) offerOwn(c *concept, asked action) {
 		for _, longer := range x.completions(c.word) {
 			x.offer(c, longer, prefixWeight)
 		}
-	}
-	if asked&deletes != 0 {
-		x.offer(c, x.find("un"+c.word), undoWeight)
 	}
 }
 

@@ -28,8 +28,8 @@ var details = []detail{
 	{about: 160, note: 0, innerNote: 0, depth: 0, choices: 6},
 }
 
-// briefDetails are for the hits after the first. They still name every parameter with its type.
-var briefDetails = details[2:5]
+// briefDetails returns the levels for the hits after the first. They still name every parameter with its type.
+func briefDetails() []detail { return details[2:5] }
 
 const (
 	// signatureBytes bounds one signature, at about 700 tokens.
@@ -57,7 +57,7 @@ func signature(tool *Tool, server string) string {
 			optional = append(optional, f)
 		}
 	}
-	root.fields = append(required, optional...)
+	root.fields = slices.Concat(required, optional)
 	text, _ := fitSignature(tool, server, root, details[len(details)-1:], signatureBytes)
 	end := max(strings.IndexByte(text, '\n'), strings.LastIndexByte(clip(text, signatureBytes), '\n'))
 	return text[:end+1] + moreParameters

@@ -44,7 +44,7 @@ const (
 	nearWeight   = 0.55
 	prefixWeight = 0.6  // mongo for mongodb
 	joinedWeight = 0.8  // "screen shot" for screenshot
-	undoWeight   = 0.7  // "take back approval" for unapprove
+	undoneWeight = 0.9  // "take back approval" for approve, where there is unapprove
 	idiomWeight  = 0.45 // "log out" for log
 
 	// reuseWeight scales a synonym that the query also holds as a word of its own.
