@@ -44,19 +44,18 @@ func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l.failer = t
-			start := func() {
-				l.selection.Servers = nil
-				l.reset(original)
-				c.prepare()
-			}
-			start()
-			launches := l.launches()
+			l.selection.Servers = nil
+			l.reset(original)
+			c.prepare()
+			launches, prepared, backups := l.launches(), l.snapshot(), t.TempDir()
+			_ = os.CopyFS(backups, os.DirFS(backupRoot())) // Some cases have none.
 			l.check(c.plan().Apply(t.Context()))
 			finished := l.snapshot()
 			// A full disk fails one write and lets the others be tried. A kill lets none follow.
 			for _, killed := range []bool{false, true} {
 				for failing := 1; ; failing++ {
-					start()
+					l.reset(prepared)
+					l.check(os.CopyFS(backupRoot(), os.DirFS(backups)))
 					plan, writes := c.plan(), 0
 					plan.beforeWrite = func(path string) error {
 						if isBackup := strings.HasPrefix(path, backupRoot()); isBackup && killed {

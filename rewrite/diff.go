@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -79,7 +80,7 @@ func showValue(entry *splice.Node, key string) string {
 	case key == "type" && value.IsString():
 		return jsondoc.String(value.Text())
 	case strings.HasSuffix(strings.ToLower(key), "url") && value.IsString():
-		return jsondoc.String(secret.URL(value.Text()))
+		return jsondoc.String(showURL(value.Text()))
 	case value.IsArray() && (strings.HasSuffix(strings.ToLower(key), "tools") || key == "env_vars"):
 		return showList(value.Strings(), false)
 	case value.IsTable():
@@ -96,10 +97,19 @@ func showValue(entry *splice.Node, key string) string {
 
 // showCommand cuts a command that may be a whole command line after its first word.
 func showCommand(command string) string {
-	if program, _, more := strings.Cut(command, " "); more && !launch.Runs(command, []string{"proxy"}) {
-		command = program + " " + elided
+	if at := strings.IndexAny(command, " \t\n="); at >= 0 && !launch.Runs(command, []string{"proxy"}) {
+		command = command[:at+1] + elided
 	}
 	return secret.Masker{}.Text(command)
+}
+
+// showURL shows the host alone: the user, the path and the query can each be a credential.
+func showURL(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return secret.Mask
+	}
+	return secret.URL(parsed.Scheme+"://"+parsed.Host) + "/" + elided
 }
 
 func showArgs(command string, args []string) string {
@@ -110,7 +120,7 @@ func showArgs(command string, args []string) string {
 	shown := slices.Clone(args[:len(args)-len(proxy.Command)])
 	for at, arg := range shown {
 		if proxy.URL != "" && strings.HasSuffix(arg, proxy.URL) {
-			shown[at] = strings.TrimSuffix(arg, proxy.URL) + secret.URL(proxy.URL)
+			shown[at] = strings.TrimSuffix(arg, proxy.URL) + showURL(proxy.URL)
 		}
 	}
 	if len(proxy.Command) > 0 {

@@ -10,6 +10,7 @@ import (
 	"mcpbudget/analyze"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/workspace"
+	"mcpbudget/rewrite/internal/splice"
 )
 
 const migrateCommand = "migrate"
@@ -102,6 +103,7 @@ func (m *migration) build(readers map[entryID][]*workspace.Server) (*analyze.Rep
 		if err := m.place(e); err != nil {
 			m.holdBack(e, err.Error())
 		}
+		m.dropCopy(e)
 	}
 	m.writeHubs()
 	if m.again {
@@ -285,6 +287,24 @@ func (m *migration) place(e *entry) error {
 		return err
 	}
 	return servers.moveOut(source.Name, e.goal == launch.Isolated)
+}
+
+// dropCopy has the lazy file lose its copy of an entry that stays in the config, which a killed run can leave.
+func (m *migration) dropCopy(e *entry) {
+	servers, name := m.mapOf(e.lead.Source), e.id.name
+	if isLazy(e.now) || isLazy(e.goal) || e.lead.Source.Uneditable != "" {
+		return
+	}
+	if _, err := servers.lazyRoot(); err != nil || servers.moved().Get(name) == nil || servers.open() != nil || servers.servers.Get(name) == nil {
+		return
+	}
+	own := definition{servers.servers.Copy(name).Value(), servers, name}
+	if own.unwrap() == nil && splice.Equal(own.Node, servers.moved().Get(name)) {
+		servers.leaving = append(servers.leaving, name)
+		if hub, _ := servers.findHub(); hub != "" {
+			servers.hub = cmp.Or(servers.hub, &hubRequest{refresh: m.options.Hub})
+		}
+	}
 }
 
 // rewrap wraps an entry, or brings one that is wrapped in line, keeping the options that were added by hand.

@@ -39,7 +39,7 @@ func (e definition) wrapRemote(command string, proxy launch.Proxy) error {
 	e.Rename(urlKey, "command")
 	address := e.Replace("command", e.String(command))
 	args := e.Add(e.Index("command")+1, "args", "[]")
-	if proxy.URL = address.Text(); secret.URL(proxy.URL) != proxy.URL || strings.ContainsAny(proxy.URL, "$%?") {
+	if proxy.URL = address.Text(); secret.URL(proxy.URL) != proxy.URL || strings.ContainsAny(proxy.URL, "$%?#@") {
 		proxy.URL, proxy.URLEnv = "", urlVariable
 		env := e.Get("env")
 		if env == nil {

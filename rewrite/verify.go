@@ -63,7 +63,7 @@ func harmTo(before, after *workspace.Server) string {
 		return ""
 	case before.State == workspace.Active && after.State != workspace.Active:
 		return "would not run: " + after.Reason
-	case before.State != workspace.Active && after.State == workspace.Active:
+	case before.State != workspace.Active && after.State == workspace.Active && (before.Via == nil || before.State == workspace.Off):
 		return "would start to run"
 	case before.State == workspace.Active && !sameLaunch(before.Launch, after.Launch):
 		return "would not be launched the same way"

@@ -164,6 +164,7 @@ func (i *Item) clone() *Item {
 	if i.statement != nil {
 		statement := *i.statement
 		item.statement, statement.item = &statement, &item
+		statement.previous, statement.next = &statement, &statement
 	}
 	return &item
 }
