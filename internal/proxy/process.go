@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/metrics"
 	"syscall"
 )
 
@@ -24,7 +23,7 @@ func Stdio() (in, out *os.File) {
 // worthTidying reports whether the heap holds enough for a collection to free more than the collector itself takes.
 func worthTidying() bool {
 	const least = 3 << 20
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64()+samples[1].Value.Uint64() > least
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return memory.HeapSys-memory.HeapReleased > least
 }
