@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"mcpbudget/internal/catalog"
@@ -34,11 +32,12 @@ func newProxyCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		in, out := proxy.Stdio()
-		return proxy.Serve(cmd.Context(), proxy.Options{
+		options := proxy.Options{
 			Command: command, Version: cmd.Root().Version, Machine: machine, ClientCommands: proctree.Ancestors(),
-			Store: catalog.Store{Dir: userdir.Cache()}, In: in, Out: out, Log: os.Stderr,
-		})
+			Store: catalog.Store{Dir: userdir.Cache()},
+		}
+		options.UseStdio()
+		return proxy.Serve(cmd.Context(), options)
 	}
 	return cmd
 }

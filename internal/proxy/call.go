@@ -49,7 +49,6 @@ func (p *proxy) accept(request wire.Message) {
 		c.params = ""
 	}
 	p.calls[c.id] = c
-	p.stirred = true
 	if c.params != "" && !wire.IsObject(c.params) {
 		p.refuse(c, wire.CodeInvalidParams, "params must be an object")
 		return
@@ -166,7 +165,7 @@ func (p *proxy) answered(c *call, r *run, response wire.Message, err error) {
 	if c.over {
 		return
 	}
-	c.upstreamID = ""
+	c.upstreamID, p.worked = "", true
 	if err != nil {
 		if r.session.Err() != nil {
 			p.lost(r, "stopped", err)

@@ -125,6 +125,7 @@ func (p *proxy) searchTools(c *call, arguments string) {
 	}
 	// The first search builds the index, which must not hold up other calls.
 	index := p.shown().index
+	p.worked = true
 	go func() {
 		answer := index().Search(query)
 		p.locked(func() {

@@ -39,6 +39,8 @@ type Options struct {
 	// In and Out lead to the client. Log gets our remarks and the servers' stderr.
 	In       io.Reader
 	Out, Log io.Writer
+	// beforeStart, if set, is called when a server is about to be started for a call.
+	beforeStart func()
 }
 
 type proxy struct {

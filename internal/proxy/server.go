@@ -138,7 +138,7 @@ func (p *proxy) learn(s *server) {
 			unsaved = s.entry.Save(learned)
 		}
 		p.locked(func() {
-			s.learning = false
+			s.learning, p.worked = false, true
 			p.noteUnsaved(s, unsaved)
 			if err != nil {
 				p.failed(s, "could not start", err)
@@ -207,6 +207,9 @@ func (p *proxy) mayStart(c *call, s *server) bool {
 }
 
 func (p *proxy) start(s *server) {
+	if p.options.beforeStart != nil {
+		p.options.beforeStart()
+	}
 	r := &run{server: s, stop: make(chan struct{}), calls: map[*call]bool{}}
 	s.run = r
 	options := p.connectOptions(s)

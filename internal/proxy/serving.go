@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -29,16 +28,14 @@ type serving struct {
 	servers  []*server
 
 	watcher *watcher
-	// loadTime is how long the last reading took.
-	loadTime time.Duration
 	// broken holds the paths whose change made the reading fail. While only they change, the last good one holds.
 	broken []string
 	// unsure is set when something else has changed since, so that a new rule may be unread.
 	unsure error
 	// learnUntil is when a hub stops waiting for the servers that it is learning.
 	learnUntil time.Time
-	// stirred is true when there was work since the last patrol.
-	stirred bool
+	// worked is true when something since the last patrol may have left much garbage.
+	worked bool
 }
 
 func (p *proxy) begin() error {
@@ -75,7 +72,7 @@ func (p *proxy) load() error {
 	user, project := sources.Paths()
 	p.watcher.close()
 	p.watcher = newWatcher(slices.Concat(found.Watched, project, []string{user}), began)
-	p.loadTime, p.stirred = time.Since(began), true
+	p.worked = p.worked || p.watcher.size() > largeReading
 	return nil
 }
 
@@ -158,30 +155,4 @@ func (p *proxy) refresh() {
 		p.unsure = fmt.Errorf("the permission rules may have changed, and cannot be read until this is mended: %w", err)
 	}
 	p.watcher.accept(time.Now())
-}
-
-// patrol notices edits between requests, so that the client hears of a new list, and gives unused memory back.
-func (p *proxy) patrol() {
-	// Some watched files are large and change all the time, so reading them is held to a small share of the time.
-	const period, share = time.Second, 200
-	for wait, untidy := period, false; ; {
-		select {
-		case <-p.life.Done():
-			p.locked(func() { p.watcher.close() })
-			return
-		case <-time.After(wait):
-		}
-		var stirred bool
-		p.locked(func() {
-			p.watcher.rest()
-			p.refresh()
-			p.resume()
-			wait = max(period, share*p.loadTime)
-			stirred, p.stirred = p.stirred, false
-		})
-		if untidy && !stirred && worthTidying() {
-			debug.FreeOSMemory()
-		}
-		untidy = stirred
-	}
 }

@@ -1,10 +1,6 @@
 package proxy
 
-import (
-	"io/fs"
-	"os"
-	"time"
-)
+import "time"
 
 const (
 	// A burst is this many checks, each within burstGap of the last full one.
@@ -18,7 +14,7 @@ const (
 // at other times, since a user may have only so many and there is one proxy for each server.
 type watcher struct {
 	paths []string
-	seen  []fs.FileInfo
+	seen  []stamp
 	// recent holds the paths that were written so near their reading that another write might look the same.
 	recent []string
 
@@ -29,7 +25,7 @@ type watcher struct {
 
 // newWatcher watches paths that were read at or after the given time.
 func newWatcher(paths []string, read time.Time) *watcher {
-	w := &watcher{paths: paths, seen: make([]fs.FileInfo, len(paths))}
+	w := &watcher{paths: paths, seen: make([]stamp, len(paths))}
 	w.accept(read)
 	return w
 }
@@ -40,10 +36,10 @@ func (w *watcher) accept(read time.Time) {
 	w.recent = nil
 	for at, path := range w.paths {
 		w.seen[at] = look(path)
-		if w.seen[at] == nil {
+		if !w.seen[at].exists {
 			continue
 		}
-		written, tick := w.seen[at].ModTime(), 10*time.Millisecond
+		written, tick := time.Unix(0, max(w.seen[at].written, w.seen[at].changed)), 10*time.Millisecond
 		if written.Nanosecond() == 0 {
 			tick = 2 * time.Second
 		}
@@ -74,7 +70,7 @@ func (w *watcher) changed() []string {
 func (w *watcher) compare() (changed []string) {
 	w.looked = time.Now()
 	for at, path := range w.paths {
-		if !sameFile(w.seen[at], look(path)) {
+		if w.seen[at] != look(path) {
 			changed = append(changed, path)
 		}
 	}
@@ -98,14 +94,17 @@ func (w *watcher) close() {
 	w.notifier, w.quick = nil, 0
 }
 
-func look(path string) fs.FileInfo {
-	info, _ := os.Stat(path)
-	return info
+// size returns the bytes in all the files.
+func (w *watcher) size() (total int64) {
+	for _, seen := range w.seen {
+		total += seen.size
+	}
+	return total
 }
 
-func sameFile(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime()) && os.SameFile(a, b)
+// A stamp changes when its file does. Times are Unix nanoseconds.
+type stamp struct {
+	exists                 bool
+	size, written, changed int64
+	file                   uint64
 }

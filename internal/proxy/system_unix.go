@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // polled returns a pipe or socket as a file that the runtime polls. Anything else, such as a terminal
@@ -20,4 +22,13 @@ func polled(file *os.File) (*os.File, bool) {
 		return file, false
 	}
 	return os.NewFile(descriptor, file.Name()), true
+}
+
+// look avoids os.Stat, whose garbage would add up in a proxy that does nothing else.
+func look(path string) stamp {
+	var info unix.Stat_t
+	if unix.Stat(path, &info) != nil {
+		return stamp{}
+	}
+	return stamp{exists: true, size: info.Size, written: info.Mtim.Nano(), changed: info.Ctim.Nano(), file: info.Ino}
 }

@@ -1,0 +1,23 @@
+package proxy
+
+import (
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+)
+
+// UseStdio readies this process to be a proxy, whose client is on its standard streams.
+func (o *Options) UseStdio() {
+	// A client that has gone must end in an error and a clean stop. Ignoring the signal would pass on to servers.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	in, inPolled := polled(os.Stdin)
+	out, outPolled := polled(os.Stdout)
+	o.In, o.Out, o.Log = in, out, os.Stderr
+	if inPolled && outPolled {
+		// With no blocking system calls, one thread relays a message without waking another.
+		// The change itself takes time and memory, which a proxy that is never called should not spend.
+		o.beforeStart = sync.OnceFunc(func() { runtime.GOMAXPROCS(1) })
+	}
+}
