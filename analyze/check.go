@@ -18,6 +18,7 @@ const (
 	ruleStale        = "stale-lock"
 	ruleDrift        = "drift"
 	ruleUnmeasured   = "unmeasured-server"
+	ruleIgnored      = "ignored-config"
 	ruleEstimated    = "estimated-server"
 )
 
@@ -103,19 +104,12 @@ type CheckServer struct {
 // it starts no server, loads no tokenizer and reads nothing personal.
 // The error is for bad options, settings, ref or lock, or the end of ctx.
 func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
-	options.Servers, options.Command = nil, nil
-	g, err := openGate(options.Options, nil)
+	g, lock, err := options.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	limits := &g.report.Settings
 	limits.Budget, limits.ServerBudget = cmp.Or(options.Budget, limits.Budget), cmp.Or(options.ServerBudget, limits.ServerBudget)
-	var lock *lockFile
-	if len(options.Configs) == 0 {
-		if lock, err = g.readLock(); err != nil {
-			return nil, err
-		}
-	}
 	var baseLock []byte
 	if options.Base != "" {
 		if baseLock, err = lockAt(ctx, g.root(), options.Base); err != nil {
@@ -126,9 +120,6 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 		Version: 1, Encoding: limits.Encoding, Window: limits.Window, Budget: limits.Budget.In(limits.Window),
 		Locked: lock != nil, Live: options.Live || lock == nil, Drift: []ServerChange{}, Root: g.root(),
 	}
-	if result.Locked {
-		g.compare(lock)
-	}
 	var drift []Finding
 	if result.Live {
 		if result.Drift, drift, err = g.measureAgain(ctx); err != nil {
@@ -138,11 +129,38 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
 	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), g.brokenAgents()))
+	if !result.Locked {
+		result.Findings = append(result.Findings, g.tidy(g.ignored)...)
+	}
 	result.Outcome = outcomeOf(obstacles, result.Findings)
 	if options.Base != "" {
 		result.Base = g.against(options.Base, baseLock, result.Clients)
 	}
 	return result, nil
+}
+
+// open returns the gate, compared with its lock if there is one.
+func (o CheckOptions) open(ctx context.Context) (*gate, *lockFile, error) {
+	o.Servers, o.Command = nil, nil
+	g, err := openGate(o.Options, nil)
+	if err != nil || len(o.Configs) > 0 {
+		return g, nil, err
+	}
+	lock, err := g.readLock()
+	if err != nil {
+		return nil, nil, err
+	}
+	if lock != nil {
+		// The lock was made without the files that git ignores, so while it holds there is no need to ask.
+		if g.compare(lock); !hasErrors(slices.Concat(g.obstacles(), g.staleness(lock), g.brokenAgents())) {
+			return g, lock, nil
+		}
+	}
+	shared, err := g.withoutIgnored(ctx)
+	if err == nil && shared != g && lock != nil {
+		shared.compare(lock)
+	}
+	return shared, lock, err
 }
 
 func outcomeOf(obstacles, findings []Finding) Outcome {

@@ -21,6 +21,8 @@ type gate struct {
 	report *Report
 	// entries are in the order of the workspace's servers.
 	entries []*entry
+	// ignored says which configs were left out because git ignores them.
+	ignored []Finding
 }
 
 // An entry is one server, with what is known of its cost.
@@ -67,6 +69,41 @@ func openGate(options Options, overlay map[string][]byte) (*gate, error) {
 		g.entries = append(g.entries, &entry{Server: row, key: key, digest: entryDigest(source)})
 	}
 	return g, nil
+}
+
+// withoutIgnored returns the gate as a fresh clone would open it. It takes a run of git.
+func (g *gate) withoutIgnored(ctx context.Context) (*gate, error) {
+	ws := g.report.Workspace
+	files := ignoredFiles(ctx, ws)
+	if len(files) == 0 {
+		return g, nil
+	}
+	overlay := map[string][]byte{}
+	maps.Copy(overlay, ws.Options.Overlay)
+	var notes []Finding
+	for _, file := range files {
+		overlay[file.RealPath] = nil
+		if slices.ContainsFunc(g.entries, func(e *entry) bool { return e.Source.File == file }) {
+			notes = append(notes, Finding{
+				Rule: ruleIgnored, Severity: Note, File: file.Path, Line: 1,
+				Message: "git ignores this config, so its servers are personal and are not counted", Fix: "commit it if the team uses it",
+			})
+		}
+	}
+	shared, err := openGate(g.report.audit.options, overlay)
+	if err == nil {
+		shared.ignored = notes
+	}
+	return shared, err
+}
+
+// openShared is openGate without the files that git ignores.
+func openShared(ctx context.Context, options Options, overlay map[string][]byte) (*gate, error) {
+	g, err := openGate(options, overlay)
+	if err != nil {
+		return nil, err
+	}
+	return g.withoutIgnored(ctx)
 }
 
 func (g *gate) root() string { return g.report.Workspace.Root }

@@ -3,6 +3,7 @@ package analyze
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -37,9 +38,12 @@ type LockResult struct {
 // The error is for bad options or settings, a failed write, or the end of ctx.
 func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 	options.Clients, options.Configs, options.Command = nil, nil, nil
-	g, err := openGate(options.Options, nil)
+	g, err := openShared(ctx, options.Options, nil)
 	if err != nil {
 		return nil, err
+	}
+	if len(g.entries) == 0 && g.root() == g.report.Workspace.Options.Machine.Home {
+		return nil, errors.New("this is your home folder, not a project; run `mcpbudget lock` in a project's folder")
 	}
 	partial := options.Changed || len(options.Servers) > 0
 	old, err := g.readLock()
@@ -66,7 +70,7 @@ func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 			left = append(left, g.finding(e, ruleStale, e.stale, "measure it too: run `mcpbudget lock --changed`"))
 		}
 	}
-	result := &LockResult{Version: 1, Clients: g.clients(), Changes: []ServerChange{}, Findings: g.tidy(append(g.obstacles(), left...))}
+	result := &LockResult{Version: 1, Clients: g.clients(), Changes: []ServerChange{}, Findings: g.tidy(slices.Concat(g.obstacles(), left, g.ignored))}
 	if result.Failed = hasErrors(result.Findings); result.Failed {
 		return result, nil
 	}

@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"bytes"
+	"context"
 	"path/filepath"
 	"slices"
 )
@@ -29,7 +30,11 @@ func Relock(dir string, files map[string][]byte) (*LockEdit, error) {
 	if lock == nil {
 		return nil, err
 	}
-	after, err := openGate(Options{Dir: dir}, files)
+	ctx := context.Background() // It bounds only the runs of git, which have a time limit.
+	if before, err = before.withoutIgnored(ctx); err != nil {
+		return nil, err
+	}
+	after, err := openShared(ctx, Options{Dir: dir}, files)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,8 @@ func bindMeasuring(cmd *cobra.Command, options *analyze.Options) {
 			return
 		}
 		options.Progress = report.Progress(os.Stderr)
-		if report.IsTerminal(os.Stdin) {
+		// Some CI systems give a job a terminal that nobody is at.
+		if report.IsTerminal(os.Stdin) && os.Getenv("CI") == "" {
 			options.Approve = func(commands []analyze.ProjectCommand) bool {
 				return *yes || report.AskToRun(cmd.Context(), os.Stdin, os.Stderr, commands)
 			}

@@ -108,6 +108,8 @@ func checkCells(r *analyze.CheckResult, client *analyze.CheckClient) (headings [
 
 func checkTotal(r *analyze.CheckResult, client *analyze.CheckClient) string {
 	switch figures, budget := bothFigures(client.Figures), plain.Number(r.Budget); {
+	case !client.Complete && client.Loaded == 0:
+		return fmt.Sprintf("Total: not known; the budget is %s.", budget)
 	case !client.Complete:
 		return fmt.Sprintf("Total: incomplete, at least %s; the budget is %s.", figures, budget)
 	case client.Loaded > r.Budget:

@@ -154,6 +154,13 @@ func (w *Workspace) ReadFile(path string) (*File, error) {
 	return d.keep(path, content), nil
 }
 
+// Read returns each file that has been read so far, under every path that led to it and under its real one.
+func (w *Workspace) Read() map[string]*File {
+	w.disk.mu.Lock()
+	defer w.disk.mu.Unlock()
+	return maps.Clone(w.disk.files)
+}
+
 // RealPath resolves the links in as much of path as exists. It gives the keys of Options.Overlay.
 func (w *Workspace) RealPath(path string) string { return w.disk.realPath(path) }
 
