@@ -2,85 +2,128 @@ package analyze
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
-// A mention is one rule in one place. It can apply to several servers, since different names may be spelled alike.
-type mention struct {
-	file, text string
-	line       int
+// A reference is a place that names one tool of a server exactly.
+type reference struct {
+	server *Server
+	// holder is what stands at the place, such as "deny rule".
+	holder, file, tool string
+	line               int
+	matches            func(tool string) bool
 }
 
-// staleReferences reports the rules that name a tool exactly, where every server that they could mean
-// was measured and has no such tool.
+// staleReferences reports the references for which every server that could be meant was measured and has no such tool.
+// Several can be meant: two names may be spelled alike, and two clients may use one name.
 func (f *finder) staleReferences() {
-	type suspect struct {
-		server *Server
-		rule   workspace.Rule
+	type spot struct {
+		file, tool string
+		line       int
 	}
-	var suspects []suspect
-	settled := map[mention]bool{}
+	var suspects []reference
+	settled := map[spot]bool{}
 	for _, client := range f.Clients {
 		for _, server := range client.Servers {
-			judgeable := server.Status == Measured && !f.hasUnseenNamesake(server)
-			var names []string
-			if judgeable {
-				names = callableNames(server)
+			references := append(f.documentReferences(server), f.ruleReferences(server)...)
+			if len(references) == 0 {
+				continue
 			}
-			for _, rule := range f.rulesFor(server) {
-				switch {
-				// With "__" in it, the rule may be for a server whose name starts as this one's does.
-				case rule.Exact == "" || rule.File == "" || strings.Contains(rule.Exact, "__"):
-				case !judgeable || slices.ContainsFunc(names, rule.Matches):
-					settled[mention{rule.File, rule.Text, rule.Line}] = true
-				default:
-					suspects = append(suspects, suspect{server, rule})
+			judgeable := server.Status == Measured && !f.hasUnseenNamesake(server)
+			names := append(toolNames(server), surface.SearchTools, surface.UseTool, surface.ReadTool)
+			for _, ref := range references {
+				if judgeable && !slices.ContainsFunc(names, ref.matches) {
+					suspects = append(suspects, ref)
+				} else {
+					settled[spot{ref.file, ref.tool, ref.line}] = true
 				}
 			}
 		}
 	}
-	for _, s := range suspects {
-		if at := (mention{s.rule.File, s.rule.Text, s.rule.Line}); !settled[at] {
-			settled[at] = true
-			f.staleReference(s.server, s.rule.Exact, string(s.rule.Effect), at)
+	type naming struct{ file, server, tool string }
+	reported := map[naming]bool{}
+	for _, ref := range suspects {
+		if named := (naming{ref.file, ref.server.Name, ref.tool}); !settled[spot{ref.file, ref.tool, ref.line}] && !reported[named] {
+			reported[named] = true
+			f.staleReference(ref)
 		}
 	}
+}
+
+func (f *finder) ruleReferences(server *Server) []reference {
+	var references []reference
+	for _, rule := range f.rulesFor(server) {
+		// With "__" in it, the rule may be for a server whose name starts as this one's does.
+		if rule.Exact != "" && rule.File != "" && !strings.Contains(rule.Exact, "__") {
+			references = append(references, reference{server, string(rule.Effect), rule.File, rule.Exact, rule.Line, rule.Matches})
+		}
+	}
+	return references
+}
+
+// documentReferences covers the user's own agents, skills and commands. A guide may as well be explaining names
+// as using them, and mcp__forge__tool_name or mcp__forge__get_ does so anywhere.
+func (f *finder) documentReferences(server *Server) []reference {
+	if len(f.rivals(server)) > 0 {
+		return nil
+	}
+	var references []reference
+	for _, use := range f.Uses(server) {
+		document := use.Document
+		if document.Kind == workspace.Guide || document.Foreign || document.Defines(server.Name) {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(use.Unlisted)) {
+			if slices.Contains(plain.Words(name), "tool") || strings.HasSuffix(name, "_") {
+				continue
+			}
+			matches := func(tool string) bool { return workspace.ClaudeName(tool) == workspace.ClaudeName(name) }
+			references = append(references, reference{server, string(document.Kind), document.File.Path, name, use.Unlisted[name], matches})
+		}
+	}
+	return references
 }
 
 // hasUnseenNamesake reports whether the options leave out another server of this name, whose rules look like its own.
 func (f *finder) hasUnseenNamesake(server *Server) bool {
 	options := f.audit.options
-	if len(options.Command) > 0 {
-		return true
-	}
-	return slices.ContainsFunc(f.Workspace.Namesakes(workspace.ClaudeName(server.Source.RuleName)), func(other *workspace.Server) bool {
-		audited := options.Selects(other) && len(options.Configs) == 0 && (len(options.Clients) == 0 || slices.Contains(options.Clients, other.Client.ID))
-		return !audited && catalog.Key(other.Launch) != catalog.Key(server.Source.Launch)
+	return len(options.Command) > 0 || slices.ContainsFunc(f.rivals(server), func(other *workspace.Server) bool {
+		return !options.Selects(other) || !slices.Contains(f.Workspace.Servers, other)
 	})
 }
 
-// callableNames lists every tool that the server has, filtered out or not, and the proxy's own.
-func callableNames(server *Server) []string {
-	names := make([]string, 0, len(server.Catalog.Tools)+3)
-	for _, tool := range server.Catalog.Tools {
-		names = append(names, tool.Name)
-	}
-	return append(names, surface.SearchTools, surface.UseTool, surface.ReadTool)
+// rivals returns the entries, in any client, that are spelled like server and launch something else.
+func (f *finder) rivals(server *Server) []*workspace.Server {
+	own := server.Source
+	return slices.DeleteFunc(slices.Clone(f.Workspace.Namesakes(workspace.ClaudeName(own.RuleName))), func(other *workspace.Server) bool {
+		return other.File == own.File && slices.Equal(other.Keys, own.Keys) || other.Definition() == own.Definition()
+	})
 }
 
-func (f *finder) staleReference(server *Server, tool, holder string, at mention) {
+// toolNames lists every tool that the server has, filtered out or not.
+func toolNames(server *Server) []string {
+	var names []string
+	if server.Catalog != nil {
+		for _, tool := range server.Catalog.Tools {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func (f *finder) staleReference(ref reference) {
 	fix := "Remove the name, unless the server has this tool in other set-ups."
-	if nearest := plain.Nearest(tool, callableNames(server)[:len(server.Catalog.Tools)]); nearest != "" {
+	if nearest := plain.Nearest(ref.tool, toolNames(ref.server)); nearest != "" {
 		fix = fmt.Sprintf("Did you mean %s? If not, remove the name.", label(nearest))
 	}
-	f.add(server, tool, Finding{
-		Rule: ruleStaleReference, Severity: Warning, File: at.file, Line: at.line, Fix: fix,
-		Message: fmt.Sprintf("%s lists no tool named %s, so this part of the %s has no effect.", label(server.Name), label(tool), holder),
+	f.add(ref.server, ref.tool, Finding{
+		Rule: ruleStaleReference, Severity: Warning, File: ref.file, Line: ref.line, Fix: fix,
+		Message: fmt.Sprintf("%s is named in this %s, but %s lists no such tool.", label(ref.tool), ref.holder, label(ref.server.Name)),
 	})
 }

@@ -39,9 +39,12 @@ func loadedTools(server *Server) map[string]Tool {
 }
 
 // migrateCommand wraps one server. A name that cannot be shown as it is stays out of it.
-func migrateCommand(server *Server, flags ...string) string {
+func (f *finder) migrateCommand(server *Server, flags ...string) string {
 	words := []string{launch.Program, "migrate"}
-	if label(server.Name) == server.Name {
+	for _, config := range f.audit.options.Configs {
+		words = append(words, "--config", plain.Word(config))
+	}
+	if label(server.Name) == server.Name && !strings.Contains(server.Name, "`") {
 		words = append(words, "--server", plain.Word(server.Name))
 	}
 	return "`" + strings.Join(append(words, flags...), " ") + "`"
@@ -60,7 +63,7 @@ func (f *finder) heavyServer(server *Server) {
 		Message: fmt.Sprintf("%s loads %s tokens for %s, %.1f%% of the window.", label(server.Name),
 			plain.Number(server.Loaded), plain.Count(len(server.Tools), "tool"), 100*float64(server.Loaded)/float64(f.Window)),
 	}
-	after, command := server.Lazy.Loaded, migrateCommand(server)
+	after, command := server.Lazy.Loaded, f.migrateCommand(server)
 	if after >= server.Loaded {
 		verdict := f.Decide(server, Choice{Remote: true, Mode: string(launch.ToolSearch)})
 		if verdict.Loaded >= server.Loaded {
@@ -69,9 +72,9 @@ func (f *finder) heavyServer(server *Server) {
 			f.add(server, "", finding)
 			return
 		}
-		after, command = verdict.Loaded, migrateCommand(server, "--mode", string(launch.ToolSearch))
+		after, command = verdict.Loaded, f.migrateCommand(server, "--mode", string(launch.ToolSearch))
 		if server.Source.Launch.Remote() {
-			command = migrateCommand(server, "--remote")
+			command = f.migrateCommand(server, "--remote")
 		}
 	}
 	finding.Tokens = server.Loaded - after
@@ -100,7 +103,7 @@ func (f *finder) toolFindings(server *Server) {
 		}
 		if min(tool.Tokens, tool.Listed) > heavyTool {
 			f.add(server, tool.Name, Finding{
-				Rule: ruleHeavyTool, Severity: Note, Tokens: tool.Listed, Fix: heavyToolFix(server, tool),
+				Rule: ruleHeavyTool, Severity: Note, Tokens: tool.Listed, Fix: f.heavyToolFix(server, tool),
 				Message: fmt.Sprintf("The definition of %s loads %s tokens.", toolOf(server, tool), plain.Number(tool.Listed)),
 			})
 		}
@@ -127,12 +130,12 @@ func (f *finder) droppedTool(server *Server, tool Tool) {
 	})
 }
 
-func heavyToolFix(server *Server, tool Tool) string {
+func (f *finder) heavyToolFix(server *Server, tool Tool) string {
 	switch {
 	case tool.Pinned != "":
-		return fmt.Sprintf("It is pinned (%s). Remove the pin if the tool can do without it.", plain.Line(tool.Pinned))
+		return fmt.Sprintf("Behind the proxy it stays listed (%s). Remove that pin if you can do without it.", plain.Line(tool.Pinned))
 	case server.Lazy.Loaded < server.Loaded:
-		return migrateCommand(server) + " hides it until the model searches for it."
+		return f.migrateCommand(server) + " hides it until the model searches for it."
 	case server.Source.Proxy != nil:
 		return "If you do not use it, add --exclude with its name to the proxy's arguments."
 	}

@@ -28,8 +28,8 @@ type Report struct {
 	Unreadable bool `json:"-"`
 
 	audit *audit
-	// byUsage holds the verdicts under the last Choice that had Usage set.
-	byUsage usageVerdicts
+	// byUsage holds the pins for the last Choice that had Usage set.
+	byUsage usagePins
 }
 
 // Figures are what something puts in a client's main context, in tokens.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
 
@@ -16,62 +17,81 @@ const (
 	rarestUsagePin = 10
 )
 
-type usageVerdicts struct {
-	choice   Choice
-	verdicts map[*Server]Verdict
+// usagePins are the tools picked under one choice, by their server's RuleName.
+type usagePins struct {
+	choice Choice
+	tools  map[string][]string
 }
 
 // usageVerdict is Decide under a choice with Usage set.
 func (r *Report) usageVerdict(server *Server, choice Choice) Verdict {
 	choice.Usage = false
-	if server.Calls == nil {
-		return r.Decide(server, choice)
+	verdict := r.Decide(server, choice)
+	if server.Calls == nil || verdict.Mode != string(launch.ToolSearch) {
+		return verdict
 	}
-	if r.byUsage.verdicts == nil || r.byUsage.choice != choice {
-		r.byUsage = usageVerdicts{choice, r.pinMostCalled(r.client(server.Source.Client), choice)}
+	if r.byUsage.tools == nil || r.byUsage.choice != choice {
+		r.byUsage = usagePins{choice, r.pickPins(r.client(server.Source.Client), choice)}
 	}
-	return r.byUsage.verdicts[server]
+	tools := r.byUsage.tools[server.Source.RuleName]
+	if len(tools) == 0 {
+		return verdict
+	}
+	verdict.Reason += "; pins what you call most: " + plain.Line(strings.Join(tools, ", "))
+	return r.withPins(server, verdict, tools...)
 }
 
-// pinMostCalled decides on all of a client's servers together, since their pins share its budget.
-func (r *Report) pinMostCalled(client *Client, choice Choice) map[*Server]Verdict {
+func (r *Report) withPins(server *Server, verdict Verdict, tools ...string) Verdict {
+	verdict.Pin = slices.Clone(verdict.Pin)
+	for _, tool := range tools {
+		verdict.Pin = append(verdict.Pin, launch.Literal(tool))
+	}
+	return r.settle(server, verdict)
+}
+
+// pickPins looks at all of a client's servers together, since their pins share its budget.
+func (r *Report) pickPins(client *Client, choice Choice) map[string][]string {
 	verdicts := map[*Server]Verdict{}
 	room := r.Budget - r.unselectedLoad(client)
-	var candidates []callee
+	var searchable []*Server
 	for _, server := range client.Servers {
 		verdicts[server] = r.Decide(server, choice)
 		room -= verdicts[server].Loaded
+		if verdicts[server].Mode == string(launch.ToolSearch) {
+			searchable = append(searchable, server)
+		}
+	}
+	picked := map[string][]string{}
+	for _, c := range mostCalled(searchable) {
+		before := verdicts[c.server]
+		after := r.withPins(c.server, before, c.tool.Name)
+		// A tool that is pinned already costs nothing more.
+		cost := after.Loaded - before.Loaded
+		if after.Mode == before.Mode && cost != 0 && cost <= room && r.withinServerBudget(c.server, after.Loaded) {
+			verdicts[c.server], room = after, room-cost
+			picked[c.server.Source.RuleName] = append(picked[c.server.Source.RuleName], c.tool.Name)
+		}
+	}
+	return picked
+}
+
+// mostCalled returns the daily tools. It owes nothing to what is pinned now, so a second migration picks the same.
+func mostCalled(servers []*Server) []callee {
+	var tools []callee
+	most := 0
+	for _, server := range servers {
 		for i, tool := range server.Tools {
-			if verdicts[server].Mode == string(launch.ToolSearch) && tool.Calls != nil && *tool.Calls > 0 && tool.Dropped == "" {
-				candidates = append(candidates, callee{server, &server.Tools[i]})
+			if *tool.Calls > 0 && tool.Dropped == "" {
+				tools, most = append(tools, callee{server, &server.Tools[i]}), max(most, *tool.Calls)
 			}
 		}
 	}
-	// The order owes nothing to the servers' present modes, so a second migration picks the same tools.
-	slices.SortFunc(candidates, func(a, b callee) int {
+	tools = slices.DeleteFunc(tools, func(c callee) bool { return *c.tool.Calls*rarestUsagePin < most })
+	slices.SortFunc(tools, func(a, b callee) int {
 		return cmp.Or(*b.tool.Calls-*a.tool.Calls, a.tool.Listed-b.tool.Listed,
 			cmp.Compare(a.server.Name, b.server.Name), cmp.Compare(a.tool.Name, b.tool.Name))
 	})
-	pinned := map[*Server][]string{}
-	for _, c := range candidates[:min(len(candidates), maxUsagePins)] {
-		if *c.tool.Calls*rarestUsagePin < *candidates[0].tool.Calls {
-			break
-		}
-		before := verdicts[c.server]
-		after := before
-		after.Pin = append(slices.Clone(before.Pin), launch.Literal(c.tool.Name))
-		after = r.settle(c.server, after)
-		if cost := after.Loaded - before.Loaded; after.Mode == before.Mode && cost > 0 && cost <= room && r.withinServerBudget(c.server, after.Loaded) {
-			verdicts[c.server], room = after, room-cost
-			pinned[c.server] = append(pinned[c.server], label(c.tool.Name))
-		}
-	}
-	for server, tools := range pinned {
-		verdict := verdicts[server]
-		verdict.Reason += "; pins what you call most: " + strings.Join(tools, ", ")
-		verdicts[server] = verdict
-	}
-	return verdicts
+	return tools[:min(len(tools), maxUsagePins)]
 }
 
 func (r *Report) withinServerBudget(server *Server, loaded int) bool {

@@ -34,7 +34,20 @@ type sarifDriver struct {
 }
 
 type sarifRule struct {
-	ID string `json:"id"`
+	ID          string `json:"id"`
+	Description struct {
+		Text string `json:"text"`
+	} `json:"shortDescription,omitzero"`
+}
+
+func newSARIFRule(id string) sarifRule {
+	described := sarifRule{ID: id}
+	for _, rule := range analyze.Rules() {
+		if rule.ID == id {
+			described.Description.Text = rule.Summary
+		}
+	}
+	return described
 }
 
 type sarifResult struct {
@@ -76,7 +89,7 @@ func SARIF(w io.Writer, findings []analyze.Finding, root string) error {
 	for _, finding := range findings {
 		if _, seen := ruleIndexes[finding.Rule]; !seen {
 			ruleIndexes[finding.Rule] = len(driver.Rules)
-			driver.Rules = append(driver.Rules, sarifRule{ID: finding.Rule})
+			driver.Rules = append(driver.Rules, newSARIFRule(finding.Rule))
 		}
 		result := newSARIFResult(finding, root)
 		result.RuleIndex = ruleIndexes[finding.Rule]

@@ -60,7 +60,8 @@ func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
 	hints := []string{"your", "xxx", "...", "***", "example", "changeme", "change-me", "replace", "placeholder", "insert", "here", "todo", "op://"}
 	shouted := strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == ""
-	return shouted || strings.ContainsAny(value, "<>{}[]") || value[0] == '$' || value[0] == '%' ||
+	pretended := strings.HasSuffix(lower, "dummy") || strings.HasSuffix(lower, "fake")
+	return shouted || pretended || strings.ContainsAny(value, "<>{}[]") || value[0] == '$' || value[0] == '%' ||
 		slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
 }
 

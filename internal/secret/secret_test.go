@@ -70,6 +70,7 @@ func TestLiteral(t *testing.T) {
 		{"Authorization", "Bearer ${env:TOKEN}", false},
 		{"API_KEY", "<your key>", false},
 		{"API_KEY", "your-api-key", false},
+		{"SLACK_BOT_TOKEN", "xoxb-dummy", false},
 		{"API_KEY", "SET_THIS_FIRST", false},
 		{"API_KEY", "dummy", false},
 		{"API_KEY", "", false},

@@ -17,6 +17,8 @@ type Use struct {
 	// Declared is true when mcp: names the server, and Named when anything else in the document uses it.
 	// With neither, the text names Tools only to forbid them: it needs their names, and not the server.
 	Declared, Named bool
+	// Unlisted holds the first line of each mcp__SERVER__TOOL whose TOOL is not among those given.
+	Unlisted map[string]int
 }
 
 // Needed reports whether the document needs the server.
@@ -143,8 +145,20 @@ func (f *useFinder) findQualified() {
 			})...)
 		default:
 			f.add(m)
+			f.uses[m.in].noteUnlisted(m)
 		}
 	}
+}
+
+// noteUnlisted does nothing for a nil use, which is that of a document from which the server is withheld.
+func (u *Use) noteUnlisted(m mention) {
+	if u == nil || u.Unlisted[m.tool] != 0 || forbids(m.before) {
+		return
+	}
+	if u.Unlisted == nil {
+		u.Unlisted = map[string]int{}
+	}
+	u.Unlisted[m.tool] = m.line
 }
 
 // findBare finds tools by their own names, and by the mcp_SERVER_TOOL of Cursor's rules and of Gemini.

@@ -17,8 +17,8 @@ function element(tag, { style = {}, on = {}, ...attributes }, ...children) {
   return node;
 }
 
-// withCode sets what stands between backticks as code.
-const withCode = (text) => text.split("`").map((piece, i) => (i % 2 ? element("code", {}, piece) : piece));
+// withCode sets our own commands as code. Any other backtick is text.
+const withCode = (text) => text.split(/`(mcpbudget [^`]*)`/).map((piece, i) => (i % 2 ? element("code", {}, piece) : piece));
 
 // offerChoices fills group with a button for each [label, choose] pair, and presses one.
 function offerChoices(group, choices, first = 0) {
@@ -48,7 +48,7 @@ function serverTile(tile, box) {
     const pointerenter = () => describe(`${summary} · ${part.name}: ${number(part.tokens)}`);
     return element("span", { class: "part", style: pixels(cell), on: { pointerenter } });
   });
-  const label = box.width > 40 && box.height > 20 &&
+  const label = box.width > Math.min(58, 12 + 7 * name.length) && box.height > 20 &&
     element("span", { class: "label" }, name, box.height > 44 && element("small", {}, number(tile.tokens)));
   return element("button", {
     class: "server",
@@ -136,9 +136,10 @@ function toggleDetails(button, server) {
   const open = body.rows.length === 1;
   button.setAttribute("aria-expanded", open);
   if (!open) return body.deleteRow(1);
-  const columns = [...body.rows[0].cells].filter((cell) => cell.offsetParent).length;
-  body.append(element("tr", { class: "details" },
-    element("td", { colspan: columns }, remark(server.place), server.tools.length > 0 && toolTable(server))));
+  // A narrow screen has no columns for these.
+  const facts = [server.place, server.mode, server.deferred !== null && `${number(server.deferred)} when deferred`];
+  body.append(element("tr", { class: "details" }, element("td", { colspan: body.rows[0].cells.length },
+    remark(facts.filter(Boolean).join(" · ")), server.tools.length > 0 && toolTable(server))));
 }
 
 function reveal(index) {
@@ -156,7 +157,7 @@ function showServers({ servers }) {
       id: `server-${indexes.get(server)}`,
       "aria-expanded": false,
       on: { click: (event) => toggleDetails(event.currentTarget, server) },
-    }, element("span", { class: "swatch", style: { "--hue": hue(indexes.get(server)) } }), server.name),
+    }, element("span", { class: "swatch", style: { "--hue": hue(indexes.get(server)) } }), element("span", {}, server.name)),
     remark(server.remark, server.failed ? "error" : ""),
   ];
   const share = (server) => server.loaded === null ? "–" : [
@@ -217,12 +218,12 @@ function showFindings() {
 
 function showClient(client) {
   state.client = client;
-  const least = client.complete ? "" : "at least ";
-  byId("headline").textContent = `MCP servers load ${least}${percent(client.loaded)} of ${client.title}’s context window`;
+  const verb = client.views[0].deferred === null ? "take" : "can take";
+  byId("headline").textContent = `MCP servers ${verb} ${percent(client.loaded)} of ${client.title}’s context window`;
   byId("advice").replaceChildren(element("span", {},
     `${count(client.loaded, "token")} of ${number(report.window)} when nothing is deferred. `,
     client.lazy < client.loaded && withCode(`\`mcpbudget migrate\` brings that to ${percent(client.lazy)}. `),
-    !client.complete && "Some servers could not be measured."));
+    !client.complete && "The total is incomplete: it lacks what could not be read or measured."));
   showViews(client);
   showServers(client);
   showUsage(client.usage);
