@@ -57,6 +57,10 @@ func (r *Report) pickPins(client *Client, choice Choice) map[string][]string {
 	for _, server := range client.Servers {
 		verdicts[server] = r.Decide(server, choice)
 		room -= verdicts[server].Loaded
+		if server.Mode == string(launch.Hub) && server.Status == Measured {
+			// A pin takes a server out of its hub, so the first one also pays for meta-tools of its own.
+			verdicts[server] = Verdict{Mode: string(launch.ToolSearch)}
+		}
 		if verdicts[server].Mode == string(launch.ToolSearch) {
 			searchable = append(searchable, server)
 		}

@@ -35,12 +35,14 @@ func newMigrateCmd() *cobra.Command {
 	flags.BoolVar(&options.Skills, "skills", false, "write mcp: into skills as well as agents")
 	flags.BoolVar(&options.UsageTable, "usage-table", false, "keep a table of the lazy servers in CLAUDE.md or AGENTS.md")
 	flags.StringVar(&options.Command, "command", "", "the `path` of mcpbudget to write into entries")
+	bindUsage(cmd, &selected, "pin the tools that you call most in Claude Code, as far as the budget allows")
 	complete(cmd, "mode", "tool-search", "passthrough")
 	carryOut := bindPlan(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("threshold") {
 			options.Threshold = threshold
 		}
+		options.Usage = selected.Usage
 		options.Executable, _ = os.Executable()
 		if err := options.Check(); err != nil {
 			return err
