@@ -61,8 +61,7 @@ func (r *Report) Decide(server *Server, choice Choice) Verdict {
 	if reason := obstacle(server); reason != "" {
 		return leave(reason)
 	}
-	lazy := cmp.Or(r.Settings.Servers[server.Name].Lazy, source.Entry.Lazy)
-	threshold := *cmp.Or(choice.Threshold, &r.Settings.Threshold)
+	lazy, threshold := r.laziness(server, choice)
 	wrapped, heavy := source.Proxy != nil, server.Tokens > threshold
 	var reason string
 	switch {
@@ -88,6 +87,17 @@ func (r *Report) Decide(server *Server, choice Choice) Verdict {
 	}
 	verdict := Verdict{Mode: string(r.modeFor(server, choice, heavy || lazy != nil)), Reason: reason, Pin: r.pinsFor(server)}
 	return r.settle(server, verdict)
+}
+
+// laziness returns a server's "lazy" mark, if it has one, and the threshold.
+func (r *Report) laziness(server *Server, choice Choice) (lazy *bool, threshold int) {
+	return cmp.Or(r.Settings.Servers[server.Name].Lazy, server.Source.Entry.Lazy), *cmp.Or(choice.Threshold, &r.Settings.Threshold)
+}
+
+// Heavy reports whether a server is marked "lazy": true, or is unmarked and over the threshold.
+func (r *Report) Heavy(server *Server, choice Choice) bool {
+	lazy, threshold := r.laziness(server, choice)
+	return *cmp.Or(lazy, new(server.Tokens > threshold))
 }
 
 // obstacle says why an entry cannot be wrapped, whatever its weight.

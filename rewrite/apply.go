@@ -211,7 +211,11 @@ func (f *file) store(content []byte, unchanged func() error) error {
 		if err := unchanged(); err != nil {
 			return err
 		}
-		return os.Remove(f.realPath)
+		err := os.Remove(f.realPath)
+		if f.ownsFolder {
+			_ = os.Remove(filepath.Dir(f.realPath)) // It fails, as it should, while the folder holds anything.
+		}
+		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(f.realPath), 0o777); err != nil {
 		return err

@@ -89,17 +89,24 @@ func readBackup(path string) *backup {
 
 // migrations lists the backups that migrations made of the file, newest first.
 func (f *file) migrations() []*backup {
-	if f.backups != nil || userdir.State() == "" {
-		return f.backups
-	}
-	f.backups = []*backup{}
-	for _, number := range backupNumbers(f.realPath) {
-		b := readBackup((&backup{Path: f.realPath, number: number}).stored(".json"))
-		if b != nil && b.Path == f.realPath && b.Command == migrateCommand {
-			b.number, f.backups = number, append(f.backups, b)
-		}
+	if f.backups == nil {
+		f.backups = slices.DeleteFunc(historyOf(f.realPath), func(b *backup) bool { return b.Command != migrateCommand })
 	}
 	return f.backups
+}
+
+// historyOf lists the readable backups of a file, newest first.
+func historyOf(realPath string) []*backup {
+	history := []*backup{}
+	if userdir.State() == "" {
+		return history
+	}
+	for _, number := range backupNumbers(realPath) {
+		if b := readBackup((&backup{Path: realPath, number: number}).stored(".json")); b != nil && b.Path == realPath {
+			b.number, history = number, append(history, b)
+		}
+	}
+	return history
 }
 
 // migratedFiles lists the real path of every file that has a backup.

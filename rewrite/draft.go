@@ -57,6 +57,8 @@ type file struct {
 	interim []byte
 	// modelPath is the file whose mode and owner a new file takes.
 	modelPath string
+	// ownsFolder is true when removing the file also removes its folder, if that leaves it empty.
+	ownsFolder bool
 	// clientLock is the lock that the client takes to write the file.
 	clientLock string
 	// summary is shown in place of a text file's diff.
@@ -116,10 +118,17 @@ type draft struct {
 	byPath    map[string]*file
 	maps      []*serverMap
 	mapsByID  map[entryID]*serverMap
+	// guides are the files that have a usage table, or are to get one.
+	guides []*file
+	// ignored remembers the answers of gitIgnores.
+	ignored map[string]bool
 }
 
 func newDraft(command string, ws *workspace.Workspace) *draft {
-	return &draft{plan: newPlan(command), workspace: ws, byPath: map[string]*file{}, mapsByID: map[entryID]*serverMap{}}
+	return &draft{
+		plan: newPlan(command), workspace: ws,
+		byPath: map[string]*file{}, mapsByID: map[entryID]*serverMap{}, ignored: map[string]bool{},
+	}
 }
 
 // file returns the draft's version of a file that the workspace read.

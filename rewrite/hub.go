@@ -151,7 +151,7 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 			servers.servers.Rename(name, fresh)
 		}
 		name = fresh
-		if servers.scope == workspace.Project && slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ID == "claude-code" }) {
+		if servers.scope == workspace.Project && slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ID == claudeCode }) {
 			servers.config.next = append(servers.config.next, fmt.Sprintf("Approve the project's new server %q when Claude Code asks.", name))
 		}
 	}

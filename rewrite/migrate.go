@@ -67,6 +67,9 @@ func Migrate(report *analyze.Report, options Options) (*Plan, error) {
 		}
 		// Each further round holds back at least one more entry.
 		if !m.again {
+			if err := m.writeUsageTables(after); err != nil {
+				return nil, err
+			}
 			m.describe(after)
 			return m.plan, m.keepLockTrue()
 		}
@@ -97,7 +100,7 @@ func (m *migration) build(readers map[entryID][]*workspace.Server) (*analyze.Rep
 	for _, e := range m.entries {
 		m.decide(e)
 	}
-	// Isolation goes here: it sets the goals that are launch.Isolated.
+	m.chooseIsolated()
 	m.chooseHubs()
 	for _, e := range m.entries {
 		if err := m.place(e); err != nil {
@@ -109,7 +112,10 @@ func (m *migration) build(readers map[entryID][]*workspace.Server) (*analyze.Rep
 	if m.again {
 		return nil, nil
 	}
-	// Agents, skills and guides are edited here, with setText.
+	m.declareServers()
+	if err := m.compileIsolated(); err != nil || m.again {
+		return nil, err
+	}
 	m.settleLazyFiles()
 	if err := m.finish(); err != nil || len(m.plan.Changes) == 0 {
 		return m.report, err
@@ -159,6 +165,8 @@ type entry struct {
 	pins      []string
 	reason    string
 	heldBack  bool
+	// holders are the agents and the forking skills that have it to themselves, if it is to be isolated.
+	holders []*workspace.Document
 }
 
 func isLazy(mode launch.Mode) bool { return mode == launch.Hub || mode == launch.Isolated }
@@ -232,9 +240,6 @@ func (m *migration) decide(e *entry) {
 		case reader.Unhideable != "" && e.goal == launch.ToolSearch:
 			e.goal, e.reason = launch.Passthrough, e.reason+", but in "+reader.Client.Title+", "+reader.Unhideable
 		}
-	}
-	if e.now == launch.Isolated {
-		e.goal, e.reason = "", "already isolated"
 	}
 }
 

@@ -23,7 +23,7 @@ func Revert(options analyze.Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reversal{draft: newDraft(revertCommand, ws), options: options}
+	r := &reversal{draft: newDraft(revertCommand, ws), options: options, uses: map[*workspace.Server][]workspace.Use{}}
 	r.noteUnreadable(options)
 	for _, server := range ws.Servers {
 		if options.Selects(server) && server.Scope != workspace.Plugin && server.Scope != workspace.Managed {
@@ -39,9 +39,11 @@ func Revert(options analyze.Options) (*Plan, error) {
 			r.plan.problem(servers.config.path, 0, err.Error())
 		}
 	}
-	// Agents, skills and guides are undone here, with rewind and setText.
 	r.settleLazyFiles()
 	if err := r.finish(); err != nil {
+		return nil, err
+	}
+	if err := r.restoreDocuments(); err != nil {
 		return nil, err
 	}
 	r.describe()
@@ -52,6 +54,8 @@ func Revert(options analyze.Options) (*Plan, error) {
 type reversal struct {
 	*draft
 	options analyze.Options
+	// uses remembers the answers of usesOf.
+	uses map[*workspace.Server][]workspace.Use
 }
 
 func (r *reversal) selects(name string) bool {
@@ -61,7 +65,7 @@ func (r *reversal) selects(name string) bool {
 // findOtherProjects looks at the local servers that Claude Code keeps for other folders.
 // They are reverted only when their file is named.
 func (r *reversal) findOtherProjects() {
-	client, _ := workspace.ClientByID("claude-code")
+	client, _ := workspace.ClientByID(claudeCode)
 	for _, path := range r.workspace.Searched {
 		source, _ := r.workspace.ReadFile(path)
 		if source == nil || !isClaudeState(path) || r.options.Scope == "project" || !bytes.Contains(source.Source, []byte(`"proxy"`)) {

@@ -30,8 +30,14 @@ func (d *Doc) Insert(offset int, lines ...string) *Doc {
 	return d.splice(offset, offset, d.lines("", lines...))
 }
 
-// Replace puts text, which is whole lines with their endings or nothing, in the place of a field or a comment.
-func (d *Doc) Replace(field Field, text string) *Doc { return d.splice(field.Start, field.End, text) }
+// Replace puts the lines of text, if any, in the place of a field or a comment.
+func (d *Doc) Replace(field Field, text string) *Doc {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return d.splice(field.Start, field.End, d.lines("", lines...))
+}
 
 // Comment finds the unindented comment that starts with prefix, and returns the rest of its line.
 func (d *Doc) Comment(prefix string) (comment Field, rest string, ok bool) {
@@ -60,7 +66,7 @@ func Inline(text string) Item { return Item{text, []string{text}} }
 // Append adds an item to the end of a List, or a "key: value" to the end of a Map, in the style of its neighbours.
 // A top-level field that is Empty becomes a block list.
 func (d *Doc) Append(collection Value, item Item) *Doc {
-	if collection.flow {
+	if collection.Flow {
 		if len(collection.Items) == 0 {
 			return d.splice(collection.start+1, collection.start+1, item.Flow)
 		}
@@ -89,7 +95,7 @@ func (d *Doc) Append(collection Value, item Item) *Doc {
 func (d *Doc) Remove(list Value, index int) *Doc {
 	item := list.Items[index]
 	switch {
-	case !list.flow:
+	case !list.Flow:
 		dash := strings.LastIndexByte(d.Source[:item.start], '-')
 		return d.splice(d.lineStart(dash), d.lineEnd(item.end), "")
 	case index > 0:
@@ -103,7 +109,7 @@ func (d *Doc) Remove(list Value, index int) *Doc {
 	return d.splice(item.start, item.end, "")
 }
 
-// Set replaces a value that is Empty or a Scalar with text, which is one line.
+// Set replaces a value that is Empty, a Scalar or in brackets with text, which is one line.
 func (d *Doc) Set(value Value, text string) *Doc {
 	if d.Source[value.start-1] == ':' {
 		text = " " + text

@@ -34,9 +34,9 @@ type Value struct {
 	Text  string
 	Items []Value
 	Line  int
+	// Flow is true for a collection in brackets.
+	Flow bool
 
-	// flow is true for a collection in brackets.
-	flow bool
 	// keyStart is where Key is written, and start and end enclose the value.
 	keyStart, start, end int
 }
@@ -138,7 +138,7 @@ func (r *fieldReader) locate(node *yaml.Node) int {
 }
 
 func (r *fieldReader) convert(node *yaml.Node) Value {
-	value := Value{Line: r.field.Line + node.Line - 1, flow: node.Style&yaml.FlowStyle != 0, start: r.locate(node)}
+	value := Value{Line: r.field.Line + node.Line - 1, Flow: node.Style&yaml.FlowStyle != 0, start: r.locate(node)}
 	r.inexact = r.inexact || node.Kind == yaml.AliasNode || node.Anchor != "" || node.Style&yaml.TaggedStyle != 0
 	switch node.Kind {
 	case yaml.SequenceNode:
@@ -196,7 +196,7 @@ func (r *fieldReader) collectionEnd(v Value) int {
 		end = v.Items[len(v.Items)-1].end
 	}
 	// A pair such as the one in [a: b] is a flow mapping with no brackets of its own.
-	if !v.flow || v.Kind == Map && len(v.Items) > 0 && v.Items[0].keyStart == v.start {
+	if !v.Flow || v.Kind == Map && len(v.Items) > 0 && v.Items[0].keyStart == v.start {
 		return end
 	}
 	inComment := false
