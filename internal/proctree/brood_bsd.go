@@ -27,8 +27,8 @@ func newBrood() *brood { return &brood{census: time.NewTicker(censusEvery)} }
 
 func (b *brood) censusDue() <-chan time.Time { return b.census.C }
 
-// groups takes a census and returns the process groups to signal next.
-func (b *brood) groups() []int {
+// members takes a census and returns the processes to signal next.
+func (b *brood) members() []int {
 	self := os.Getpid()
 	var members []int
 	pids, _ := process.Pids()
@@ -43,7 +43,7 @@ func (b *brood) groups() []int {
 	for _, pid := range slices.Concat(members, descendants(childLister(), append(members, self)...)) {
 		b.born[pid] = birthOf(pid)
 	}
-	return groupsOf(slices.Collect(maps.Keys(b.born)))
+	return slices.Collect(maps.Keys(b.born))
 }
 
 func birthOf(pid int) int64 {
@@ -59,6 +59,6 @@ func isLive(pid int) bool {
 	return err == nil
 }
 
-func serverAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+func serverAttributes() *syscall.SysProcAttr { return nil }
 
 func ownExecutable() (string, error) { return os.Executable() }

@@ -19,11 +19,11 @@ func newBrood() *brood {
 
 func (*brood) censusDue() <-chan time.Time { return nil }
 
-// groups returns the process groups to signal next.
-func (*brood) groups() []int { return groupsOf(childLister()(os.Getpid())) }
+// members returns the processes to signal next.
+func (*brood) members() []int { return childLister()(os.Getpid()) }
 
 func serverAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }
 
 // ownExecutable still works after an upgrade has replaced the file.

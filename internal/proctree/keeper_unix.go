@@ -21,13 +21,12 @@ const shell = "/bin/sh"
 // A keeper is our end of a supervisor.
 //
 // The orders are the program to run, then perhaps one byte for a patient stop. Their end, which our death
-// also brings, is a hurried stop. The reports are two lines: the server's id or why it did not start, and how it ended.
+// also brings, is a hurried stop. The reports are two lines: that the server has started or why not, and how it ended.
 type keeper struct {
 	supervisor *exec.Cmd
 	orders     *os.File
 	reportPipe *os.File
 	reports    *bufio.Scanner
-	server     int
 }
 
 func startKeeper(program program, stdio []*os.File) (*keeper, error) {
@@ -43,8 +42,7 @@ func startKeeper(program program, stdio []*os.File) (*keeper, error) {
 	}
 	_, _ = io.WriteString(k.orders, program.encode()) // A failure shows as a missing report.
 	k.reports.Scan()
-	report := k.reports.Text()
-	if k.server, err = strconv.Atoi(report); err != nil {
+	if report := k.reports.Text(); report != started {
 		closeAll(k.orders, k.reportPipe)
 		if err := k.supervisor.Wait(); err != nil {
 			return nil, fmt.Errorf("its supervisor failed: %w", err)
@@ -84,8 +82,8 @@ func startSupervisor(stdio []*os.File) (*keeper, error) {
 func (k *keeper) wait() string {
 	defer closeAll(k.orders, k.reportPipe)
 	if !k.reports.Scan() {
-		// Someone killed the supervisor. It never reaped the server, so the id was ours a moment ago.
-		_ = syscall.Kill(-k.server, syscall.SIGKILL)
+		// Someone killed the supervisor. Until we reap it, its id and so its group are still ours.
+		_ = syscall.Kill(-k.supervisor.Process.Pid, syscall.SIGKILL)
 		return fmt.Sprintf("its supervisor ended: %v", k.supervisor.Wait())
 	}
 	status := k.reports.Text()

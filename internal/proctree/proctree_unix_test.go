@@ -32,6 +32,9 @@ func TestMain(m *testing.M) {
 		if err == nil {
 			_, _ = io.Copy(os.Stdout, tree.Stdout)
 		}
+	case "session":
+		_, err := syscall.Setsid()
+		fmt.Print(err)
 	case "ancestors":
 		fmt.Printf("%q", Ancestors()[0])
 	default:
@@ -207,6 +210,13 @@ func TestServerInheritsOnlyWhatItIsGiven(t *testing.T) {
 	}
 	if got := outputOf(t, script(`for fd in 3 4 5 6 7; do test -e /dev/fd/$fd && echo $fd; done`)); got != "" {
 		t.Errorf("open descriptors %q", got)
+	}
+}
+
+func TestServerCanStartASession(t *testing.T) {
+	t.Parallel()
+	if got := outputOf(t, roleSpec("session")); got != "<nil>" {
+		t.Errorf("setsid: %s", got)
 	}
 }
 

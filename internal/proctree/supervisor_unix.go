@@ -17,6 +17,9 @@ import (
 // supervisorName, as a whole command line, makes any program that links this package a supervisor.
 const supervisorName = launch.Program + ": supervisor"
 
+// started is the first report of a supervisor whose server is running.
+const started = "started"
+
 // The descriptors that a supervisor inherits. The standard three are left to other packages' initialisation.
 const (
 	ordersFD = 3 + iota
@@ -42,13 +45,16 @@ func init() {
 
 // A supervisor is the parent of one server. One goroutine both reaps and signals, so an id that it
 // signals cannot have passed to another process.
+//
+// The server shares the supervisor's process group. As the leader of its own it could not call setsid,
+// which it can under a client.
 type supervisor struct {
 	server int
 	status string // how the server ended, once it has
 	brood  *brood
 
-	askAt, forceAt time.Time // zero until a stop begins
-	asked          map[int]bool
+	askAt, forceAt time.Time    // zero until a stop begins
+	asked          map[int]bool // the groups that have had SIGTERM
 }
 
 func supervise() {
@@ -67,7 +73,7 @@ func supervise() {
 		fmt.Fprintln(reports, err)
 		return
 	}
-	fmt.Fprintln(reports, s.server)
+	fmt.Fprintln(reports, started)
 	s.run(readStops(orders), childEnded, interrupted)
 	fmt.Fprintln(reports, s.status)
 }
@@ -118,13 +124,15 @@ func (s *supervisor) run(stops <-chan pace, childEnded, interrupted <-chan os.Si
 		case pace := <-stops:
 			s.stopBy(pace)
 		case <-interrupted:
-			s.stopBy(pace{force: hurriedPace.force})
+			if !s.asked[os.Getpid()] { // Otherwise it is our own signal, come back.
+				s.stopBy(pace{force: hurriedPace.force})
+			}
 		case <-s.brood.censusDue():
-			s.brood.groups()
+			s.brood.members()
 		case <-childEnded:
 		case <-sweep:
 		}
-		if hasChildren := s.reap(); !hasChildren && len(s.brood.groups()) == 0 {
+		if hasChildren := s.reap(); !hasChildren && len(s.brood.members()) == 0 {
 			return
 		}
 		if s.stopping() {
@@ -168,32 +176,27 @@ func (s *supervisor) reap() bool {
 	}
 }
 
+// signal reaches descendants through their process groups. A group cannot span sessions, and every
+// session that a descendant can be in began with us or below us, so these groups hold no stranger.
 func (s *supervisor) signal() {
 	now := time.Now()
 	if now.Before(s.askAt) {
 		return
 	}
-	for _, group := range s.brood.groups() {
-		switch {
-		case !now.Before(s.forceAt):
+	for _, pid := range s.brood.members() {
+		switch group, err := syscall.Getpgid(pid); {
+		case err != nil || group <= 1:
+		case now.Before(s.forceAt):
+			if !s.asked[group] {
+				s.asked[group] = true
+				_ = syscall.Kill(-group, syscall.SIGTERM)
+			}
+		case group == os.Getpid():
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		default:
 			_ = syscall.Kill(-group, syscall.SIGKILL)
-		case !s.asked[group]:
-			s.asked[group] = true
-			_ = syscall.Kill(-group, syscall.SIGTERM)
 		}
 	}
-}
-
-// groupsOf returns the process groups of some of our descendants. A group cannot span sessions, and every
-// session that a descendant can be in began with us or below us, so these groups hold no stranger.
-func groupsOf(pids []int) []int {
-	var groups []int
-	for _, pid := range pids {
-		if group, err := syscall.Getpgid(pid); err == nil && group > 1 && group != os.Getpid() {
-			groups = append(groups, group)
-		}
-	}
-	return groups
 }
 
 func describe(status syscall.WaitStatus) string {

@@ -61,12 +61,15 @@ func (e *exchange) run(ctx context.Context) (wire.Message, error) {
 		unlink()
 		time.AfterFunc(lingerAfterAnswer, abandon)
 	}()
-	if err := connection.Write(stream, outgoing); err != nil || !isCall(e.message) {
-		return wire.Message{}, e.remote.endpoint.reason(err)
+	var response wire.Message
+	if err = connection.Write(stream, outgoing); err == nil && isCall(e.message) {
+		response, err = e.await(stream, connection)
 	}
-	response, err := e.await(stream, connection)
 	if err != nil {
 		abandon()
+		if ctx.Err() != nil {
+			return wire.Message{}, context.Cause(ctx)
+		}
 	}
 	return response, e.remote.endpoint.reason(err)
 }
