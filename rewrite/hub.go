@@ -73,6 +73,9 @@ func (m *migration) obstacleToMoving(e *entry) string {
 		}
 	}
 	source := e.lead.Source
+	if servers := m.mapOf(source); servers.open() == nil && startupTimeout(servers.servers.Get(source.Name)) > m.report.Settings.StartupTimeout {
+		return "it is allowed longer to start than the others"
+	}
 	if proxy := source.Proxy; proxy != nil {
 		ownFilter := source.Include == nil && proxy.Include != nil || source.Exclude == nil && proxy.Exclude != nil
 		if ownFilter || proxy.IdleTimeout != 0 || proxy.StartupTimeout != 0 {
@@ -86,7 +89,8 @@ func (m *migration) obstacleToMoving(e *entry) string {
 func (m *migration) obstacleToHub(e *entry) string {
 	for _, row := range e.audited {
 		for _, rule := range m.workspace.RulesFor(row.Source) {
-			if concerns(rule, row) {
+			// The entry's own filter moves with it.
+			if ownFilter := rule.Effect == workspace.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && concerns(rule, row) {
 				return fmt.Sprintf("a rule names it (%s, %s)", rule.Effect, cmp.Or(filepath.Base(rule.File), "command line"))
 			}
 		}

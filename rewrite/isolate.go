@@ -139,7 +139,7 @@ func (m *migration) obstacleToHolding(holder *workspace.Document, server *worksp
 		return "its mcpServers: is not a list"
 	case items.Flow && !holder.Front.Strict():
 		return "Claude Code ignores an mcpServers: in brackets when the frontmatter is not strict YAML"
-	case slices.ContainsFunc(metaTools, func(tool string) bool { return slices.Contains(holder.AccessTo(server).Tools, tool) }):
+	case slices.ContainsFunc(launch.MetaTools(), func(tool string) bool { return slices.Contains(holder.AccessTo(server).Tools, tool) }):
 		return "its tools: names the proxy's own tools"
 	}
 	return ""

@@ -321,16 +321,13 @@ func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) erro
 	}
 	proxy.Name, proxy.Pin = source.Name, appendNew(slices.Clone(proxy.Pin), e.pins...)
 	proxy.Mode = m.modeFlag(proxy, source.Name, e.goal)
-	include, exclude := def.filters(source.Include, source.Exclude, current)
-	if def.Get(def.in.format.IncludeKey) != nil {
-		proxy.Include = include
-	} else if source.Include != nil && e.goal == launch.ToolSearch {
-		return errors.New("a tool filter in another file would hide the meta-tools")
+	if source.Include != nil {
+		proxy.Include = source.Include
 	}
-	if def.in.format.ExcludeKey != "" {
-		proxy.Exclude = exclude
+	if source.Format.ExcludeKey != "" {
+		proxy.Exclude = source.Exclude
 	}
-	if allowed := def.startupTimeout(); allowed > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
+	if allowed := startupTimeout(def.Node); allowed > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
 		proxy.StartupTimeout = allowed
 	}
 	var err error

@@ -152,6 +152,14 @@ func TestURLEntries(t *testing.T) {
 				`"env": {"MCPBUDGET_HEADER_AUTHORIZATION": "Bearer ${TOKEN}", "MCPBUDGET_HEADER_X_Y": "1", "MCPBUDGET_HEADER_X_Y_": "2"}}`,
 		},
 		{
+			"home/.gemini/settings.json", `{"httpUrl": "https://example.invalid/mcp"}`,
+			`{"command": "mcpbudget", "args": ["proxy", "--name", "r", "--url", "https://example.invalid/mcp", "--transport", "http"]}`,
+		},
+		{
+			"home/.codeium/windsurf/mcp_config.json", `{"serverUrl": "https://example.invalid/mcp"}`,
+			`{"command": "mcpbudget", "args": ["proxy", "--name", "r", "--url", "https://example.invalid/mcp"]}`,
+		},
+		{
 			userCursor, `{"url": "https://example.invalid/mcp?key=abc"}`,
 			`{"command": "mcpbudget", "args": ["proxy", "--name", "r", "--url-env", "MCPBUDGET_URL"], "env": {"MCPBUDGET_URL": "https://example.invalid/mcp?key=abc"}}`,
 		},

@@ -54,8 +54,8 @@ func (e definition) wrapRemote(command string, proxy launch.Proxy) error {
 		nodes[slices.Index(texts, "--url")+1] = address
 	}
 	args.Prepend(nodes...)
-	if e.Get("type") != nil {
-		e.Replace("type", e.String("stdio"))
+	if e.Get(e.in.format.TypeKey) != nil {
+		e.Replace(e.in.format.TypeKey, e.String("stdio"))
 	}
 	return nil
 }
@@ -65,7 +65,7 @@ func (e definition) checkRemote() error {
 	format := e.in.format
 	urlKey := urlKeyIn(e.Node, format)
 	for _, key := range e.Keys() {
-		if key != urlKey && key != format.HeadersKey && (slices.Contains(format.SignInKeys, key) || affectsConnection(key)) {
+		if key != urlKey && key != format.HeadersKey && key != format.TypeKey && (slices.Contains(format.SignInKeys, key) || affectsConnection(key)) {
 			return fmt.Errorf("the proxy cannot carry its %q", key)
 		}
 	}
@@ -88,7 +88,7 @@ func (e definition) checkRemote() error {
 
 // affectsConnection errs on the side of yes, for keys that clients have yet to add.
 func affectsConnection(key string) bool {
-	words := []string{"auth", "header", "token", "scopes", "target", "url", "transport", "env", "command", "args", "cwd", "sandbox", "cert"}
+	words := []string{"auth", "header", "token", "scopes", "target", "url", "transport", "type", "env", "command", "args", "cwd", "sandbox", "cert"}
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(key), word) })
 }
 
@@ -133,11 +133,11 @@ func (e definition) unwrapRemote(proxy launch.Proxy) error {
 	e.Delete("args")
 	switch {
 	case kind == "":
-		e.Delete("type")
-	case e.Get("type") == nil:
-		e.Add(e.Index(urlKey), "type", jsondoc.String(kind))
+		e.Delete(e.in.format.TypeKey)
+	case e.Get(e.in.format.TypeKey) == nil:
+		e.Add(e.Index(urlKey), e.in.format.TypeKey, jsondoc.String(kind))
 	default:
-		e.Replace("type", e.String(kind))
+		e.Replace(e.in.format.TypeKey, e.String(kind))
 	}
 	e.restoreHeaders(headers, proxy.URLEnv)
 	return nil
@@ -146,8 +146,8 @@ func (e definition) unwrapRemote(proxy launch.Proxy) error {
 // remoteForm returns the key for the URL and the type, or "" for none, that give a transport.
 func (e definition) remoteForm(transport launch.Transport) (urlKey, kind string) {
 	format, original := e.in.format, e.in.original(e.name)
-	urlKey, kind = urlKeyIn(original, format), original.Get("type").Text()
-	typed := e.Get("type") != nil
+	urlKey, kind = urlKeyIn(original, format), original.Get(e.in.format.TypeKey).Text()
+	typed := e.Get(e.in.format.TypeKey) != nil
 	if urlKey != "" && typed == (kind != "") && (!typed || strings.Contains(strings.ToLower(kind), string(transport))) {
 		return urlKey, kind
 	}

@@ -1,55 +1,35 @@
 package rewrite
 
 import (
-	"maps"
-	"regexp"
-	"slices"
+	"fmt"
 	"strings"
-	"sync"
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/rewrite/internal/splice"
 )
 
-// reference matches ${env:NAME}, ${NAME}, ${NAME:-DEFAULT} and $NAME.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(env:)?([A-Za-z_]\w*)(?::-[^}]*)?\}|\$([A-Za-z_]\w*)`)
-})
+// editorReference is how the editors refer to a variable. They do not promise to pass their environment on.
+// The other clients either do, or a server that needs more than they pass cannot move.
+const editorReference = "${env:%s}"
 
-// passVariables has a client that cuts its servers' environment give the hub the variables that its members use.
-// The hub cuts it again for each of them, by the same rules.
+// passVariables has the client give the hub the variables that its members' entries refer to.
 func (hub definition) passVariables(members []string) {
-	format, moved := hub.in.format, hub.in.moved()
-	if format.PassKey != "" {
-		names := hub.Get(format.PassKey).Strings()
-		for _, member := range members {
-			names = appendNew(names, moved.Get(member, format.PassKey).Strings()...)
-			for _, key := range format.SignInKeys {
-				if strings.Contains(key, "env") {
-					names = appendNew(names, textsIn(moved.Get(member, key))...)
-				}
-			}
-		}
-		setList(hub.Node, format.PassKey, names)
-	}
-	if format.Reference == "" || format.PassesAll {
+	if hub.in.format.Reference != editorReference {
 		return
 	}
-	references := map[string]string{}
+	opening, closing, _ := strings.Cut(editorReference, "%s")
+	moved := hub.in.moved().Members()
 	for _, member := range members {
-		for _, text := range textsIn(moved.Get(member)) {
-			for _, match := range reference().FindAllStringSubmatch(text, -1) {
-				// A default has to be applied by the client, which hands over an unset variable as an empty one.
-				name := match[2] + match[3]
-				if (match[1] != "") == strings.Contains(format.Reference, "env:") && !strings.Contains(references[name], ":-") {
-					references[name] = match[0]
+		for _, text := range textsIn(moved[member]) {
+			for _, rest := range strings.Split(text, opening)[1:] {
+				name, _, closed := strings.Cut(rest, closing)
+				if !closed || name == "" || hub.Get("env", name) != nil {
+					continue
+				}
+				if env, err := tableAt(hub.Node, []string{"env"}); err == nil {
+					env.Add(env.Len(), name, jsondoc.String(fmt.Sprintf(editorReference, name)))
 				}
 			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(references)) {
-		if env, err := tableAt(hub.Node, []string{"env"}); err == nil && env.Get(name) == nil {
-			env.Add(env.Len(), name, jsondoc.String(references[name]))
 		}
 	}
 }

@@ -8,11 +8,8 @@ import (
 	"time"
 
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/surface"
 	"mcpbudget/rewrite/internal/splice"
 )
-
-var metaTools = []string{surface.SearchTools, surface.UseTool, surface.ReadTool}
 
 // parseProxy returns nil for a command line that does not run our proxy.
 func parseProxy(command string, args []string) (*launch.Proxy, error) {
@@ -110,28 +107,11 @@ func (e definition) empty(key string) {
 	}
 }
 
-// filters returns the client's own tool filters in this entry, as globs, without the meta-tools that we added.
-func (e definition) filters(include, exclude []string, current *launch.Proxy) (ownInclude, ownExclude []string) {
-	if e.Get(e.in.format.IncludeKey).IsArray() {
-		ownInclude = slices.DeleteFunc(slices.Clone(include), func(glob string) bool {
-			return current != nil && isAddedMetaTool(glob, *current)
-		})
-	}
-	if e.Get(e.in.format.ExcludeKey).IsArray() {
-		ownExclude = exclude
-	}
-	return ownInclude, ownExclude
-}
-
-func isAddedMetaTool(name string, proxy launch.Proxy) bool {
-	return slices.Contains(metaTools, name) && !slices.Contains(proxy.Include, name)
-}
-
 // admitMetaTools lets the meta-tools through the client's include filter. The proxy's --include then holds it.
 func (e definition) admitMetaTools() {
 	if list := e.Get(e.in.format.IncludeKey); list.IsArray() {
 		listed := list.Strings()
-		missing := slices.DeleteFunc(slices.Clone(metaTools), func(name string) bool { return slices.Contains(listed, name) })
+		missing := slices.DeleteFunc(launch.MetaTools(), func(name string) bool { return slices.Contains(listed, name) })
 		list.Prepend(e.strings(missing)...)
 	}
 }
@@ -139,7 +119,7 @@ func (e definition) admitMetaTools() {
 func (e definition) dropMetaTools(proxy launch.Proxy) {
 	list := e.Get(e.in.format.IncludeKey)
 	for at := 0; list.IsArray() && at < list.Len(); {
-		if isAddedMetaTool(list.At(at).Text(), proxy) {
+		if proxy.OnlyForMeta(list.At(at).Text()) {
 			list.Remove(at)
 		} else {
 			at++
@@ -166,10 +146,10 @@ func (e definition) setCommand(command string) error {
 
 // startupTimeout returns how long the client lets the server take to start, or zero if the entry does not say.
 // Behind the proxy the server starts later, and the proxy has to allow as much.
-func (e definition) startupTimeout() time.Duration {
+func startupTimeout(entry *splice.Node) time.Duration {
 	var longest time.Duration
 	for key, unit := range map[string]time.Duration{"startup_timeout_sec": time.Second, "startup_timeout_ms": time.Millisecond, "startupTimeoutSec": time.Second} {
-		if count, err := strconv.ParseFloat(e.Get(key).Text(), 64); err == nil && count < 1e9 {
+		if count, err := strconv.ParseFloat(entry.Get(key).Text(), 64); err == nil && count < 1e9 {
 			longest = max(longest, time.Duration(count*float64(unit)))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,21 @@ const (
 	Hub         Mode = "hub"
 	Isolated    Mode = "isolated"
 )
+
+// The names of the meta-tools, which an entry's include filter has to admit.
+const (
+	SearchTools = "search_tools"
+	UseTool     = "use_tool"
+	ReadTool    = "read_tool"
+)
+
+// MetaTools lists those names.
+func MetaTools() []string { return []string{SearchTools, UseTool, ReadTool} }
+
+// OnlyForMeta reports whether name is in an entry's include filter for a meta-tool's sake, and not for a server's tool.
+func (p Proxy) OnlyForMeta(name string) bool {
+	return slices.Contains(MetaTools(), name) && !slices.Contains(p.Include, name)
+}
 
 // Never is the idle timeout of a server that is never stopped. It is spelled 0 in flags and settings.
 const Never time.Duration = -1

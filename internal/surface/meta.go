@@ -7,19 +7,18 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 )
 
 // The names of the meta-tools.
 const (
-	SearchTools = "search_tools"
-	UseTool     = "use_tool"
-	ReadTool    = "read_tool"
+	SearchTools = launch.SearchTools
+	UseTool     = launch.UseTool
+	ReadTool    = launch.ReadTool
 )
 
-var metaNames = [...]string{SearchTools, UseTool, ReadTool}
-
-func isMetaName(name string) bool { return slices.Contains(metaNames[:], name) }
+func isMetaName(name string) bool { return slices.Contains(launch.MetaTools(), name) }
 
 // Every word here is paid for once for each wrapped server, in every request.
 const (

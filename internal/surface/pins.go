@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
@@ -70,7 +71,7 @@ func pinsEverything(candidates []candidate, servers []Server, options Options) s
 		if rule.Effect == workspace.Unknown {
 			return describe(rule)
 		}
-		if !rule.Whole && !namesMeta(rule) && slices.ContainsFunc(metaNames[:], rule.Matches) {
+		if !rule.Whole && !namesMeta(rule) && slices.ContainsFunc(launch.MetaTools(), rule.Matches) {
 			return describe(rule) + ", which would also match a meta-tool"
 		}
 	}

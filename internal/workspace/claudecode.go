@@ -22,7 +22,7 @@ func claudeCode() *Client {
 		AfterEdit: func(Scope) string { return "Start a new Claude Code session." },
 		Show:      claudeShow, Instructions: claudeInstructions,
 		Format: &Format{
-			Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}", PassesAll: true,
+			Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
 			reads: []string{"alwaysLoad"}, ignores: []string{"cwd", "envFile", "disabled", "enabled"},
 			launchKeys: []string{"headersHelper", "oauth"}, staysWith: []string{"timeout"},

@@ -30,12 +30,12 @@ func codex() *Client {
 			URLKeys: []string{"url"}, HeadersKey: "http_headers", SignInKeys: signIn,
 			IncludeKey: "enabled_tools", ExcludeKey: "disabled_tools",
 			reads: []string{"cwd"}, launchKeys: append([]string{"env_vars"}, signIn...),
-			staysWith:  []string{"env_vars", "required", "tool_timeout_sec", "default_tools_approval_mode", "tools"},
+			staysWith:  []string{"env_vars", "bearer_token_env_var", "env_http_headers", "required", "tool_timeout_sec", "default_tools_approval_mode", "tools"},
 			strictKeys: true,
 			prepare:    codexPrepare, finish: codexFinish,
 		},
 		projectFiles: []string{codexFile},
-		sources:      codexSources, merge: codexMerge, rules: codexRules,
+		sources:      codexSources, merge: codexMerge, review: codexReview, rules: codexRules,
 	}
 }
 
@@ -90,6 +90,19 @@ func codexMerge(servers []*Server) {
 			lower.partial = true
 		}
 		below[server.Name] = server
+	}
+}
+
+// codexReview leaves alone a personal table that another trusted project lays its own over.
+func codexReview(w *Workspace, servers []*Server) {
+	user, _ := w.parseFile(under(w.codexDir(), "config.toml")) // Reading its servers reports the problem.
+	for _, project := range user.members("projects") {
+		file, _ := w.parseFile(under(project.Key.Str, codexFile))
+		for _, server := range servers {
+			if file != user && server.File == user && file.get(codexKey, server.Name).Exists() {
+				note(&server.Uneditable, "Codex merges it with a table of the same name in "+file.Path)
+			}
+		}
 	}
 }
 

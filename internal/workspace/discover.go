@@ -213,6 +213,9 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 	} else if !server.partial && server.source.ignored == "" {
 		w.invalid(server, fault)
 	}
+	if server.Proxy != nil && !server.Proxy.FromConfig() {
+		server.Include = slices.DeleteFunc(server.Include, server.Proxy.OnlyForMeta)
+	}
 	if server.source.ignored != "" {
 		server.turnOff(server.source.ignored)
 		server.yields = true

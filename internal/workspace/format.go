@@ -27,10 +27,6 @@ type Format struct {
 	IncludeKey, ExcludeKey string
 	// Reference is how a value refers to a variable, with %s for its name. It is "" where nothing is expanded.
 	Reference string
-	// PassesAll is true when a server inherits all of the client's environment.
-	// PassKey, where there is one, lists the variables that it inherits beyond the basics.
-	PassesAll bool
-	PassKey   string
 
 	// reads lists which of cwd, envFile, alwaysLoad and disabled have an effect; ignores, the keys that only seem to.
 	reads, ignores []string

@@ -158,11 +158,12 @@ func (s *Server) ruleNames() []string {
 	return []string{s.RuleName, s.Proxy.Name}
 }
 
-// filterRules keeps listed the tools that a wrapped entry's own filter includes: the client hides all others,
-// the meta-tools among them.
+// filterRules keeps listed the tools that a wrapped entry's own filter includes, unless it admits the meta-tools:
+// the client hides all others.
 func (s *Server) filterRules() []Rule {
 	var rules []Rule
-	if s.Proxy != nil {
+	hidden := func(name string) bool { return !slices.Contains(s.Entry.Include, name) }
+	if s.Proxy != nil && s.Via == nil && slices.ContainsFunc(launch.MetaTools(), hidden) {
 		for _, name := range exactNames(s.Include) {
 			rules = append(rules, Rule{Effect: Toggle, Text: s.Format.IncludeKey, File: s.File.Path, Line: s.Line,
 				Exact: name, Matches: func(tool string) bool { return tool == name }})
