@@ -112,7 +112,7 @@ func (t *transcript) take(line []byte) bool {
 func isBookkeeping(kind string) bool {
 	switch kind {
 	case "attachment", "system", "summary", "progress", "file-history-snapshot", "queue-operation", "last-prompt",
-		"custom-title", "ai-title", "permission-mode", "tools-used", "call-started", "cost-state", "atis-latch":
+		"custom-title", "ai-title", "mode", "permission-mode", "tools-used", "call-started", "cost-state", "atis-latch":
 		return true
 	}
 	return strings.HasPrefix(kind, "api-request")
