@@ -45,9 +45,14 @@ func (r *Report) serverFindings() []Finding {
 		}
 		f.duplicates(client)
 	}
-	f.staleReferences()
+	if r.fromConfigs() {
+		f.staleReferences()
+	}
 	return slices.DeleteFunc(f.found, func(finding Finding) bool { return r.Settings.Off[finding.Rule] })
 }
+
+// fromConfigs is false for the audit of a bare command, which no rule or transcript can name.
+func (r *Report) fromConfigs() bool { return len(r.audit.options.Command) == 0 }
 
 // add records a finding about server, at its entry unless the finding has a place of its own.
 // subject tells it from the rule's other findings there. Of two clients' findings on one topic, the costlier stays.

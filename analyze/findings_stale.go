@@ -92,9 +92,8 @@ func (f *finder) documentReferences(server *Server) []reference {
 
 // hasUnseenNamesake reports whether the options leave out another server of this name, whose rules look like its own.
 func (f *finder) hasUnseenNamesake(server *Server) bool {
-	options := f.audit.options
-	return len(options.Command) > 0 || slices.ContainsFunc(f.rivals(server), func(other *workspace.Server) bool {
-		return !options.Selects(other) || !slices.Contains(f.Workspace.Servers, other)
+	return slices.ContainsFunc(f.rivals(server), func(other *workspace.Server) bool {
+		return !f.audit.options.Selects(other) || !slices.Contains(f.Workspace.Servers, other)
 	})
 }
 

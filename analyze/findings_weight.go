@@ -63,23 +63,30 @@ func (f *finder) heavyServer(server *Server) {
 		Message: fmt.Sprintf("%s loads %s tokens for %s, %.1f%% of the window.", label(server.Name),
 			plain.Number(server.Loaded), plain.Count(len(server.Tools), "tool"), 100*float64(server.Loaded)/float64(f.Window)),
 	}
-	after, command := server.Lazy.Loaded, f.migrateCommand(server)
+	after, fix := f.lighten(server)
+	if finding.Tokens, finding.Fix = server.Loaded-after, fix; after == 0 {
+		finding.Severity = Note
+	}
+	f.add(server, "", finding)
+}
+
+// lighten says how to make a heavy server cost less, and what it loads then: nothing, if it can only be left out.
+func (f *finder) lighten(server *Server) (after int, fix string) {
+	if !f.fromConfigs() {
+		return 0, "Once it is in a config, `mcpbudget migrate` can make it lazy."
+	}
+	after, flags := server.Lazy.Loaded, []string{}
 	if after >= server.Loaded {
 		verdict := f.Decide(server, Choice{Remote: true, Mode: string(launch.ToolSearch)})
 		if verdict.Loaded >= server.Loaded {
-			finding.Severity, finding.Tokens = Note, server.Loaded
-			finding.Fix = fmt.Sprintf("Turn it off where you do not need it. It cannot be made lazy (%s).", plain.Line(verdict.Reason))
-			f.add(server, "", finding)
-			return
+			return 0, fmt.Sprintf("Turn it off where you do not need it. It cannot be made lazy (%s).", plain.Line(verdict.Reason))
 		}
-		after, command = verdict.Loaded, f.migrateCommand(server, "--mode", string(launch.ToolSearch))
+		after, flags = verdict.Loaded, []string{"--mode", string(launch.ToolSearch)}
 		if server.Source.Launch.Remote() {
-			command = f.migrateCommand(server, "--remote")
+			flags = append(flags, "--remote")
 		}
 	}
-	finding.Tokens = server.Loaded - after
-	finding.Fix = fmt.Sprintf("%s brings it to %s.", command, plain.Number(after))
-	f.add(server, "", finding)
+	return after, fmt.Sprintf("%s brings it to %s.", f.migrateCommand(server, flags...), plain.Number(after))
 }
 
 // toolFindings is about the tools that the client is offered. A hidden tool costs nothing and meets no limit.

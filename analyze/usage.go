@@ -178,7 +178,7 @@ func (t *transcripts) realPath(dir string) string {
 
 func (f *finder) unusedServer(server *Server) {
 	if server.sessions == 0 || *server.Calls > 0 || len(server.Tools) == 0 || server.Mode == string(launch.Isolated) ||
-		f.Usage.UnreadableFiles > 0 || len(f.audit.options.Command) > 0 {
+		f.Usage.UnreadableFiles > 0 || !f.fromConfigs() {
 		return
 	}
 	finding := Finding{

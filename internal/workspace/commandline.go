@@ -29,7 +29,7 @@ func ForCommand(options Options, command []string) (*Workspace, error) {
 		return nil, fmt.Errorf("unknown or repeated client in %q", options.Clients)
 	}
 	machine := options.Machine
-	ws := &Workspace{Options: options, Root: machine.Dir}
+	ws := &Workspace{Options: options, Root: machine.Dir, machine: machine}
 	name, entry := filepath.Base(command[0]), Entry{Command: command[0], Args: command[1:]}
 	for _, client := range clients {
 		ws.Servers = append(ws.Servers, &Server{
