@@ -10,7 +10,7 @@
       mcpbudget\.lock
       | \.mcpbudget\.json
       | \.mcp(\.lazy)?\.json
-      | \.(claude|cursor|gemini|codex|agents|windsurf)/.*\.(json|toml|md)
+      | \.(claude|cursor|gemini|codex|agents|devin)/.*\.(json|toml|md)
       | \.vscode/(mcp(\.lazy)?|settings)\.json
     )$
   # The default type, file, would skip a config that is a symbolic link.

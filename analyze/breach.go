@@ -78,7 +78,7 @@ func (g *gate) bestMigration(servers []*CheckServer, excess int) (best Choice, s
 		if server.Status != Measured {
 			continue
 		}
-		row := server.entry.predictable()
+		row := g.predictable(server.entry)
 		if verdict := g.report.Decide(row, Choice{}); verdict.Mode == string(launch.ToolSearch) {
 			byDefault += row.Loaded - verdict.Loaded
 		} else {
@@ -118,7 +118,7 @@ func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise s
 }
 
 // predictable returns a row on which Decide works from the held record, with no tokenizer.
-func (e *entry) predictable() *Server {
+func (g *gate) predictable(e *entry) *Server {
 	row := *e.Server
 	row.Status, row.Tokens, row.Figures = Measured, e.held.Tokens, e.held.Current.Figures
 	row.Catalog, row.record = e.held.outline(), e.held
@@ -126,6 +126,11 @@ func (e *entry) predictable() *Server {
 	for i, tool := range e.held.Tools {
 		row.Tools[i].Name = tool.Name
 	}
+	// The launch depends on this machine's variables, and the advice must not.
+	source := *e.Source
+	source.Launch = launch.Spec{URL: source.Own.URL, Headers: source.Own.Headers}
+	row.rules, row.uses = g.report.rulesFor(&row), g.report.Uses(&row)
+	row.Source = &source
 	return &row
 }
 

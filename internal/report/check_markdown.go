@@ -11,7 +11,7 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// These keep a report within the 65,536 characters of a GitHub comment.
+// These keep a report readable: a GitHub comment holds 65,536 characters.
 const (
 	mostMarkdownRows  = 40
 	mostMarkdownTools = 5
