@@ -106,11 +106,11 @@ func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise s
 	if saving == 0 {
 		return otherwise, 0
 	}
-	command := "mcpbudget migrate --apply" + selection + best.flags()
+	command := []string{"mcpbudget migrate --apply" + selection + best.flags()}
 	for _, config := range g.report.audit.options.Configs {
-		command += " --config " + plain.Word(config)
+		command = append(command, "--config", plain.Word(config))
 	}
-	fix = fmt.Sprintf("`%s` saves about %s", command, plain.Count(saving, "token"))
+	fix = fmt.Sprintf("`%s` saves about %s", strings.Join(command, " "), plain.Count(saving, "token"))
 	if saving < excess {
 		fix += fmt.Sprintf("; for the other %s, %s", plain.Number(excess-saving), otherwise)
 	}
