@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
@@ -73,6 +75,21 @@ func (r *Report) costTo(document *workspace.Document, server *Server) int {
 		return max(server.toAgent-sum(withheld.Tools), 0)
 	}
 	return sum(slices.DeleteFunc(access.Tools, withheld.Has))
+}
+
+// explainPins names the document that is behind each --pin, where one is.
+func (r *Report) explainPins(server *Server) {
+	namedIn := map[string]*workspace.Document{}
+	for _, use := range r.Uses(server) {
+		for _, tool := range use.Tools {
+			namedIn[tool] = cmp.Or(namedIn[tool], use.Document)
+		}
+	}
+	for i, tool := range server.Tools {
+		if document := namedIn[tool.Name]; document != nil && tool.Pinned == surface.PinnedByGlob {
+			server.Tools[i].Pinned = "named in " + plain.Line(document.Title())
+		}
+	}
 }
 
 // selectedAgentFindings returns the findings about agents that are within the audit's options and turned on.

@@ -96,6 +96,7 @@ func (r *Report) priceServer(server *Server) {
 		// A passthrough that rules forced is explained by the pins that tool search would have.
 		proxy.Mode = launch.ToolSearch
 		server.notePins(r.surfaceOf(server, proxy), 0)
+		r.explainPins(server)
 	}
 }
 

@@ -119,3 +119,21 @@ func undeclare(front, earlier *frontmatter.Doc, ours, goes func(name string) boo
 	field, _ := front.Field(workspace.DeclarationKey)
 	return front.Replace(field, asWritten(kept)), removed
 }
+
+// supersededMark makes a comment of a line of the user's while one of ours stands in for it.
+const supersededMark = "# mcpbudget: replaces "
+
+// supersede puts a line of ours in the place of a field, which is one line too.
+func supersede(front *frontmatter.Doc, field frontmatter.Field, line string) *frontmatter.Doc {
+	return front.Replace(field, supersededMark+front.Text(field.Key)+line)
+}
+
+// withdraw removes a field of ours, and brings back the one that it superseded.
+func withdraw(front *frontmatter.Doc, key string) *frontmatter.Doc {
+	field, _ := front.Field(key)
+	front = front.Replace(field, "")
+	if mark, rest, marked := front.Comment(supersededMark + key); marked {
+		return front.Replace(mark, key+rest)
+	}
+	return front
+}

@@ -35,7 +35,7 @@ func (r *reversal) restoreDocuments() error {
 		// The user may have removed a generated agent.
 		if document.Forks() && r.workspace.Runner(document) == nil && r.covers(r.options, document) &&
 			strings.HasPrefix(document.Front.Get(agentKey).Text, generatedPrefix) {
-			r.stageFront(document, unpoint(r.stagedFront(document)), afterConfigs)
+			r.stageFront(document, withdraw(r.stagedFront(document), agentKey), afterConfigs)
 		}
 	}
 	if err := r.compile(changes); err != nil {

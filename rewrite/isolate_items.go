@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcpbudget/analyze"
@@ -16,8 +15,6 @@ import (
 // A compiledItem is the inline server that an agent is to have.
 type compiledItem struct {
 	proxy launch.Proxy
-	// timeout is the entry's own, which the client applies and so has to see.
-	timeout string
 	// config is the file that the server leaves.
 	config *file
 	// measured is true when the proxy's filters hold the server's own names for its tools.
@@ -135,14 +132,14 @@ func (d *draft) putItem(front *frontmatter.Doc, f *file, item compiledItem) *fro
 	command := d.commandFor(f, current)
 	args := frontmatter.FlowList(proxy.Args(command), frontmatter.Quoted)
 	if !exists {
-		return appendItem(front, name, command, args, item.timeout)
+		return appendItem(front, name, command, args)
 	}
 	if command == current && slices.Equal(proxy.Args(command), old.Proxy.Args(command)) {
 		return front
 	}
 	entry := func() frontmatter.Value { return front.Get(workspace.ItemsKey).Items[old.Index].Items[0] }
 	if !entry().Get("args").Flow {
-		return appendItem(removeItem(front, name), name, command, args, item.timeout)
+		return appendItem(removeItem(front, name), name, command, args)
 	}
 	front = front.Set(entry().Get("args"), args)
 	return front.Set(entry().Get("command"), frontmatter.Quote(command))
@@ -157,17 +154,16 @@ func findItem(front *frontmatter.Doc, server string) (workspace.Item, bool) {
 	return workspace.Item{}, false
 }
 
-func appendItem(front *frontmatter.Doc, name, command, args, timeout string) *frontmatter.Doc {
+func appendItem(front *frontmatter.Doc, name, command, args string) *frontmatter.Doc {
 	key, members := frontmatter.Quote(name)+":", []string{"command: " + frontmatter.Quote(command), "args: " + args}
-	if _, err := strconv.Atoi(timeout); err == nil {
-		members = append(members, "timeout: "+timeout)
-	}
 	item := frontmatter.Item{Flow: "{" + key + " {" + strings.Join(members, ", ") + "}}", Block: []string{key}}
 	for _, member := range members {
 		item.Block = append(item.Block, "  "+member)
 	}
-	if _, exists := front.Field(workspace.ItemsKey); !exists {
+	if field, exists := front.Field(workspace.ItemsKey); !exists {
 		front = front.Insert(front.End, workspace.ItemsKey+":")
+	} else if front.Value(field).Kind == frontmatter.Empty && strings.Count(front.Text(field.Key), "\n") == 1 {
+		front = supersede(front, field, workspace.ItemsKey+":")
 	}
 	return front.Append(front.Get(workspace.ItemsKey), item)
 }
@@ -178,8 +174,8 @@ func removeItem(front *frontmatter.Doc, server string) *frontmatter.Doc {
 			front = front.Remove(front.Get(workspace.ItemsKey), item.Index)
 		}
 	}
-	if field, _ := front.Field(workspace.ItemsKey); strings.TrimSpace(front.Text(field.Key)) == workspace.ItemsKey+":" {
-		return front.Replace(field, "")
+	if strings.TrimSpace(front.Text(workspace.ItemsKey)) == workspace.ItemsKey+":" {
+		return withdraw(front, workspace.ItemsKey)
 	}
 	return front
 }

@@ -16,8 +16,6 @@ const (
 	// agentKey names the agent in which a forking skill runs, and generatedPrefix starts the name of one that we made.
 	agentKey        = "agent"
 	generatedPrefix = "mcpbudget-"
-	// replacedMark makes a comment of the agent: line that a skill had.
-	replacedMark = "# mcpbudget: replaces "
 )
 
 // generatedAgent takes the skill's name and its own. An empty prompt would leave the fork with none at all.
@@ -115,7 +113,7 @@ func (d *draft) pointSkills(pointers []pointer) {
 		line := agentKey + ": " + p.agent.Name + "\n"
 		switch current := front.Get(agentKey).Text; {
 		case len(workspace.Items(d.stagedFront(p.agent))) == 0:
-			front, when = unpoint(front), afterConfigs
+			front, when = withdraw(front, agentKey), afterConfigs
 		case current == p.agent.Name:
 			continue
 		case !named:
@@ -123,21 +121,12 @@ func (d *draft) pointSkills(pointers []pointer) {
 		case strings.HasPrefix(current, generatedPrefix):
 			front = front.Replace(field, line)
 		default:
-			front = front.Replace(field, replacedMark+front.Text(agentKey)+line)
+			front = supersede(front, field, line)
 		}
 		agent := d.file(p.agent.File)
 		d.stageFront(p.skill, front, when).dependsOn(agent)
 		d.writeAfter(d.file(p.skill.File), agent)
 	}
-}
-
-func unpoint(front *frontmatter.Doc) *frontmatter.Doc {
-	field, _ := front.Field(agentKey)
-	front = front.Replace(field, "")
-	if mark, line, marked := front.Comment(replacedMark); marked {
-		return front.Replace(mark, line+"\n")
-	}
-	return front
 }
 
 // writeAfter puts f after first among the files of their stage.

@@ -23,9 +23,9 @@ func (m *migration) writeUsageTables(after *analyze.Report) error {
 			if !m.options.UsageTable || !isListable(row.Source) {
 				continue
 			}
-			if path := guideFor(after.Workspace, row.Source); path == "" {
+			if path := guideFor(after.Workspace, row.Source); path == "" || !m.report.Options().Covers(m.workspace, path) {
 				m.plan.note("The usage table leaves out the " + string(row.Source.Scope) + " servers of " + client.Title +
-					": it reads no CLAUDE.md or AGENTS.md that they could go in.")
+					": it reads no CLAUDE.md or AGENTS.md within --scope that they could go in.")
 			} else if f, err := m.readText(path); err != nil {
 				m.plan.problem(path, 0, "no usage table was written: "+cause(err).Error())
 			} else {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/jsondoc"
 )
 
 // mcpcallMain is `mcpcall CONFIG SERVER [TOOL ARGUMENTS]...`, a client for scenarios, on the official go-sdk.
-// It launches the entry as it is written, expanding nothing. It prints "tool NAME" for each listed tool,
+// CONFIG may be an agent's file. It launches the entry as it is written, expanding nothing. It prints "tool NAME" for each listed tool,
 // and then "result TEXT" or "error TEXT" for each call.
 func mcpcallMain() {
 	if err := mcpcall(context.Background(), os.Args[1], os.Args[2], os.Args[3:]); err != nil {
@@ -58,6 +59,13 @@ func entryCommand(config, server string) (*exec.Cmd, error) {
 	source, err := os.ReadFile(config)
 	if err != nil {
 		return nil, err
+	}
+	for _, item := range frontmatter.Parse(string(source)).Get("mcpServers").Items {
+		if entry := item.Get(server); entry.Kind == frontmatter.Map {
+			command := exec.Command(entry.Get("command").Text, entry.Get("args").Strings()...)
+			command.Stderr = os.Stderr
+			return command, nil
+		}
 	}
 	doc, err := jsondoc.Parse(source)
 	if err != nil {

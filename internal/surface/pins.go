@@ -14,6 +14,9 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
+// PinnedByGlob is the Why of a tool that only Server.Pin names.
+const PinnedByGlob = "--pin or the settings"
+
 // judge says whether a tool has to keep its own name or, in a hub, cannot be served at all.
 func judge(c *candidate, server *Server, options Options) {
 	rules := server.Rules
@@ -28,7 +31,7 @@ func judge(c *candidate, server *Server, options Options) {
 		}
 	}
 	if server.matches(server.Pin, c.tool, options.Hub) {
-		c.pinned = "--pin or the settings"
+		c.pinned = PinnedByGlob
 	} else if c.tool.Meta != "" {
 		c.pinned = needsClient(gjson.Parse(c.tool.Meta))
 	}

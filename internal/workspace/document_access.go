@@ -87,3 +87,16 @@ func toolNames(value frontmatter.Value) []string {
 	}
 	return names
 }
+
+// deniedTools returns globs for the tools that the session's deny rules take from the model. Claude Code refuses
+// a call to such a tool of an agent's inline server, but lists it, which would show the agent a tool that it never had.
+func deniedTools(server string, rules []Rule) []string {
+	var globs []string
+	for _, rule := range rules {
+		tool, ours := strings.CutPrefix(rule.Text, claudePrefix(server))
+		if rule.Effect == Deny && ours && onlyOf(tool, "_-*") {
+			globs = append(globs, tool)
+		}
+	}
+	return globs
+}
