@@ -73,6 +73,9 @@ func (m *migration) describeServer(e *entry, before, after *analyze.Server) *Ser
 	default:
 		server.Action = Wrap
 	}
+	if servers := m.mapOf(before.Source); e.now == launch.Direct && servers.wasUndoneByOthers(before.Name) {
+		m.plan.note(m.shortPath(servers.config.path) + " has lost an earlier migration. A client that was running may have written its own copy back: quit it before you apply this one.")
+	}
 	if after.Source.Proxy != nil && after.Source.Via == nil {
 		m.noteCommand(m.byPath[e.id.realPath], after.Source.Entry.Command)
 	}

@@ -59,6 +59,18 @@ func TestALaterMigrationUpdatesTheHub(t *testing.T) {
 	l.revertsTo(files{projectCursor: config(`"a": {"command": "run", "args": ["a", "--new"]}`, heavy("b"), heavy("c"))})
 }
 
+func TestRevertNeedsNoLazyFileWhileThereIsABackup(t *testing.T) {
+	original := files{userCursor: config(heavy("a"), heavy("b"))}
+	l := newLab(t, original)
+	l.selection.Servers = []string{"a"}
+	l.migrate(hub)
+	l.selection.Servers = nil
+	l.migrate(hub)
+	l.check(os.Remove(l.path(userLazy)))
+	l.revert()
+	l.expect(original)
+}
+
 func TestAPersonalHubAvoidsTheNameOfAProjects(t *testing.T) {
 	l := newLab(t, files{userCursor: config(heavy("a")), projectCursor: config(heavy("b"))})
 	l.selection.Scope = "project"

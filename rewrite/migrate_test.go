@@ -59,6 +59,18 @@ func TestRunningAgainBringsEntriesInLine(t *testing.T) {
 	entry(`"a": {"lazy": false, "command": "run", "args": ["a"]}`)
 }
 
+func TestAMigrationThatAClientWroteOverIsNoticed(t *testing.T) {
+	original := files{userCursor: config(heavy("a"))}
+	l := newLab(t, original)
+	l.migrate(Options{})
+	l.write(original)
+	l.expectIn(strings.Join(l.migrate(Options{}).Notes, " "), "has lost an earlier migration")
+	l.revert()
+	if notes := l.plan(Options{}).Notes; len(notes) > 0 {
+		t.Error(notes)
+	}
+}
+
 func TestRevertKeepsLaterEdits(t *testing.T) {
 	l := newLab(t, files{userCursor: config(heavy("a"), heavy("b"))})
 	l.migrate(Options{})

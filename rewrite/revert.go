@@ -3,6 +3,7 @@ package rewrite
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func Revert(options analyze.Options) (*Plan, error) {
 	}
 	r := &reversal{draft: newDraft(revertCommand, ws), options: options, uses: map[*workspace.Server][]workspace.Use{}}
 	r.noteUnreadable(options)
-	for _, server := range ws.Servers {
+	for _, server := range slices.Concat(ws.Servers, ws.Hubs) {
 		if options.Selects(server) && server.Scope != workspace.Plugin && server.Scope != workspace.Managed {
 			r.mapOf(server)
 		}
@@ -34,6 +35,11 @@ func Revert(options analyze.Options) (*Plan, error) {
 	for _, f := range slices.Clone(r.files) {
 		r.rewindConfig(f)
 	}
+	// A config that is back to its own bytes no longer has the hub that could not find its lazy file.
+	r.plan.Problems = slices.DeleteFunc(r.plan.Problems, func(problem Problem) bool {
+		f := r.byPath[resolve(problem.File)]
+		return f != nil && f.rewound && !bytes.Contains(f.content, []byte(filepath.Base(workspace.LazyPath(f.path))))
+	})
 	for _, servers := range r.maps {
 		if err := r.restore(servers); err != nil {
 			r.plan.problem(servers.config.path, 0, err.Error())
@@ -134,7 +140,8 @@ func stepBack(steps map[*file][]*backup) bool {
 			continue
 		}
 		content, intact := backups[len(backups)-1].content()
-		if !intact || backups[0].After != f.digest() {
+		// A lazy file that is gone has no edits to lose.
+		if !intact || backups[0].After != f.digest() && !(f.lazy && f.content == nil) {
 			return false
 		}
 		contents[f] = content

@@ -109,15 +109,33 @@ func (m *serverMap) keysOf(name string) []string { return append(slices.Clip(m.k
 // It settles what the wrapped form no longer shows once a client has laid the file out anew.
 func (m *serverMap) original(name string) *splice.Node {
 	for _, saved := range m.config.migrations() {
-		if !slices.ContainsFunc(saved.Entries, func(keys []string) bool { return slices.Equal(keys, m.keysOf(name)) }) {
-			continue
-		}
-		entry := saved.root(m.config.syntax).Get(m.keysOf(name)...)
-		if proxy, err := proxyIn(entry); entry != nil && proxy == nil && err == nil {
+		if entry := m.directIn(saved, name); entry != nil {
 			return entry
 		}
 	}
 	return nil
+}
+
+// directIn returns the entry that a backup's write changed, as it was before, if it did not run our proxy then.
+func (m *serverMap) directIn(saved *backup, name string) *splice.Node {
+	if !slices.ContainsFunc(saved.Entries, func(keys []string) bool { return slices.Equal(keys, m.keysOf(name)) }) {
+		return nil
+	}
+	entry := saved.root(m.config.syntax).Get(m.keysOf(name)...)
+	if proxy, err := proxyIn(entry); proxy != nil || err != nil {
+		return nil
+	}
+	return entry
+}
+
+// wasUndoneByOthers reports, of a personal entry that is direct now, whether our last write of its file migrated it.
+// A project's file is left out, since it changes with every checkout.
+func (m *serverMap) wasUndoneByOthers(name string) bool {
+	if m.config.shared || len(m.config.migrations()) == 0 {
+		return false
+	}
+	last := historyOf(m.config.realPath)[0]
+	return last.Command == migrateCommand && m.directIn(m.config.migrations()[0], name) != nil
 }
 
 // projectsWithProxies yields each project of Claude Code's state whose local servers run our proxy, with their number.

@@ -15,7 +15,11 @@ func copyOwner(file *os.File, like fs.FileInfo) error {
 		return err
 	}
 	have, want := info.Sys().(*syscall.Stat_t), like.Sys().(*syscall.Stat_t)
-	if (have.Uid != want.Uid || have.Gid != want.Gid) && file.Chown(int(want.Uid), int(want.Gid)) != nil {
+	if have.Uid == want.Uid && have.Gid == want.Gid || file.Chown(int(want.Uid), int(want.Gid)) == nil {
+		return nil
+	}
+	// The group matters only if it may do something other than everyone may.
+	if mode := like.Mode().Perm(); have.Uid != want.Uid || mode>>3&7 != mode&7 {
 		return errors.New("its owner and group cannot be kept; run the command as its owner")
 	}
 	return nil

@@ -17,7 +17,9 @@ func (w *Workspace) givenSources() (map[*Client][]source, error) {
 		}
 		client := w.clientOf(path, w.Options.Clients)
 		for _, source := range w.sourcesAt(client, path) {
-			source.locked = ""
+			if source.locked = ""; isLazyPath(path) {
+				source.locked = "it is in a lazy file, which is edited through its config"
+			}
 			given[client] = append(given[client], source)
 		}
 	}
