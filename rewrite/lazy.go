@@ -121,8 +121,8 @@ func (m *serverMap) moveOut(name string, isolated bool) error {
 	if copied != nil && !splice.Equal(copied, m.servers.Get(name)) {
 		return fmt.Errorf("%s has another server of this name", filepath.Base(m.lazy.path))
 	}
-	if m.order == nil {
-		m.order = mergeOrder(m.marker().Get(lazyOrder).Strings(), m.servers.Keys())
+	if !m.ordered {
+		m.order, m.ordered = mergeOrder(m.marker().Get(lazyOrder).Strings(), m.servers.Keys()), true
 		setList(m.marker(), lazyOrder, m.order)
 	}
 	m.config.touch(m.keysOf(name)...)
@@ -190,14 +190,16 @@ func (m *serverMap) moveBack(name string) error {
 	return nil
 }
 
-// placeFor returns the place after the nearest entry that came before this one, or else that of the hub.
+// placeFor returns the place after the nearest entry that came before this one. One that never was in the config goes last.
 func (m *serverMap) placeFor(name string) int {
-	order := m.marker().Get(lazyOrder).Strings()
-	at := slices.Index(order, name)
+	if m.order == nil {
+		m.order = m.marker().Get(lazyOrder).Strings()
+	}
+	at := slices.Index(m.order, name)
 	if at < 0 {
 		return m.servers.Len()
 	}
-	for _, earlier := range slices.Backward(order[:at]) {
+	for _, earlier := range slices.Backward(m.order[:at]) {
 		if place := m.servers.Index(earlier); place >= 0 {
 			return place + 1
 		}

@@ -27,8 +27,9 @@ type serverMap struct {
 	// servers is set by open, and lazy by lazyFile.
 	servers *splice.Node
 	lazy    *file
-	// order is what the marker is given as lazyOrder.
-	order []string
+	// order remembers the marker's lazyOrder, and ordered is true once that has all the config's names.
+	order   []string
+	ordered bool
 	// leaving names the entries that the lazy file loses once the config is written.
 	leaving []string
 	// hub is what the migration asks of the map's hub, if anything.
