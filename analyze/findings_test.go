@@ -260,11 +260,12 @@ func TestEveryRuleIsListedAndDocumented(t *testing.T) {
 	}
 	slices.Sort(listed)
 	matches := func(pattern string, globs ...string) (found []string) {
+		expression := regexp.MustCompile(pattern)
 		for _, glob := range globs {
 			paths, _ := filepath.Glob(glob)
 			for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 				text, _ := os.ReadFile(path)
-				for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(text, -1) {
+				for _, match := range expression.FindAllSubmatch(text, -1) {
 					found = append(found, string(match[1]))
 				}
 			}
@@ -277,9 +278,8 @@ func TestEveryRuleIsListedAndDocumented(t *testing.T) {
 	// Whatever is given to a Rule field, or is named like a rule's constant, must be in the table.
 	sources := []string{"*.go", "../internal/workspace/*.go", "../rewrite/*.go"}
 	emitted := matches(`\bRule(?::|(?:, [\w.]+)* =) +"([a-z-]+)"`, sources...)
-	for _, constant := range append(matches(`\bRule(?::|(?:, [\w.]+)* =) +(\w+)`, sources...), `rule[A-Z]\w+`) {
-		emitted = append(emitted, matches(`\b`+constant+` += "([a-z-]+)"`, sources...)...)
-	}
+	constants := append(matches(`\bRule(?::|(?:, [\w.]+)* =) +(\w+)`, sources...), `rule[A-Z]\w+`)
+	emitted = append(emitted, matches(`\t(?:`+strings.Join(constants, "|")+`) += "([a-z-]+)"`, sources...)...)
 	if diff := cmp.Diff(listed, slices.Compact(slices.Sorted(slices.Values(emitted)))); diff != "" {
 		t.Errorf("the rules in the source: %s", diff)
 	}

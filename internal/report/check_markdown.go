@@ -26,7 +26,7 @@ func CheckMarkdown(out io.Writer, r *analyze.CheckResult) {
 		for _, finding := range r.Findings {
 			rows = append(rows, []string{
 				fmt.Sprintf("%s `%s`", finding.Severity, finding.Rule), markdownText(place(finding.File, finding.Line)),
-				markdownText(plain.Shorten(finding.Message, longestMessage)), markdownText(finding.Fix),
+				markdownText(plain.Shorten(finding.Message, longestMessage)), markdownFix(finding.Fix),
 			})
 		}
 		shortTable(out, []string{"Rule", "Where", "What", "Fix"}, rows)

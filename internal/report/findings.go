@@ -39,6 +39,20 @@ func (s Screen) findings(findings []analyze.Finding) {
 	fmt.Fprintln(s)
 }
 
+// markdownFix is markdownText with our own commands set as code.
+func markdownFix(fix string) string {
+	before, rest, opened := strings.Cut(fix, "`mcpbudget ")
+	command, after, closed := strings.Cut(rest, "`")
+	if !opened || !closed || strings.Contains(command, "|") {
+		return markdownText(fix)
+	}
+	code := "`mcpbudget " + plain.Line(command) + "`"
+	if strings.HasPrefix(after, " ") {
+		code += " "
+	}
+	return strings.TrimSpace(markdownText(before) + " " + code + markdownFix(after))
+}
+
 func (s Screen) finding(finding analyze.Finding) {
 	heading := fmt.Sprintf("%s [%s]", finding.Severity, finding.Rule)
 	if finding.File != "" {

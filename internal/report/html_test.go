@@ -85,3 +85,18 @@ func TestTreemapsAddUp(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestFindingsStayTextInOtherFormats(t *testing.T) {
+	var out strings.Builder
+	if err := JSON(&out, "é\x1b\u009b\u202e"); err != nil || out.String() != `"é\u001b\u009b\u202e"`+"\n" {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+	for fix, want := range map[string]string{
+		"Run `mcpbudget lock`, or `mcpbudget migrate --server a_b` now.": "Run `mcpbudget lock`, or `mcpbudget migrate --server a_b` now.",
+		"`x` `mcpbudget a|<b>`": "\\`x\\` \\`mcpbudget a\\|&lt;b&gt;\\`",
+	} {
+		if got := markdownFix(fix); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

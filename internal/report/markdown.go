@@ -58,7 +58,7 @@ func markdownFindings(out io.Writer, findings []analyze.Finding) {
 		}
 		rows = append(rows, []string{
 			fmt.Sprintf("%s `%s`", finding.Severity, finding.Rule), markdownText(place(finding.File, finding.Line)), tokens,
-			markdownText(finding.Message), markdownText(finding.Fix),
+			markdownText(finding.Message), markdownFix(finding.Fix),
 		})
 	}
 	fmt.Fprint(out, "### Findings\n\n")

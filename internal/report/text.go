@@ -11,12 +11,24 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// JSON writes a result as indented JSON.
+// JSON writes a result as indented JSON. Characters that a terminal would act on are written as escapes.
 func JSON[Result any](out io.Writer, result Result) error {
-	encoder := json.NewEncoder(out)
+	var encoded, escaped strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		if r > '~' && plain.Text(string(r)) != string(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(out, escaped.String())
+	return err
 }
 
 // shortPath writes path from the working folder or from ~, where it lies below one.
@@ -51,7 +63,7 @@ func markdownText(text string) string {
 			out.WriteString("&gt;")
 		case r == '&':
 			out.WriteString("&amp;")
-		case r == '@', r == '/' && last == ':', r == '.' && last == 'w':
+		case r == '@', r == '/' && last == ':', r == '.' && strings.HasSuffix(out.String(), "www"):
 			// GitHub makes mentions and links out of escaped text too, but not across an element.
 			out.WriteString(string(r) + "<!-- -->")
 		case strings.ContainsRune("\\`*_[]|~#!$", r):

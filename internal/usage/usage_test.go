@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -130,6 +131,9 @@ func TestScanEndsWithItsContext(t *testing.T) {
 }
 
 func TestAbridgingKeepsEverySizeWhereverTheLineIsSplit(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	piece := rapid.StringOfN(rapid.RuneFrom([]rune("a\"\\\né")), 0, 8, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		var texts []string

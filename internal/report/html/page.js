@@ -46,7 +46,8 @@ function serverTile(tile, box) {
   const cells = squarify(tile.parts, { ...box, x: 0, y: 0 }).map((cell, i) => {
     const part = tile.parts[i];
     const pointerenter = () => describe(`${summary} · ${part.name}: ${number(part.tokens)}`);
-    return element("span", { class: "part", style: pixels(cell), on: { pointerenter } });
+    const hasRoom = box.width > 200 && cell.width > 10 + 6 * part.name.length && cell.height > (cell.y < 36 ? 56 - cell.y : 20);
+    return element("span", { class: "part", style: pixels(cell), on: { pointerenter } }, hasRoom && part.name);
   });
   const label = box.width > Math.min(58, 12 + 7 * name.length) && box.height > 20 &&
     element("span", { class: "label" }, name, box.height > 44 && element("small", {}, number(tile.tokens)));
@@ -65,8 +66,8 @@ function drawMap(map, view, scale) {
   const mark = (name, tokens) => tokens > 0 && tokens < scale &&
     element("div", { class: "mark", style: { top: `${level(tokens)}px` } }, element("span", {}, `${name} ${number(tokens)}`));
   const top = level(view.loaded);
-  const free = top > 48 && view.loaded < report.window &&
-    element("div", { class: "free", style: { height: `${top}px` } }, `${number(report.window - view.loaded)} tokens left for the work`);
+  const free = top > 48 && element("div", { class: "free", style: { height: `${top}px` } },
+    `${number(scale - view.loaded)} tokens ${scale === report.window ? "left for the work" : "saved"}`);
   const tiles = squarify(view.tiles, { x: 0, y: top, width, height: height - top }).map((box, i) => serverTile(view.tiles[i], box));
   map.replaceChildren(...[free, ...tiles, mark("budget", report.budget), mark("window", report.window)].filter(Boolean));
 }
