@@ -2,8 +2,10 @@ package analyze
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
@@ -15,8 +17,8 @@ type finder struct {
 	found []Finding
 	// places leads from a topic to its index in found.
 	places map[topic]int
-	// ignored remembers git's answers.
-	ignored map[*workspace.File]bool
+	// ignored asks git once, and only if there is a credential to report.
+	ignored func() []*workspace.File
 }
 
 // A topic is what a finding is about, whichever client reads the file.
@@ -27,7 +29,8 @@ type topic struct {
 
 // serverFindings returns what is wrong with the servers, their entries and the rules that name them.
 func (r *Report) serverFindings() []Finding {
-	f := &finder{Report: r, places: map[topic]int{}, ignored: map[*workspace.File]bool{}}
+	f := &finder{Report: r, places: map[topic]int{}}
+	f.ignored = sync.OnceValue(func() []*workspace.File { return ignoredFiles(context.Background(), r.Workspace) })
 	for _, client := range r.Clients {
 		for _, server := range client.Servers {
 			f.literalSecrets(server)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func (f *finder) literalSecrets(server *Server) {
 		return
 	}
 	for _, setting := range settingsOf(server.Source) {
-		if setting.value == "" || !secret.Literal(setting.name, setting.value) || f.isIgnored(file) {
+		if setting.value == "" || !secret.Literal(setting.name, setting.value) || slices.Contains(f.ignored(), file) {
 			continue
 		}
 		f.add(server, setting.where, Finding{
@@ -69,19 +68,6 @@ func secretFix(format *workspace.Format) string {
 		fix = "Keep it in your environment, and write " + fmt.Sprintf(format.Reference, "NAME") + " here."
 	}
 	return fix + " If the file was ever committed, replace the credential."
-}
-
-// isIgnored reports whether git keeps file out of the repository.
-func (f *finder) isIgnored(file *workspace.File) bool {
-	ignored, known := f.ignored[file]
-	if !known {
-		// A repository's own config could make git run a program as its file monitor.
-		git := exec.Command("git", "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", file.Path)
-		git.Dir = filepath.Dir(file.Path)
-		ignored = git.Run() == nil
-		f.ignored[file] = ignored
-	}
-	return ignored
 }
 
 // lineOf finds the first line, from the server's entry on, that holds value as a string. It returns 0 if none does.

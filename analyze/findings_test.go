@@ -16,7 +16,7 @@ import (
 	"mcpbudget/internal/catalog"
 )
 
-// madeUpCatalogs are served, with nothing started, to the entries whose last argument or command names them.
+// madeUpCatalogs are served, with nothing started, to the entries whose command, last argument or URL names them.
 func madeUpCatalogs() map[string]*catalog.Catalog {
 	const object = `{"type":"object"}`
 	tool := func(name, description, schema string) catalog.Tool {
@@ -70,7 +70,7 @@ func auditArchive(t *testing.T, archive string, options Options) *Report {
 	}
 	catalogs := madeUpCatalogs()
 	for _, server := range ws.Servers {
-		words := append([]string{server.Launch.Command}, server.Launch.Args...)
+		words := append([]string{server.Launch.Command + strings.TrimPrefix(server.Launch.URL, "https://a.invalid/")}, server.Launch.Args...)
 		if offered := catalogs[words[len(words)-1]]; offered != nil {
 			a.outcomes[catalog.Key(server.Launch)] = outcome{catalog: offered}
 		}
@@ -106,6 +106,10 @@ func TestFindings(t *testing.T) {
 		"a heavy server is reported once, however many clients read its file": {
 			project + servers(`"a": {"command": "heavy"}`) + "-- project/.vscode/mcp.json --\n{}\n",
 			[]string{".mcp.json:2 warning heavy-server: a loads 1,326 tokens for 6 tools, 0.7% of the window."},
+		},
+		"a heavy remote server is reported too": {
+			user + servers(`"a": {"type": "http", "url": "https://a.invalid/heavy"}`),
+			[]string{".claude.json:2 warning heavy-server: a loads 1,326 tokens for 6 tools, 0.7% of the window."},
 		},
 		"a server that its owner wants loaded is not": {
 			project + servers(`"a": {"command": "heavy", "lazy": false}`) +

@@ -92,24 +92,24 @@ func operand(args []string, naming, switches string) (value string, flags []stri
 	return "", flags
 }
 
-// Paths, URLs, variables and checkouts match none of these.
-var (
-	npmPackage    = lazyPattern(`^((?:@[\w.-]+/)?[a-z0-9][\w.-]*)(?:@([\w.^~<>=*+ -]+))?$`)
-	exactVersion  = lazyPattern(`^[=v]?\d+\.\d+\.\d+(?:[-+].*)?$`)
-	pythonPackage = lazyPattern(`^([A-Za-z0-9][\w.-]*(?:\[[\w,-]+\])?)(?:@latest|[<>~]=?[\w.,<>=*]+)?$`)
-	// An image without a slash is more often built here than fetched.
-	latestImage = lazyPattern(`^([a-z0-9][\w.-]*(?::\d+)?(?:/[a-z0-9][a-z0-9._-]*)+)(?::latest)?$`)
-)
+// specPatterns capture the name of a package or an image. Paths, URLs, variables and checkouts match none of them.
+type specPatterns struct{ npm, exactVersion, floatingPython, latestImage *regexp.Regexp }
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+var specs = sync.OnceValue(func() specPatterns {
+	return specPatterns{
+		npm:            regexp.MustCompile(`^((?:@[\w.-]+/)?[a-z0-9][\w.-]*)(?:@([\w.^~<>=*+ -]+))?$`),
+		exactVersion:   regexp.MustCompile(`^[=v]?\d+\.\d+\.\d+(?:[-+].*)?$`),
+		floatingPython: regexp.MustCompile(`^([A-Za-z0-9][\w.-]*(?:\[[\w,-]+\])?)(?:@latest|[<>~]=?[\w.,<>=*]+)?$`),
+		// An image without a slash is more often built here than fetched.
+		latestImage: regexp.MustCompile(`^([a-z0-9][\w.-]*(?::\d+)?(?:/[a-z0-9][a-z0-9._-]*)+)(?::latest)?$`),
+	}
+})
 
 func floatingNPM(args []string) (download, bool) {
 	const neverFetch = "--no --no-install --offline"
 	spec, flags := operand(args, "-p --package", "-y --yes -q --quiet -s --silent --bun --prefer-online --prefer-offline "+neverFetch)
-	parts := npmPackage().FindStringSubmatch(spec)
-	if parts == nil || exactVersion().MatchString(parts[2]) ||
+	parts := specs().npm.FindStringSubmatch(spec)
+	if parts == nil || specs().exactVersion.MatchString(parts[2]) ||
 		slices.ContainsFunc(strings.Fields(neverFetch), func(flag string) bool { return slices.Contains(flags, flag) }) {
 		return download{}, false
 	}
@@ -118,7 +118,7 @@ func floatingNPM(args []string) (download, bool) {
 
 func floatingPython(args []string) (download, bool) {
 	spec, _ := operand(args, "--from --spec", "-q --quiet -n --no-cache --refresh --isolated --native-tls -U --upgrade")
-	parts := pythonPackage().FindStringSubmatch(spec)
+	parts := specs().floatingPython.FindStringSubmatch(spec)
 	if parts == nil || strings.HasSuffix(spec, ".py") || strings.HasSuffix(spec, ".whl") {
 		return download{}, false
 	}
@@ -127,7 +127,7 @@ func floatingPython(args []string) (download, bool) {
 
 func floatingImage(args []string) (download, bool) {
 	image, _ := operand(args, "", "-i -t -it -ti -q --interactive --tty --quiet --rm --init --read-only --privileged")
-	parts := latestImage().FindStringSubmatch(image)
+	parts := specs().latestImage.FindStringSubmatch(image)
 	if parts == nil || strings.HasPrefix(image, "localhost/") {
 		return download{}, false
 	}

@@ -187,6 +187,9 @@ func (f *finder) unusedServer(server *Server) {
 			label(server.Name), plain.Count(server.sessions, "session"), f.Usage.Since.Format(time.DateOnly)),
 		Fix: "Turn it off with /mcp in Claude Code, or remove the entry if nobody else needs it.",
 	}
+	if server.Mode == string(launch.Hub) {
+		finding.Fix = "Remove it from the hub's lazy file if nobody else needs it, and run `mcpbudget migrate --apply`."
+	}
 	if server.Mode != string(launch.Direct) {
 		finding.Severity = Note
 	}

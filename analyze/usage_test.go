@@ -11,14 +11,15 @@ import (
 
 // sessionIn returns the archive member for a transcript. Each call is "NAME" or "NAME TOOL_NAME", and is answered.
 func sessionIn(dir string, calls ...string) string {
-	text := "-- home/.claude/projects/" + dir + "/session.jsonl --\n"
+	var text strings.Builder
+	fmt.Fprintf(&text, "-- home/.claude/projects/%s/session.jsonl --\n", dir)
 	common := fmt.Sprintf(`"timestamp":%q,"cwd":"$ROOT/%s"`, time.Now().UTC().Format(time.RFC3339), dir)
 	for _, call := range calls {
 		name, target, _ := strings.Cut(call, " ")
-		text += fmt.Sprintf(`{"type":"assistant",%s,"message":{"content":[{"type":"tool_use","id":"1","name":%q,"input":{"tool_name":%q}}]}}`+"\n", common, name, target)
-		text += fmt.Sprintf(`{"type":"user",%s,"message":{"content":[{"type":"tool_result","tool_use_id":"1","content":"12345678"}]}}`+"\n", common)
+		fmt.Fprintf(&text, `{"type":"assistant",%s,"message":{"content":[{"type":"tool_use","id":"1","name":%q,"input":{"tool_name":%q}}]}}`+"\n", common, name, target)
+		fmt.Fprintf(&text, `{"type":"user",%s,"message":{"content":[{"type":"tool_result","tool_use_id":"1","content":"12345678"}]}}`+"\n", common)
 	}
-	return text
+	return text.String()
 }
 
 func TestUsage(t *testing.T) {
