@@ -141,10 +141,8 @@ func (r *Report) hubSurface(members []*Server) *surface.Surface {
 	for i, member := range members {
 		servers[i] = member.behind(r.audit.proxyOf(member.Source), r.rulesFor(member))
 	}
-	hub := *first
-	hub.Name, hub.RuleName, hub.Via = first.Via.Name, first.Via.Name, nil
 	return surface.Build(servers, surface.Options{
-		Mode: proxy.Mode, Hub: true, PrefixTools: proxy.PrefixTools, HubRules: r.Workspace.RulesFor(&hub),
+		Mode: proxy.Mode, Hub: true, PrefixTools: proxy.PrefixTools, HubRules: r.Workspace.RulesForHub(first.Client, first.Via.Name),
 	})
 }
 

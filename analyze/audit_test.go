@@ -1,0 +1,98 @@
+package analyze_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/sampleserver"
+)
+
+func TestMain(m *testing.M) { sampleserver.RunTests(m.Run) }
+
+// project makes a project whose config runs these samples.
+func project(t *testing.T, samples ...string) string {
+	t.Helper()
+	type entry struct {
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
+	}
+	servers := map[string]entry{}
+	for _, name := range samples {
+		command := sampleserver.Command(name)
+		servers[name] = entry{command[0], command[1:]}
+	}
+	config, _ := json.Marshal(map[string]map[string]entry{"mcpServers": servers})
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, ".mcp.json"), config, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func audit(t *testing.T, options analyze.Options) *analyze.Report {
+	t.Helper()
+	report, err := analyze.Audit(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestRowsAddUp(t *testing.T) {
+	client := audit(t, analyze.Options{Dir: project(t, "tracker", "warehouse", "clock")}).Clients[0]
+	loaded, deferred := 0, 0
+	for _, server := range client.Servers {
+		tokens := 0
+		for _, tool := range server.Tools {
+			tokens += tool.Tokens
+		}
+		if tokens == 0 || tokens != server.Tokens || server.Loaded <= tokens {
+			t.Errorf("%s: tools add up to %d, tokens are %d, loaded with its prefix is %d", server.Name, tokens, server.Tokens, server.Loaded)
+		}
+		loaded, deferred = loaded+server.Loaded, deferred+*server.Deferred
+	}
+	if len(client.Servers) != 3 || client.Loaded != loaded || *client.Deferred != deferred {
+		t.Errorf("%d rows add up to %d and %d, the total is %d and %d", len(client.Servers), loaded, deferred, client.Loaded, *client.Deferred)
+	}
+}
+
+func TestAProjectsCommandsAreApprovedOnce(t *testing.T) {
+	asked, answer := 0, false
+	options := analyze.Options{Dir: project(t, "clock"), Approve: func(commands []analyze.ProjectCommand) bool {
+		asked += len(commands)
+		return answer
+	}}
+	if status := audit(t, options).Clients[0].Servers[0].Status; status != analyze.Failed || asked != 1 {
+		t.Fatalf("declined: status %s, asked %d times", status, asked)
+	}
+	answer = true
+	audit(t, options)
+	answer = false
+	if status := audit(t, options).Clients[0].Servers[0].Status; status != analyze.Measured || asked != 2 {
+		t.Errorf("approved earlier: status %s, asked %d times", status, asked)
+	}
+}
+
+func TestDecide(t *testing.T) {
+	report := audit(t, analyze.Options{Dir: project(t, "tracker", "clock")})
+	heavy, light := report.Clients[0].Servers[0], report.Clients[0].Servers[1]
+	for _, tt := range []struct {
+		server       *analyze.Server
+		choice       analyze.Choice
+		mode, reason string
+	}{
+		{heavy, analyze.Choice{}, "tool-search", "over the threshold of 1,000"},
+		{heavy, analyze.Choice{Mode: "passthrough"}, "passthrough", "over the threshold of 1,000"},
+		{heavy, analyze.Choice{Threshold: new(5000)}, "", "within the threshold of 5,000"},
+		{light, analyze.Choice{All: true}, "passthrough", "light, but --all was given"},
+		{light, analyze.Choice{Threshold: new(0)}, "passthrough", "over the threshold of 0, but tool search would not be lighter"},
+	} {
+		verdict := report.Decide(tt.server, tt.choice)
+		if verdict.Mode != tt.mode || verdict.Reason != tt.reason || (verdict.Loaded < tt.server.Loaded) != (tt.mode == "tool-search") {
+			t.Errorf("%s under %+v: %+v", tt.server.Name, tt.choice, verdict)
+		}
+	}
+}
