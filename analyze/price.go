@@ -200,7 +200,7 @@ func reasons(routes []surface.Route, server int) map[string]string {
 func (r *Report) figures(client *workspace.Client, shower workspace.Shower, tools []catalog.Tool, instructions string) Figures {
 	counter := r.Counter()
 	loaded, deferred := 0, 0
-	if instructions != "" {
+	if instructions != "" || len(tools) > 0 {
 		whenLoaded, whenDeferred := client.Instructions(shower, instructions)
 		loaded, deferred = counter.Count(whenLoaded), counter.Count(whenDeferred)
 	}

@@ -73,15 +73,19 @@ func claudeExpand(l *launcher, text string) string {
 	})
 }
 
-// claudeWithholds is true for the credentials of Claude Code itself and of the clouds that it signs in to.
+// claudeWithheld holds the variables that Claude Code 2.1.358 was seen to leave empty in a URL or a header:
+// its own credentials, and those of clouds, CI systems and package registries. It ignores case and an INPUT_ prefix.
+const claudeWithheld = `ANTHROPIC_*API_KEY ANTHROPIC_*TOKEN* ANTHROPIC_CUSTOM_HEADERS MCP_CLIENT_SECRET
+	CLAUDE_*_TOKEN CLAUDE_*_FILE CLAUDE_*_FILE_DESCRIPTOR CLAUDE_CODE_CLIENT_* CCR_*TOKEN* SELF_HOSTED_RUNNER_*
+	AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK AWS_CONTAINER_*
+	AZURE_CLIENT_SECRET AZURE_CLIENT_CERTIFICATE_* AZURE_FEDERATED_TOKEN_FILE IDENTITY_HEADER MSI_SECRET
+	GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_AUTH_* VAULT_TOKEN SSH_SIGNING_KEY SLACK_WEBHOOK_URL
+	ACTIONS_RUNTIME_* ACTIONS_ID_TOKEN_* ALL_INPUTS OVERRIDE_GITHUB_TOKEN DEFAULT_WORKFLOW_TOKEN
+	NPM_TOKEN NODE_AUTH_TOKEN PYPI_TOKEN TWINE_PASSWORD POETRY_PYPI_TOKEN_* POETRY_HTTP_BASIC_* CARGO_REGISTR*_TOKEN
+	CONAN_PASSWORD* BUNDLE_*__* GIT_CONFIG_KEY_* GIT_CONFIG_VALUE_* OTEL_* HTTP_PROXY HTTPS_PROXY ALL_PROXY`
+
 func claudeWithholds(variable string) bool {
-	variable = strings.ToUpper(variable)
-	for _, prefix := range []string{"ANTHROPIC_", "CLAUDE_CODE_", "AWS_", "AZURE_"} {
-		if strings.HasPrefix(variable, prefix) {
-			return containsAny(variable, "KEY", "TOKEN", "SECRET", "PASSWORD", "CUSTOM_HEADERS")
-		}
-	}
-	return variable == "GOOGLE_APPLICATION_CREDENTIALS"
+	return launch.Match(strings.Fields(claudeWithheld), strings.TrimPrefix(strings.ToUpper(variable), "INPUT_"))
 }
 
 func containsAny(text string, parts ...string) bool {
@@ -100,7 +104,6 @@ func claudePrepare(l *launcher) {
 	}
 	l.export(map[string]string{"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": machine.Dir})
 	if source.plugin != "" {
-		l.server.RuleName = "plugin:" + source.plugin + ":" + l.server.Name
 		l.export(map[string]string{"CLAUDE_PLUGIN_ROOT": source.pluginRoot})
 	}
 }

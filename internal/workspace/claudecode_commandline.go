@@ -53,10 +53,14 @@ func (line *claudeCommandLine) take(w *Workspace, flag string, values []string) 
 		line.takeRules(Deny, values)
 	case "--allowedTools", "--allowed-tools":
 		line.takeRules(Allow, values)
+	case "--permission-prompt-tool":
+		line.takeRules(Allow, values[:1])
 	case "--settings":
 		path := w.pathOrJSON(values[0])
 		line.settings = append(line.settings, path)
-		if !strings.HasPrefix(path, inlinePrefix) && !w.disk.exists(path) && (strings.HasSuffix(path, ".json") || w.machine.getenv("CLAUDECODE") != "") {
+		// Other programs have a flag of this name too, which need not name a file.
+		meantAsFile := strings.HasSuffix(path, ".json") || w.machine.getenv("CLAUDECODE") != ""
+		if meantAsFile && !strings.HasPrefix(path, inlinePrefix) && !w.disk.exists(path) {
 			line.rules = append(line.rules, unknownRule("the file that --settings names is gone"))
 		}
 	case "--mcp-config":

@@ -53,7 +53,8 @@ func (w *Workspace) pluginAt(root string) []claudePlugin {
 
 // pluginRoot returns the folder of the plugin's copy that applies to this project, or "".
 func (w *Workspace) pluginRoot(id string) string {
-	registry := w.config(known(claudeCodeID), under(w.claudeDir(), "plugins/installed_plugins.json"))
+	registry, unknown := w.settings(known(claudeCodeID), under(w.claudeDir(), "plugins/installed_plugins.json"))
+	w.claude.unknown = append(w.claude.unknown, unknown...)
 	listed := registry.get("plugins", id)
 	root := jsondoc.Get(listed, "installPath").Str // The first version of the file had one copy of each.
 	for _, installed := range jsondoc.Items(listed) {
@@ -85,12 +86,12 @@ func (w *Workspace) pluginParts(plugin claudePlugin, key, usual string) []string
 func (w *Workspace) pluginSources(plugin claudePlugin) []source {
 	var sources []source
 	for _, path := range slices.Backward(w.pluginParts(plugin, "mcpServers", claudeProjectFile)) {
-		file := w.config(known(claudeCodeID), path)
-		if file == nil {
+		file, problem := w.parseFile(path) // Reading its servers reports the problem.
+		if file == nil && problem == nil {
 			continue
 		}
 		one := source{path: path, scope: Plugin, plugin: plugin.name, pluginRoot: plugin.root,
-			locked: "it belongs to the plugin " + plugin.name}
+			rulePrefix: "plugin:" + plugin.name + ":", locked: "it belongs to the plugin " + plugin.name}
 		if !file.get("mcpServers").Exists() {
 			one.keys = []string{}
 		}

@@ -70,7 +70,8 @@ func (w *Workspace) claudeSettingsPaths(managed string) []string {
 			paths = append(paths, under(dropIns, entry.Name))
 		}
 	}
-	paths = append(append(paths, under(managed, "managed-settings.json")), w.claude.commandLine.settings...)
+	paths = append(paths, under(managed, "managed-settings.json"), under(w.claudeDir(), "remote-settings.json"))
+	paths = append(paths, w.claude.commandLine.settings...)
 	folders := w.folders
 	if len(folders) == 0 {
 		folders = []string{w.personal(w.machine.Dir)} // Launched in the home, Claude Code takes that for the project.

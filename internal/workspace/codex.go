@@ -138,6 +138,10 @@ func codexFinish(l *launcher) {
 	if server.field("enabled").Type == gjson.False {
 		server.turnOff("the entry has enabled = false")
 	}
+	// Codex tells a server neither where its config is nor which project it runs in.
+	if server.field("tools").Exists() && (server.Entry.Cwd != "" || l.w.personal(l.w.machine.getenv("CODEX_HOME")) != "") {
+		note(&server.Unhideable, "with CODEX_HOME or a cwd, a proxy could not find its per-tool approvals")
+	}
 	if l.entry.URL == "" {
 		return
 	}

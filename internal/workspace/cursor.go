@@ -50,7 +50,7 @@ func cursor() *Client {
 }
 
 func cursorPrepare(l *launcher) {
-	l.spec.Dir = cmp.Or(l.spec.Project, l.w.machine.Home, l.spec.Dir)
+	l.spec.Dir = cmp.Or(l.server.source.project, l.w.machine.Home, l.spec.Dir)
 	l.export(map[string]string{"WORKSPACE_FOLDER_PATHS": l.workspaceFolder()})
 }
 

@@ -24,6 +24,8 @@ type source struct {
 	ignored string
 	// plugin and pluginRoot are the name and the folder of the plugin or extension that the file is part of.
 	plugin, pluginRoot string
+	// rulePrefix goes before an entry's key to make its RuleName.
+	rulePrefix string
 	// mixed is true for a file that holds other settings too, in which an unexpected key is no mistake.
 	mixed bool
 }
@@ -64,22 +66,21 @@ func (w *Workspace) read(client *Client, sources []source) []*Server {
 		return nil
 	}
 	var entries, isolated []*Server
-	seen := map[string]bool{}
+	seen := map[spot]bool{}
 	for _, source := range sources {
 		source = source.completed(client)
 		if source.path == "" {
 			continue
 		}
-		if !w.mute && !slices.Contains(w.Searched, source.path) {
+		if (!w.mute || w.focus != nil) && !slices.Contains(w.Searched, source.path) {
 			w.Searched = append(w.Searched, source.path)
 		}
 		file := w.config(client, source.path)
 		if file != nil {
-			place := file.RealPath + keyPath(source.keys)
-			if seen[place] {
+			if seen[spot{file, keyPath(source.keys)}] {
 				continue
 			}
-			seen[place] = true
+			seen[spot{file, keyPath(source.keys)}] = true
 			entries = append(entries, w.entries(client, source, file)...)
 		}
 		isolated = append(isolated, w.isolatedServers(client, source, file)...)
@@ -88,7 +89,9 @@ func (w *Workspace) read(client *Client, sources []source) []*Server {
 		client.merge(entries)
 	}
 	for _, server := range entries {
-		w.interpret(server, w.machine.Environ)
+		if w.focus == nil || w.focus.mayBe(server) {
+			w.interpret(server, w.machine.Environ)
+		}
 	}
 	if w.focus != nil {
 		return append(entries, isolated...)
@@ -117,12 +120,12 @@ func (w *Workspace) entries(client *Client, source source, file *File) []*Server
 	var servers []*Server
 	for _, member := range members {
 		name := member.Key.Str
-		if w.focus.passesOver(name, member.Value) || len(source.keys) == 0 && !isDefinition(member.Value) {
+		if len(source.keys) == 0 && !isDefinition(member.Value) {
 			continue
 		}
 		keys := append(slices.Clone(source.keys), name)
 		servers = append(servers, &Server{
-			Client: client, Name: name, RuleName: name, Scope: source.scope,
+			Client: client, Name: name, RuleName: source.rulePrefix + name, Scope: source.scope,
 			File: file, Keys: keys, Line: file.line(member.Key, keys...), Format: source.format,
 			Uneditable: source.locked, source: source, fields: member.Value,
 		})

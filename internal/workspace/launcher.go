@@ -29,7 +29,10 @@ func (w *Workspace) resolveLaunch(server *Server, environ []string) {
 	if wrapsCommand {
 		l.entry = server.Own
 	}
-	l.spec = launch.Spec{Env: environ, Dir: w.machine.Dir, Project: server.source.project}
+	l.spec = launch.Spec{Env: environ, Dir: w.machine.Dir}
+	if project := server.source.project; project != "" {
+		l.spec.Project = w.disk.realDir(project) // One project has one catalog, by whatever path it is reached.
+	}
 	server.Format.prepare(&l)
 	if l.entry.URL != "" {
 		l.reachURL()
@@ -60,7 +63,7 @@ func (l *launcher) runCommand() {
 		l.spec.Dir = absolute(l.spec.Dir, l.expand(l.entry.Cwd))
 	}
 	if l.entry.EnvFile != "" {
-		l.readEnvFile(absolute(cmp.Or(l.spec.Project, l.spec.Dir), l.expand(l.entry.EnvFile)))
+		l.readEnvFile(absolute(cmp.Or(l.server.source.project, l.spec.Dir), l.expand(l.entry.EnvFile)))
 	}
 	l.inEnv = true
 	for _, name := range slices.Sorted(maps.Keys(l.entry.Env)) {
@@ -144,7 +147,7 @@ func (l *launcher) editorVariable(reference string) (string, bool) {
 	return "", false
 }
 
-func (l *launcher) workspaceFolder() string { return cmp.Or(l.spec.Project, l.w.Root) }
+func (l *launcher) workspaceFolder() string { return cmp.Or(l.server.source.project, l.w.Root) }
 
 // startOutsideProjects starts the server at the top of the file system, where a desktop program itself starts.
 func (l *launcher) startOutsideProjects() {

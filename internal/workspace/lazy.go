@@ -183,6 +183,10 @@ const staleDigestFix = "review the change, then run `mcpbudget migrate --apply` 
 // hubSources finds the file that a proxy running in dir serves, whose format it has, and its maps of servers.
 // hub is the entry that runs the proxy, or nil.
 func (w *Workspace) hubSources(proxy launch.Proxy, hub *Server, dir string) (*Client, []source, error) {
+	// Searching up from the launch folder could meet the lazy file of a nested project first.
+	if hub != nil && LazyPath(hub.source.path) == under(hub.source.project, proxy.Config) {
+		dir = hub.source.project
+	}
 	path, err := w.findConfig(proxy.Config, dir)
 	if err != nil {
 		return nil, nil, err
@@ -212,6 +216,9 @@ func (w *Workspace) findConfig(config, dir string) (string, error) {
 	config = cmp.Or(config, "~/"+cursorFile)
 	for _, folder := range append(slices.Collect(upward(dir)), w.folders...) {
 		path := w.userPath(folder, config)
+		if inRoot, _ := filepath.Rel(w.Root, path); w.Options.SharedOnly && !filepath.IsLocal(inRoot) {
+			return "", fmt.Errorf("%s is not among the project's files", config)
+		}
 		if w.disk.watch(path); w.disk.exists(path) {
 			return path, nil
 		}

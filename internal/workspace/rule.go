@@ -138,16 +138,41 @@ func (w *Workspace) RulesFor(server *Server) []Rule {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if server.Via != nil {
-		return w.rulesUnder([]string{server.RuleName}, known(server.Format.Client))
+		return w.rulesBehind(server, server.Via.Name, server.Via.Mode == launch.Isolated || w.isFound(server))
 	}
-	return append(w.rulesUnder(server.ruleNames(), nil), server.filterRules()...)
+	return w.rulesAround(server, w.isFound(server))
+}
+
+// isFound reports whether server's client finds it by itself, and so whether a proxy would find its entry.
+func (w *Workspace) isFound(server *Server) bool {
+	return len(w.Options.Configs) == 0 || slices.ContainsFunc(w.serversOf(server.Client), func(found *Server) bool {
+		return found.File == server.File && slices.Equal(found.Keys, server.Keys)
+	})
+}
+
+// rulesAround returns the rules for a server that is wrapped in place. found is false if a proxy cannot find the entry.
+func (w *Workspace) rulesAround(entry *Server, found bool) []Rule {
+	owners := clients
+	if found {
+		owners = w.owners(entry.ruleNames(), entry.Client)
+	}
+	return append(w.rulesOf(owners, entry.ruleNames()), entry.filterRules()...)
+}
+
+// rulesBehind returns the rules under the own name of a server in a file that the entry named hub serves.
+func (w *Workspace) rulesBehind(server *Server, hub string, found bool) []Rule {
+	owners := clients
+	if found {
+		owners = w.owners([]string{server.RuleName, hub}, known(server.Format.Client))
+	}
+	return w.rulesOf(owners, []string{server.RuleName})
 }
 
 // RulesForHub returns the rules under the name of a hub's own entry, which concern the names that the hub lists.
 func (w *Workspace) RulesForHub(client *Client, name string) []Rule {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.rulesUnder([]string{name}, client)
+	return w.rulesOf(w.owners([]string{name}, client), []string{name})
 }
 
 // ruleNames returns the names under which a proxy that this entry runs looks for rules.
@@ -172,18 +197,21 @@ func (s *Server) filterRules() []Rule {
 	return rules
 }
 
-// rulesUnder returns the rules for a server that goes by these names. A proxy cannot be sure which client launched
-// it, so they are those of reader and of every client that has an entry of such a name, or else those of all clients.
-func (w *Workspace) rulesUnder(names []string, reader *Client) []Rule {
-	owners := slices.DeleteFunc(slices.Clone(clients), func(client *Client) bool {
-		return client != reader && !w.hasEntry(client, names)
+// owners returns the clients that may have launched a proxy for an entry with one of these names.
+// A proxy cannot be sure, so they are likeliest and every client that has such an entry.
+func (w *Workspace) owners(names []string, likeliest *Client) []*Client {
+	return slices.DeleteFunc(slices.Clone(clients), func(client *Client) bool {
+		return client != likeliest && !w.hasEntry(client, names)
 	})
-	if len(owners) == 0 {
-		owners = clients
-	}
+}
+
+// rulesOf returns the rules for a server with these names, from owners and from the clients that run their servers too.
+func (w *Workspace) rulesOf(owners []*Client, names []string) []Rule {
 	var rules []Rule
 	for _, client := range clients {
-		if slices.ContainsFunc(owners, func(owner *Client) bool { return owner == client || slices.Contains(client.borrowsFrom, owner.ID) }) {
+		if slices.ContainsFunc(owners, func(owner *Client) bool {
+			return owner == client || slices.Contains(client.borrowsFrom, owner.ID)
+		}) {
 			rules = append(rules, w.clientRules(client, names)...)
 		}
 	}

@@ -90,6 +90,14 @@ type Server struct {
 
 func (s *Server) field(keys ...string) gjson.Result { return jsondoc.Get(s.fields, keys...) }
 
+// A spot is where a definition stands, whichever client reads it.
+type spot struct {
+	file *File
+	keys string
+}
+
+func (s *Server) spot() spot { return spot{s.File, keyPath(s.Keys)} }
+
 func (s *Server) isHub() bool { return s.Via == nil && s.Proxy != nil && s.Proxy.FromConfig() }
 
 // turnOff keeps the first reason that it is given.

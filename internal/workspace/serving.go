@@ -1,14 +1,10 @@
 package workspace
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/launch"
 )
@@ -40,7 +36,7 @@ type Serving struct {
 
 // A focus narrows the reading to what one running proxy needs.
 type focus struct {
-	// name is the only entry of interest, or "" if any may be.
+	// name is the proxy's --name.
 	name string
 	// clientCommands holds the command lines of the proxy's ancestors.
 	clientCommands [][]string
@@ -48,12 +44,10 @@ type focus struct {
 	thorough, skipped bool
 }
 
-// passesOver reports whether an entry can be left unread: it neither has the name nor passes it to a proxy.
-func (f *focus) passesOver(key string, entry gjson.Result) bool {
-	if f == nil || f.name == "" || key == f.name {
-		return false
-	}
-	return !strings.Contains(entry.Raw, f.name) && !strings.Contains(entry.Raw, `\`)
+// mayBe reports, from its text alone, whether an entry may be the one that runs the proxy.
+func (f *focus) mayBe(entry *Server) bool {
+	text := entry.fields.Raw
+	return strings.Contains(text, "proxy") && (strings.Contains(text, f.name) || strings.Contains(text, `\`))
 }
 
 // ForProxy finds what the proxy with this command line serves, and under which rules.
@@ -64,18 +58,26 @@ func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*
 		return proxyWorkspace(machine, &focus{clientCommands: clientCommands, thorough: true}).serveFile(proxy, machine.Dir)
 	}
 	w := proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands})
-	entry := w.entryOf(proxy)
-	if w.focus.skipped && w.needsClaudeState(entry) {
+	entry, exact := w.entryOf(proxy)
+	if w.focus.skipped && (!exact || w.needsClaudeState(entry)) {
 		w = proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands, thorough: true})
-		entry = w.entryOf(proxy)
+		entry, _ = w.entryOf(proxy)
+	}
+	// The launch of a wrapped server is fixed, and ~/.claude.json changes all the time: only rules need watching.
+	for _, path := range w.Searched {
+		delete(w.disk.watched, path)
+		delete(w.disk.watched, LazyPath(path))
+	}
+	if entry != nil && entry.Format.ExcludeKey != "" {
+		w.disk.watch(entry.source.path)
 	}
 	return w.serving(w.serveOne(proxy, entry, machine.Dir)), nil
 }
 
-// needsClaudeState reports whether a large ~/.claude.json can change the answer: by holding the entry,
-// or by making Claude Code's rules apply to another client's.
+// needsClaudeState reports whether a large ~/.claude.json can matter although entry fits: by holding
+// a likelier one, or by making Claude Code's rules apply to another client's.
 func (w *Workspace) needsClaudeState(entry *Server) bool {
-	if entry == nil || entry.Client.ID != claudeCodeID && w.machine.getenv("CLAUDECODE") != "" {
+	if entry.Client.ID != claudeCodeID && w.machine.getenv("CLAUDECODE") != "" {
 		return true
 	}
 	claude, names := known(claudeCodeID), entry.ruleNames()
@@ -121,8 +123,8 @@ func (w *Workspace) serving(servers ...Served) *Serving {
 }
 
 // entryOf returns the entry that most likely launched this proxy, or nil.
-func (w *Workspace) entryOf(proxy launch.Proxy) *Server {
-	var best *Server
+// It is exact if it has the proxy's target and sets no variable that the proxy lacks.
+func (w *Workspace) entryOf(proxy launch.Proxy) (best *Server, exact bool) {
 	var bestFit []int
 	for _, client := range clients {
 		for _, server := range w.serversOf(client) {
@@ -131,7 +133,7 @@ func (w *Workspace) entryOf(proxy launch.Proxy) *Server {
 			}
 		}
 	}
-	return best
+	return best, best != nil && bestFit[0] == score(true) && bestFit[1] == 0
 }
 
 // fit gives the evidence that server's entry launched this proxy, weightiest first. It is nil if it cannot have.
@@ -182,17 +184,12 @@ func score(holds bool) int {
 func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Served {
 	served := Served{Name: proxy.Name, Launch: launch.Spec{Env: w.machine.Environ, Dir: dir}, Located: entry != nil}
 	if entry == nil {
-		served.Rules = w.rulesUnder([]string{proxy.Name}, nil)
+		served.Rules = w.rulesOf(clients, []string{proxy.Name})
 	} else {
-		if entry.RuleName != proxy.Name && proxy.Name != "" {
-			w.focus.name = "" // Other clients' entries under the entry's key were passed over.
-			clear(w.found)
-			clear(w.names)
-		}
 		note(&served.Name, entry.Name)
 		served.Launch.Project = entry.Launch.Project
 		served.Include, served.Exclude = entry.Include, entry.Exclude
-		served.Rules = append(w.rulesUnder(entry.ruleNames(), nil), entry.filterRules()...)
+		served.Rules = w.rulesAround(entry, true)
 		if entry.Client.ID == claudeCodeID {
 			served.Unavailable = w.claudeFiles().denial(entry)
 		}
@@ -214,90 +211,4 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 		}
 	}
 	return served
-}
-
-// serveFile describes the servers in the file that a proxy running in dir is given.
-func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) {
-	hub := w.entryOf(proxy)
-	client, sources, err := w.hubSources(proxy, hub, dir)
-	if err != nil {
-		return nil, fmt.Errorf("find the servers to serve: %w; give --config FILE, or one server as -- COMMAND", err)
-	}
-	servers, err := w.fileServers(proxy, client, sources)
-	if err != nil {
-		return nil, err
-	}
-	var served []Served
-	for _, server := range servers {
-		if client.switches != nil {
-			client.switches(w, server)
-		}
-		if server.State == Off && proxy.IsHub() {
-			continue
-		}
-		one := Served{Name: server.Name, Launch: server.Launch, Located: true, Unavailable: server.Reason,
-			Include: server.Include, Exclude: server.Exclude, Rules: w.rulesUnder([]string{server.RuleName}, client)}
-		if server.Proxy != nil {
-			one.keepFiltersOf(*server.Proxy)
-		}
-		if !proxy.IsHub() && client.ID == claudeCodeID {
-			one.Exclude = append(one.Exclude, deniedTools(server.RuleName, one.Rules)...)
-		}
-		served = append(served, one)
-	}
-	var hubRules []Rule
-	if hub != nil && proxy.IsHub() {
-		hubRules = w.rulesUnder([]string{hub.RuleName}, hub.Client)
-	}
-	serving := w.serving(served...)
-	serving.HubRules = hubRules
-	return serving, nil
-}
-
-// keepFiltersOf holds a server that was unwrapped to the filters of the proxy that its entry runs.
-func (s *Served) keepFiltersOf(proxy launch.Proxy) {
-	s.Exclude = slices.Concat(s.Exclude, proxy.Exclude)
-	if s.Include == nil {
-		s.Include = proxy.Include
-	} else if proxy.Include != nil {
-		// An entry's own filter holds exact names, which can be tested against the globs.
-		s.Include = slices.DeleteFunc(slices.Clone(s.Include), func(name string) bool { return !launch.Match(proxy.Include, name) })
-	}
-}
-
-// fileServers returns the servers that proxy asks for. Of several maps, the first to have a name defines it.
-func (w *Workspace) fileServers(proxy launch.Proxy, client *Client, sources []source) ([]*Server, error) {
-	w.mute = false
-	defer func() { w.mute = true }()
-	path := sources[0].path
-	var servers []*Server
-	taken := map[string]bool{}
-	for _, source := range sources {
-		file := w.lazyConfig(client, source)
-		if file == nil {
-			break
-		}
-		found, digest := w.behind(client, source, file, proxy.Servers, w.machine.Environ)
-		if proxy.Digest != "" && proxy.Digest != digest && len(found) > 0 {
-			return nil, fmt.Errorf("%s: its servers have changed since this entry was written; %s", path, staleDigestFix)
-		}
-		for _, server := range found {
-			if !taken[server.Name] {
-				taken[server.Name] = true
-				servers = append(servers, server)
-			}
-		}
-	}
-	var faults []error
-	for _, problem := range w.Problems {
-		if problem.Fatal {
-			return nil, problem
-		}
-	}
-	for _, name := range proxy.Servers {
-		if !taken[name] {
-			faults = append(faults, fmt.Errorf("%s: there is no server %q; add it, or correct --server", path, name))
-		}
-	}
-	return servers, errors.Join(faults...)
 }

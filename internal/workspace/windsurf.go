@@ -75,7 +75,7 @@ func windsurfPrepare(l *launcher) {
 	if _, isCascade := cutEnding(originOf(l.server.source.path), []string{cascadeFile}); isCascade {
 		l.startOutsideProjects()
 	}
-	l.spec.Dir = cmp.Or(l.spec.Project, l.spec.Dir)
+	l.spec.Dir = cmp.Or(l.server.source.project, l.spec.Dir)
 	l.spec.OAuth.ClientID = l.server.field("oauthClientId").Str
 }
 

@@ -90,20 +90,23 @@ func Load(options Options) (*Workspace, error) {
 	return w, nil
 }
 
-// shareLimits holds an entry in another client's file to what both clients can bear.
+// shareLimits holds an entry that several clients read to what all of them can bear, asked about or not.
 func (w *Workspace) shareLimits() {
-	for _, guest := range w.Servers {
-		if guest.Format.Client == guest.Client.ID || guest.Via != nil {
-			continue
+	readers := map[spot][]*Server{}
+	for _, client := range clients {
+		for _, server := range w.serversOf(client) {
+			readers[server.spot()] = append(readers[server.spot()], server)
 		}
-		for _, owned := range w.serversOf(known(guest.Format.Client)) {
-			if owned.File != guest.File || owned.Name != guest.Name {
-				continue
+	}
+	for _, server := range w.Servers {
+		for _, other := range readers[server.spot()] {
+			if other.Client != server.Client {
+				note(&server.Uneditable, other.Uneditable)
+				note(&server.Unhideable, other.Unhideable)
+				note(&server.Immovable, other.Immovable)
 			}
-			for _, pair := range [][2]*Server{{guest, owned}, {owned, guest}} {
-				note(&pair[0].Uneditable, pair[1].Uneditable)
-				note(&pair[0].Unhideable, pair[1].Unhideable)
-				note(&pair[0].Immovable, pair[1].Immovable)
+			if other.Format.Client != server.Format.Client {
+				note(&server.Immovable, other.Client.Title+" reads the same file by other rules")
 			}
 		}
 	}
@@ -171,7 +174,7 @@ const (
 )
 
 func (w *Workspace) report(problem Problem) {
-	if !w.mute && !w.reported[problem] {
+	if !w.mute && !w.reported[problem] && w.wants(known(problem.Client)) {
 		w.reported[problem] = true
 		w.Problems = append(w.Problems, problem)
 	}
