@@ -132,6 +132,16 @@ func claudeFinish(l *launcher) {
 	if server.Scope != Project || l.w.Options.SharedOnly || l.w.claudeFiles().trusted() {
 		l.spec.HeadersHelper = server.field("headersHelper").Str
 	}
+	if l.spec.HeadersHelper != "" {
+		l.export(map[string]string{"CLAUDE_CODE_MCP_SERVER_NAME": server.RuleName, "CLAUDE_CODE_MCP_SERVER_URL": l.spec.URL})
+		if server.Scope == User {
+			// Claude Code runs a personal helper in its own folder, where no project can supply the script.
+			l.spec.Dir = l.w.claudeDir()
+			if !l.w.disk.exists(l.spec.Dir) {
+				l.spec.Dir = l.w.machine.Home
+			}
+		}
+	}
 }
 
 func claudeSwitches(w *Workspace, server *Server) {
