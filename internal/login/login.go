@@ -45,10 +45,7 @@ func In(ctx context.Context, spec launch.Spec, options Options) (signedIn bool, 
 			return false, errors.New("its entry sends an Authorization header, which a sign-in would not replace: remove that first")
 		}
 	}
-	store, err := open(spec)
-	if err != nil {
-		return false, err
-	}
+	store := open(spec)
 	challenge := store.Challenge()
 	err = probe(ctx, spec)
 	if demand, ok := errors.AsType[*upstream.Challenge](err); ok {
@@ -71,19 +68,11 @@ func In(ctx context.Context, spec launch.Spec, options Options) (signedIn bool, 
 
 // Out forgets the sign-in to a server, and reports whether there was one.
 func Out(ctx context.Context, spec launch.Spec) (bool, error) {
-	store, err := open(spec)
-	if err != nil {
-		return false, err
-	}
-	return store.Logout(ctx)
+	return open(spec).Logout(ctx)
 }
 
-func open(spec launch.Spec) (*oauth.Store, error) {
-	transport, err := upstream.NewHTTPTransport(spec)
-	if err != nil {
-		return nil, err
-	}
-	return oauth.Open(spec.URL, transport), nil
+func open(spec launch.Spec) *oauth.Store {
+	return oauth.Open(spec.URL, upstream.NewHTTPTransport(spec))
 }
 
 func override(entry, given launch.OAuth) launch.OAuth {

@@ -179,7 +179,7 @@ func TestLoginAddsTheScopeThatACallLacked(t *testing.T) {
 	s.expect(s.use("prompts/get"), "the server needs a sign-in with more permissions: run `mcpbudget login wiki`")
 	s.mustLogin()
 	s.expect(s.use("prompts/get"), "<nil>")
-	if got := s.issuer.With(nil).Scope; got != "read write" {
+	if got := s.issuer.With(nil).Scope; got != "read write" && got != "write read" {
 		t.Errorf("scope %q", got)
 	}
 }

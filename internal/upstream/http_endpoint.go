@@ -4,16 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -49,38 +45,12 @@ func newEndpoint(ctx context.Context, spec launch.Spec, name string) (*endpoint,
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("the url must be an http:// or https:// address, not %q", secret.URL(spec.URL))
 	}
-	transport, err := NewHTTPTransport(spec)
-	if err != nil {
-		return nil, err
-	}
+	transport := NewHTTPTransport(spec)
 	credentials, err := newCredentials(ctx, spec, address, transport)
 	if err != nil {
 		return nil, err
 	}
 	return &endpoint{spec, name, address, transport, credentials, wire.MaxBytes}, nil
-}
-
-// NewHTTPTransport returns a transport with the proxy and the certificate authorities that the environment names.
-func NewHTTPTransport(spec launch.Spec) (*http.Transport, error) {
-	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 30 * time.Second, ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{},
-		MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
-	}
-	// Clients written for Node read the first. Go reads the second by itself, but only on some systems.
-	for _, variable := range []string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"} {
-		certificates, err := os.ReadFile(spec.Getenv(variable))
-		if err != nil {
-			continue // Clients carry on without it too. If it was needed, the TLS failure names it.
-		}
-		if transport.TLSClientConfig.RootCAs == nil {
-			if transport.TLSClientConfig.RootCAs, err = x509.SystemCertPool(); err != nil {
-				return nil, fmt.Errorf("cannot read the system's certificates: %w", err)
-			}
-		}
-		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates)
-	}
-	return transport, nil
 }
 
 // do makes a request that carries message, or a GET, and returns a response that is fit to read.

@@ -1,0 +1,52 @@
+package upstream
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"mcpbudget/internal/launch"
+)
+
+const dialPatience = 30 * time.Second
+
+// authorities maps a pair of files to the function that reads them once. A bundle takes milliseconds to parse.
+var authorities sync.Map
+
+// NewHTTPTransport returns a transport with the proxy and the certificate authorities that the environment names.
+func NewHTTPTransport(spec launch.Spec) *http.Transport {
+	// Clients written for Node read the first. Go reads the second by itself, but only on some systems.
+	files := [2]string{spec.Getenv("NODE_EXTRA_CA_CERTS"), spec.Getenv("SSL_CERT_FILE")}
+	pool, _ := authorities.LoadOrStore(files, sync.OnceValue(func() *x509.CertPool { return readAuthorities(files[:]) }))
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: dialPatience}).DialContext,
+		TLSClientConfig:     &tls.Config{RootCAs: pool.(func() *x509.CertPool)()},
+		TLSHandshakeTimeout: dialPatience,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 16,
+		IdleConnTimeout:     time.Minute,
+	}
+}
+
+// readAuthorities returns the system's authorities and those in files, or nil for the system's alone.
+func readAuthorities(files []string) *x509.CertPool {
+	var pool *x509.CertPool
+	for _, file := range files {
+		certificates, err := os.ReadFile(file)
+		if err != nil {
+			continue // Clients carry on without it too. If it was needed, the TLS failure names the variable.
+		}
+		if pool == nil {
+			if pool, err = x509.SystemCertPool(); err != nil {
+				pool = x509.NewCertPool()
+			}
+		}
+		pool.AppendCertsFromPEM(certificates)
+	}
+	return pool
+}
