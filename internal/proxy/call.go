@@ -20,13 +20,13 @@ type call struct {
 	meta   string
 	// retry is true when it answers an input_required result, and task when it asks to become a task.
 	retry, task bool
+	// state is its requestState.
+	state string
 	// over is true once it has been answered or cancelled.
 	over bool
 
 	// awaited is the server that it has been put aside for, if it waits for one.
 	awaited *server
-	// impatient is true once it has waited long enough for a catalog that is about to change.
-	impatient, timed bool
 
 	// run is where it was sent, with the params sent and the id upstreamID.
 	run              *run
@@ -53,20 +53,19 @@ func (p *proxy) accept(request wire.Message) {
 		p.refuse(c, wire.CodeInvalidParams, "params must be an object")
 		return
 	}
-	var state string
 	for key, value := range wire.Members(c.params) {
 		switch key {
 		case "_meta":
 			c.meta = value
 		case "requestState":
-			c.retry, state = true, value
+			c.retry, c.state = true, value
 		case "inputResponses":
 			c.retry = true
 		case "task":
 			c.task = true
 		}
 	}
-	if p.admit(c) && (state == "" || !p.unpark(c, wire.Unquote(state))) {
+	if p.admit(c) && (c.state == "" || !p.unpark(c)) {
 		p.route(c)
 	}
 }
@@ -140,6 +139,10 @@ func (p *proxy) send(c *call, s *server, params string) {
 		if p.logLevel != "" {
 			params = wire.SetMeta(params, wire.MetaLogLevel, wire.Quote(p.logLevel))
 		}
+	case !r.session.Modern && c.modern && c.state != "" && c.state != visitState:
+		// Passing it on would do the work a second time.
+		p.refuse(c, wire.CodeInvalidParams, "Invalid requestState: it has been used or has expired")
+		return
 	case !r.session.Modern:
 		params = wire.WithoutModernMeta(params)
 		if c.modern && c.retry {

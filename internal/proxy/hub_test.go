@@ -81,6 +81,8 @@ func TestHubFollowsItsFile(t *testing.T) {
 	m.write("home/servers.json", `{"mcpServers":`)
 	c.call(through("one/release", ""))
 	equal(t, said(c.answer(waiting)), "released")
+	m.write("home/.claude/settings.json", `{"permissions":{"deny":["mcp__one__paint"]}}`)
+	contains(t, c.call(through("paint", "")), "failed: ", "deny rule")
 
 	m.hubFile(servers{"two": two})
 	contains(t, c.call(through("paint", "")), "failed: There is no tool")

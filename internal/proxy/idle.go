@@ -37,10 +37,10 @@ func (p *proxy) stopIfIdle(r *run) {
 	processes := r.processes()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if r.over() {
+	timeout := r.server.settings.IdleTimeout
+	if r.over() || timeout == launch.Never {
 		return
 	}
-	timeout := r.server.settings.IdleTimeout
 	newcomer := func(pid int) bool { return !slices.Contains(r.resident, pid) }
 	switch left := timeout - time.Since(r.lastUsed); {
 	case left > 0:

@@ -81,6 +81,9 @@ func TestIdleStop(t *testing.T) {
 			c.legacy("{}").start(test.begin[0], test.begin[1])
 			c.call(through("echo", ""))
 			time.Sleep(200 * time.Millisecond)
+			if *fullSoak {
+				time.Sleep(70 * time.Second)
+			}
 			equal(t, c.call(through("log", "")), "/log")
 			c.request(test.end[0], test.end[1])
 			stopped(t, server)
@@ -162,7 +165,7 @@ func TestAToolCanBeUsedAsSoonAsItIsAnnounced(t *testing.T) {
 	c.hear(toolsChanged)
 }
 
-var fullSoak = flag.Bool("soak", false, "run TestSoak with 100,000 calls, 200 crashes and 200 idle stops")
+var fullSoak = flag.Bool("soak", false, "run TestSoak with 100,000 calls and 200 crashes, and TestIdleStop with a call of 70 s")
 
 func TestSoak(t *testing.T) {
 	rounds, calls := 4, 100

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/search"
@@ -16,12 +14,8 @@ import (
 	"mcpbudget/internal/wire"
 )
 
-const (
-	// maxInstructions is how many characters of a server's instructions a search shows, as many as Claude Code would.
-	maxInstructions = 4096
-	// maxComplaint is the size above which a result is not taken for a complaint about arguments.
-	maxComplaint = 64 << 10
-)
+// maxInstructions is how many characters of a server's instructions a search shows, as many as Claude Code would.
+const maxInstructions = 4096
 
 // asObject returns arguments as a JSON object. Models also send none, or the object written out in a string.
 func asObject(arguments string) (string, error) {
@@ -172,64 +166,4 @@ func (p *proxy) absentees() string {
 		}
 	}
 	return text.String()
-}
-
-func textItem(text string) string { return wire.Object("type", `"text"`, "text", wire.Quote(text)) }
-
-func toolError(text string) string {
-	return wire.Object("content", wire.Array([]string{textItem(text)}), "isError", "true")
-}
-
-// amendToolResult makes the few changes to a tool's result that the model or an older client needs.
-func amendToolResult(c *call, r *run, result string) string {
-	if !wire.IsObject(result) {
-		return result
-	}
-	if r.session.Modern && !c.modern && !wire.IsObject(wire.Get(result, "structuredContent")) {
-		result = wire.Set(result, "structuredContent", "")
-	}
-	if c.hidden != nil && len(result) < maxComplaint && gjson.Get(result, "isError").Type == gjson.True &&
-		complainsOfArguments(wire.Get(result, "content"), c) {
-		result = withText(result, c.hidden.Signature())
-	}
-	if s := r.server; !c.task && (r.session.StateLost() || s.reset) {
-		s.reset = false
-		result = withText(result, "Note: the "+s.Name+" server was restarted before this call, so its state from earlier calls was reset.")
-	}
-	return result
-}
-
-// withText adds a text item to the end of a result's content.
-func withText(result, text string) string {
-	items := slices.Collect(wire.Items(wire.Get(result, "content")))
-	return wire.Set(result, "content", wire.Array(append(items, textItem(text))))
-}
-
-// refusesArguments reports whether an error response is about a tool's arguments.
-func refusesArguments(response wire.Message) bool {
-	return response.Code() == wire.CodeInvalidParams || soundsInvalid(response.Error)
-}
-
-// complaint returns the message of an error response, with its data.
-func complaint(failure string) string {
-	return strings.TrimSpace(wire.Unquote(wire.Get(failure, "message")) + " " + wire.Get(failure, "data"))
-}
-
-// complainsOfArguments reports whether the content of a failed result is about the call's arguments.
-func complainsOfArguments(content string, c *call) bool {
-	for name := range wire.Items(wire.Get(c.hidden.Tool.Schema, "required")) {
-		if name := wire.Unquote(name); wire.Get(c.arguments, name) == "" && strings.Contains(content, name) {
-			return true
-		}
-	}
-	return soundsInvalid(content)
-}
-
-// soundsInvalid knows the words with which the SDKs and their validators turn arguments down.
-func soundsInvalid(text string) bool {
-	text = strings.ToLower(text[:min(len(text), maxComplaint)])
-	return slices.ContainsFunc([]string{
-		"-32602", "validation error", `validating \"arguments`, "invalid argument", "invalid input", "invalid param", "invalid_type",
-		"required argument", "required param", "required property",
-	}, func(words string) bool { return strings.Contains(text, words) })
 }

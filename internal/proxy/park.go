@@ -15,9 +15,8 @@ import (
 // an input_required result for it, while the server's work goes on. The client's retry then takes the call's place.
 
 const (
-	// handlePrefix marks a requestState as ours, and visitState is the one that follows a request to visit a URL.
-	handlePrefix = "mcpbudget:"
-	visitState   = handlePrefix + "visit"
+	// visitState is the requestState that follows a request to visit a URL. No call is parked for it.
+	visitState = `"visit-url"`
 	// carrierPatience is how long a server's request waits for a call to carry it.
 	carrierPatience = 5 * time.Second
 )
@@ -106,12 +105,12 @@ func (p *proxy) carrier(r *run) *call {
 }
 
 func needsInput(requests, state string) string {
-	return wire.Object("resultType", wire.Quote(inputRequired), "inputRequests", requests, "requestState", wire.Quote(state))
+	return wire.Object("resultType", wire.Quote(inputRequired), "inputRequests", requests, "requestState", state)
 }
 
 func (p *proxy) park(c *call, requests string) {
-	handle := handlePrefix + rand.Text()
-	p.out.Send(wire.Message{ID: c.id, Result: needsInput(requests, handle)})
+	handle := rand.Text()
+	p.out.Send(wire.Message{ID: c.id, Result: needsInput(requests, wire.Quote(handle))})
 	p.detach(c)
 	c.id = ""
 	c.rounds++
@@ -131,13 +130,10 @@ func (p *proxy) park(c *call, requests string) {
 	})
 }
 
-// unpark serves a retry whose state is ours, and reports whether that was all there is to do for it.
-func (p *proxy) unpark(retry *call, state string) bool {
-	if !strings.HasPrefix(state, handlePrefix) {
-		return false
-	}
+// unpark serves a retry if its state is ours, and reports whether that was all there is to do for it.
+func (p *proxy) unpark(retry *call) bool {
 	responses := wire.Get(retry.params, "inputResponses")
-	if state == visitState {
+	if retry.state == visitState {
 		for _, response := range wire.Members(responses) {
 			if wire.Get(response, "action") != `"accept"` {
 				p.fail(retry, "The server needs the user to visit a URL first, and the user declined.")
@@ -146,12 +142,12 @@ func (p *proxy) unpark(retry *call, state string) bool {
 		}
 		return false
 	}
-	c := p.parkedCalls[state]
+	handle := wire.Unquote(retry.state)
+	c := p.parkedCalls[handle]
 	if c == nil || c.method != retry.method {
-		p.refuse(retry, wire.CodeInvalidParams, "Invalid requestState: it has been used or has expired")
-		return true
+		return false
 	}
-	delete(p.parkedCalls, state)
+	delete(p.parkedCalls, handle)
 	c.expiry.Stop()
 	c.id, c.meta, p.calls[retry.id] = retry.id, retry.meta, c
 	for at, q := range c.carried {

@@ -53,8 +53,8 @@ type proxy struct {
 
 	mu sync.Mutex
 	serving
-	// view is nil until it is needed.
-	view *view
+	// view is nil until it is needed. told is an earlier one, if the client has yet to hear of the difference.
+	view, told *view
 	// introduced holds the servers of a hub whose instructions a search has shown.
 	introduced map[string]bool
 

@@ -157,3 +157,20 @@ func TestMetaToolsHelpTheModelMendItsCall(t *testing.T) {
 		contains(t, c.call(params), want...)
 	}
 }
+
+func TestURLErrorBecomesAnInputRequest(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	c := m.dial(wrapping(testserver.New(t, "tools="+m.write("tools", "visit")))...).modern(`{"elicitation":{"url":{}}}`)
+	visit := through("visit", "")
+	asked := c.request("tools/call", visit).Result
+	equal(t, wire.Get(asked, "inputRequests"), `{"input-1":{"method":"elicitation/create","params":{"mode":"url","url":"u"}}}`)
+	equal(t, c.request("tools/call", retrying(visit, asked, `{"action":"accept"}`)).Result, asked)
+	contains(t, c.call(retrying(visit, asked, `{"action":"decline"}`)), "failed: ", "declined")
+}
+
+func TestWhatALegacyClientCannotTake(t *testing.T) {
+	equal(t, withLegacyStructure(`{"content":[],"structuredContent":[1]}`), `{"content":[{"type":"text","text":"[1]"}]}`)
+	equal(t, withLegacyStructure(`{ "structuredContent":{} }`), `{ "structuredContent":{} }`)
+	equal(t, withLegacyOutput(`{"name":"a","outputSchema":{"type":"array"}}`), `{"name":"a"}`)
+}

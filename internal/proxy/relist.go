@@ -15,8 +15,10 @@ const (
 
 // relisting is the state of keeping a running server's catalog true.
 type relisting struct {
-	// listing is true from when a listing is due until it is over, and stale when another is due after it.
+	// listing is true while the server is being listed, and stale when that must be done again.
 	listing, stale bool
+	// due is when lists and searches stop waiting for an announced change.
+	due time.Time
 	// announced holds the list_changed notifications that the server has sent and the client has not yet had.
 	announced map[string]bool
 	unchanged int
@@ -35,9 +37,13 @@ func (p *proxy) listChanged(r *run, method string) {
 	}
 	if r.listing {
 		r.stale = true
-	} else {
-		p.relist(r, nil)
+		return
 	}
+	if r.unchanged < freeRelists {
+		r.due = time.Now().Add(holdPatience)
+		p.after(holdPatience, p.resume)
+	}
+	p.relist(r, nil)
 }
 
 // relist lists a running server, and serves and stores the result. first is given for a run's first listing,

@@ -28,10 +28,8 @@ type serving struct {
 	servers  []*server
 
 	watcher *watcher
-	// broken holds the paths whose change made the reading fail. While only they change, the last good one holds.
-	broken []string
-	// unsure is set when something else has changed since, so that a new rule may be unread.
-	unsure error
+	// interim holds, by name, the rules that were read while the file of servers could not be.
+	interim map[string][]workspace.Rule
 	// learnUntil is when a hub stops waiting for the servers that it is learning.
 	learnUntil time.Time
 	// worked is true when something since the last patrol may have left much garbage.
@@ -67,12 +65,10 @@ func (p *proxy) load() error {
 	if settingsErr != nil {
 		p.log.printf(warn, "%v", settingsErr)
 	}
-	p.command, p.hubRules = command, found.HubRules
+	p.command, p.hubRules, p.interim = command, found.HubRules, nil
 	p.adopt(found.Servers, chosen)
 	user, project := sources.Paths()
-	p.watcher.close()
-	p.watcher = newWatcher(slices.Concat(found.Watched, project, []string{user}), began)
-	p.worked = p.worked || p.watcher.size() > largeReading
+	p.watch(slices.Concat(found.Watched, project, []string{user}), began)
 	return nil
 }
 
@@ -139,20 +135,38 @@ func sameLaunch(a, b workspace.Served) bool {
 
 // refresh reads the files again if one has changed. It runs before a tool is routed or listed.
 func (p *proxy) refresh() {
-	changed := p.watcher.changed()
-	if len(changed) == 0 {
+	if !p.watcher.changed() {
 		return
 	}
-	err := p.load()
-	switch {
-	case err == nil:
-		p.broken, p.unsure = nil, nil
-		return
-	case p.broken == nil:
-		p.broken = changed
-		p.log.printf(failure, "%v; serving what was read before", err)
-	case slices.ContainsFunc(changed, func(path string) bool { return !slices.Contains(p.broken, path) }):
-		p.unsure = fmt.Errorf("the permission rules may have changed, and cannot be read until this is mended: %w", err)
+	began := time.Now()
+	if err := p.load(); err != nil {
+		if p.interim == nil {
+			p.log.printf(failure, "%v; still serving what was read before", err)
+		}
+		p.loadRules(began)
 	}
-	p.watcher.accept(time.Now())
+}
+
+// loadRules lets a new rule hold while the last good servers are served, by asking for each as if it were wrapped in place.
+func (p *proxy) loadRules(began time.Time) {
+	names, watched := []string{launch.Program}, p.watcher.paths
+	for _, s := range p.servers {
+		names = append(names, s.Name)
+	}
+	p.interim = map[string][]workspace.Rule{}
+	for _, name := range names {
+		wrapped := launch.Proxy{Name: name, Command: []string{name}}
+		if found, err := workspace.ForProxy(p.options.Machine, wrapped, p.options.ClientCommands); err == nil {
+			p.interim[name], watched = found.Servers[0].Rules, append(watched, found.Watched...)
+		}
+	}
+	p.watch(watched, began)
+	p.reshape()
+}
+
+func (p *proxy) watch(paths []string, read time.Time) {
+	p.watcher.close()
+	slices.Sort(paths)
+	p.watcher = newWatcher(slices.Compact(paths), read)
+	p.worked = p.worked || p.watcher.size() > largeReading
 }

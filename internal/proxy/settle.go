@@ -13,13 +13,20 @@ const learnPatience = 1500 * time.Millisecond
 func (p *proxy) noteLearning() {
 	if p.hub {
 		p.learnUntil = time.Now().Add(learnPatience)
-		p.after(learnPatience, p.resume)
+		p.after(learnPatience, func() {
+			p.tellChanges()
+			p.resume()
+		})
 	}
+}
+
+func (p *proxy) learning() bool {
+	return slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning })
 }
 
 // learned reports whether a hub knows as many of its servers as it will wait for. If not, the call has been put aside.
 func (p *proxy) learned(c *call) bool {
-	if !slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning }) {
+	if !p.learning() {
 		return true
 	}
 	if time.Now().After(p.learnUntil) && slices.ContainsFunc(p.servers, func(s *server) bool { return s.catalog != nil }) {
@@ -29,21 +36,12 @@ func (p *proxy) learned(c *call) bool {
 	return false
 }
 
-// current reports whether every change that a server has announced is in the view, or the call has waited
-// long enough for that. If not, the call has been put aside.
+// current reports whether every change that a server has announced is in the view, or is overdue.
+// If not, the call has been put aside.
 func (p *proxy) current(c *call) bool {
-	behind := func(s *server) bool {
-		return s.run != nil && s.run.listing && s.run.served && s.run.unchanged < freeRelists
-	}
-	if c.impatient || !slices.ContainsFunc(p.servers, behind) {
+	behind := func(s *server) bool { return s.run != nil && s.run.listing && time.Now().Before(s.run.due) }
+	if !slices.ContainsFunc(p.servers, behind) {
 		return true
-	}
-	if !c.timed {
-		c.timed = true
-		p.after(holdPatience, func() {
-			c.impatient = true
-			p.resume()
-		})
 	}
 	p.await(c, nil)
 	return false

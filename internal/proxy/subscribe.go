@@ -61,6 +61,9 @@ func (p *proxy) wanted(s *server) map[string]bool {
 
 // subscribe serves resources/subscribe and resources/unsubscribe.
 func (p *proxy) subscribe(c *call) {
+	if !p.learned(c) {
+		return
+	}
 	uri := wire.Unquote(wire.Get(c.params, "uri"))
 	s, adding := p.owner(uri), c.method == "resources/subscribe"
 	if s == nil || uri == listChanges {
@@ -99,6 +102,9 @@ func (p *proxy) subscribe(c *call) {
 // listen serves subscriptions/listen. Only a resource in it starts a server.
 func (p *proxy) listen(c *call) {
 	asked := wire.Get(c.params, "notifications")
+	if wire.Get(asked, "resourceSubscriptions") != "" && !p.learned(c) {
+		return
+	}
 	l := listener{resources: map[string]*server{}}
 	var granted, uris []string
 	for _, list := range []string{"tools", "prompts", "resources"} {

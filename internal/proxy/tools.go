@@ -87,10 +87,6 @@ func renamed(params, name string) string {
 
 func (p *proxy) callTool(c *call) {
 	p.refresh()
-	if p.unsure != nil {
-		p.fail(c, p.unsure.Error())
-		return
-	}
 	request, v := readToolCall(c.params), p.shown()
 	switch meta := v.IsMeta(request.name); {
 	case meta && request.name == surface.SearchTools:

@@ -1,10 +1,13 @@
 package proxy
 
 import (
+	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/search"
 	"mcpbudget/internal/surface"
 )
@@ -37,7 +40,7 @@ func (p *proxy) shown() *view {
 	for at, s := range p.servers {
 		v.catalogs = append(v.catalogs, s.catalog)
 		inputs[at] = surface.Server{
-			Name: s.Name, Catalog: s.catalog, Rules: s.Rules, Pin: s.settings.Pin,
+			Name: s.Name, Catalog: s.catalog, Rules: slices.Concat(s.Rules, p.interim[s.Name]), Pin: s.settings.Pin,
 			Filters: []surface.Filter{
 				{Include: s.settings.Include, Exclude: s.settings.Exclude},
 				{Include: s.Include, Exclude: s.Exclude},
@@ -45,7 +48,8 @@ func (p *proxy) shown() *view {
 		}
 	}
 	v.Surface = surface.Build(inputs, surface.Options{
-		Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools, HubRules: p.hubRules,
+		Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools,
+		HubRules: slices.Concat(p.hubRules, p.interim[launch.Program]),
 	})
 	v.index = sync.OnceValue(func() *search.Index { return v.Index(inputs) })
 	v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })
@@ -53,10 +57,19 @@ func (p *proxy) shown() *view {
 	return v
 }
 
-// reshape follows a change of catalogs or rules, and tells the client of each list that is now different.
+// reshape follows a change of catalogs or rules.
 func (p *proxy) reshape() {
-	before := p.view
-	p.view = nil
+	p.told, p.view = cmp.Or(p.told, p.view), nil
+	p.tellChanges()
+}
+
+// tellChanges tells the client of each list that is now different, once for all the servers that a hub is learning.
+func (p *proxy) tellChanges() {
+	if p.learning() && time.Now().Before(p.learnUntil) {
+		return
+	}
+	before := p.told
+	p.told = nil
 	if before == nil || !p.legacy && len(p.listeners) == 0 {
 		return
 	}

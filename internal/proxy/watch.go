@@ -15,8 +15,8 @@ const (
 type watcher struct {
 	paths []string
 	seen  []stamp
-	// recent holds the paths that were written so near their reading that another write might look the same.
-	recent []string
+	// doubtful is true when a file was written so near its reading that the stamp may be of another write.
+	doubtful bool
 
 	looked   time.Time
 	quick    int
@@ -26,55 +26,35 @@ type watcher struct {
 // newWatcher watches paths that were read at or after the given time.
 func newWatcher(paths []string, read time.Time) *watcher {
 	w := &watcher{paths: paths, seen: make([]stamp, len(paths))}
-	w.accept(read)
+	for at, path := range paths {
+		w.seen[at] = look(path)
+		w.doubtful = w.doubtful || w.seen[at].near(read)
+	}
 	return w
 }
 
-// accept takes the files as they are now for unchanged.
-func (w *watcher) accept(read time.Time) {
-	w.close()
-	w.recent = nil
-	for at, path := range w.paths {
-		w.seen[at] = look(path)
-		if !w.seen[at].exists {
-			continue
-		}
-		written, tick := time.Unix(0, max(w.seen[at].written, w.seen[at].changed)), 10*time.Millisecond
-		if written.Nanosecond() == 0 {
-			tick = 2 * time.Second
-		}
-		if written.After(read.Add(-tick)) && written.Before(time.Now().Add(tick)) {
-			w.recent = append(w.recent, path)
-		}
-	}
-}
-
-// changed returns the paths that may differ from when they were read.
-func (w *watcher) changed() []string {
-	if w.recent != nil {
-		return append(w.compare(), w.recent...)
+// changed reports whether a file may differ from when it was read.
+func (w *watcher) changed() bool {
+	if w.doubtful {
+		return true
 	}
 	if time.Since(w.looked) > burstGap {
 		w.quick = 0
 	} else if w.notifier != nil {
 		if w.notifier.quiet() {
-			return nil
+			return false
 		}
 		w.close()
 	} else if w.quick++; w.quick == burstChecks {
 		w.notifier = newNotifier(w.paths)
 	}
-	return w.compare()
-}
-
-func (w *watcher) compare() (changed []string) {
 	w.looked = time.Now()
 	for at, path := range w.paths {
 		if w.seen[at] != look(path) {
-			changed = append(changed, path)
+			return true
 		}
 	}
-	return changed
+	return false
 }
 
 // rest ends a burst that is over.
@@ -107,4 +87,13 @@ type stamp struct {
 	exists                 bool
 	size, written, changed int64
 	file                   uint64
+}
+
+// near reports whether the file was written since a moment, or within a tick of its file system's clock before it.
+func (s stamp) near(moment time.Time) bool {
+	written, tick := time.Unix(0, max(s.written, s.changed)), 10*time.Millisecond
+	if written.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	return s.exists && written.After(moment.Add(-tick)) && written.Before(time.Now().Add(tick))
 }

@@ -195,6 +195,9 @@ func (s *raw) call(id string, params gjson.Result) {
 	case "roots":
 		say(id, s.roots)
 		return
+	case "visit":
+		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32042,"message":"Sign in","data":{"elicitations":[{"mode":"url","url":"u"}]}}}`+"\n", id)
+		return
 	case "strict":
 		refuse(id, -32602, "count is wrong")
 		return
