@@ -16,6 +16,9 @@ func claudePrefix(server string) string { return "mcp__" + ClaudeName(server) + 
 
 func claudeRules(w *Workspace) []ruleFinder {
 	files := w.claudeFiles()
+	for _, path := range files.sought {
+		w.disk.watch(path)
+	}
 	finders := slices.Concat(files.unknown, files.commandLine.rules)
 	for _, file := range files.settings {
 		finders = slices.Concat(finders, claudePermissions(file), claudeHooks(file.get("hooks"), file))

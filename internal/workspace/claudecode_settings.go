@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,8 @@ type claudeFiles struct {
 	// settings holds the layers that exist, highest precedence first; unknown stands for those that do not parse.
 	settings []*File
 	unknown  []ruleFinder
+	// sought lists the paths that these come from, but for the state, which holds no rules and changes all the time.
+	sought []string
 	// env holds the variables that the settings set.
 	env         map[string]string
 	commandLine claudeCommandLine
@@ -41,6 +44,8 @@ func (w *Workspace) claudeFiles() *claudeFiles {
 	}
 	files := &claudeFiles{env: map[string]string{}, commandLine: w.readClaudeCommandLine()}
 	w.claude = files
+	files.project = cmp.Or(w.mainCheckout(), w.disk.realDir(w.machine.Dir))
+	files.projectKey = filepath.ToSlash(files.project)
 	managed := w.inSystem("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
 	files.managedServers = under(managed, "managed-mcp.json")
 	files.managedOnly = w.disk.exists(files.managedServers)
@@ -59,6 +64,7 @@ func (w *Workspace) claudeFiles() *claudeFiles {
 	}
 	w.readClaudeState()
 	files.plugins = w.claudePlugins()
+	files.sought = slices.DeleteFunc(w.disk.watchedPaths(), func(path string) bool { return path == files.statePath })
 	return files
 }
 
@@ -80,8 +86,8 @@ func (w *Workspace) claudeSettingsPaths(managed string) []string {
 		paths = append(paths, w.personal(under(folder, ".claude/settings.local.json")), under(folder, ".claude/settings.json"))
 	}
 	// A linked worktree shares the main checkout's local settings.
-	if checkout := w.mainCheckout(); checkout != "" {
-		paths = append(paths, w.personal(under(checkout, ".claude/settings.local.json")))
+	if !slices.Contains(folders, w.claude.project) {
+		paths = append(paths, w.personal(under(w.claude.project, ".claude/settings.local.json")))
 	}
 	return append(paths, under(w.claudeDir(), "settings.json"))
 }
@@ -119,10 +125,6 @@ func (w *Workspace) readClaudeState() {
 	if legacy := under(w.claudeDir(), ".config.json"); w.disk.exists(legacy) {
 		files.statePath = legacy
 	}
-	if files.project = w.mainCheckout(); files.project == "" {
-		files.project = w.disk.realDir(w.machine.Dir)
-	}
-	files.projectKey = filepath.ToSlash(files.project)
 	if w.focus != nil {
 		w.skimClaudeState()
 	}

@@ -72,7 +72,7 @@ func (w *Workspace) read(client *Client, sources []source) []*Server {
 		if source.path == "" {
 			continue
 		}
-		if (!w.mute || w.focus != nil) && !slices.Contains(w.Searched, source.path) {
+		if !w.mute && !slices.Contains(w.Searched, source.path) {
 			w.Searched = append(w.Searched, source.path)
 		}
 		file := w.config(client, source.path)

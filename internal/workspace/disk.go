@@ -38,6 +38,12 @@ func (d *disk) watch(path string) {
 	d.watched[path] = true
 }
 
+func (d *disk) watchedPaths() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Sorted(maps.Keys(d.watched))
+}
+
 // realPath resolves the links in as much of path as exists.
 func (d *disk) realPath(path string) string {
 	if info, err := os.Lstat(path); err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {

@@ -30,7 +30,7 @@ type Serving struct {
 	HubRules []Rule
 	// Root is the project's top folder.
 	Root string
-	// Watched lists every file and folder that was read or looked for. While none changes, the Serving holds.
+	// Watched lists the files and folders, present or not, that it depends on. While none changes, the Serving holds.
 	Watched []string
 }
 
@@ -57,19 +57,19 @@ func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*
 	if proxy.FromConfig() {
 		return proxyWorkspace(machine, &focus{clientCommands: clientCommands, thorough: true}).serveFile(proxy, machine.Dir)
 	}
-	w := proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands})
-	entry, exact := w.entryOf(proxy)
+	var w *Workspace
+	locate := func(thorough bool) (entry *Server, exact bool) {
+		w = proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands, thorough: thorough})
+		entry, exact = w.entryOf(proxy)
+		// The launch of a wrapped server is fixed: only its rules and filters need watching.
+		if clear(w.disk.watched); entry != nil && entry.Format.ExcludeKey != "" {
+			w.disk.watch(entry.source.path)
+		}
+		return entry, exact
+	}
+	entry, exact := locate(false)
 	if w.focus.skipped && (!exact || w.needsClaudeState(entry)) {
-		w = proxyWorkspace(machine, &focus{name: proxy.Name, clientCommands: clientCommands, thorough: true})
-		entry, _ = w.entryOf(proxy)
-	}
-	// The launch of a wrapped server is fixed, and ~/.claude.json changes all the time: only rules need watching.
-	for _, path := range w.Searched {
-		delete(w.disk.watched, path)
-		delete(w.disk.watched, LazyPath(path))
-	}
-	if entry != nil && entry.Format.ExcludeKey != "" {
-		w.disk.watch(entry.source.path)
+		entry, _ = locate(true)
 	}
 	return w.serving(w.serveOne(proxy, entry, machine.Dir)), nil
 }
@@ -116,7 +116,7 @@ func (w *Workspace) addFolders(dir string) {
 }
 
 func (w *Workspace) serving(servers ...Served) *Serving {
-	watched := slices.DeleteFunc(slices.Sorted(maps.Keys(w.disk.watched)), func(path string) bool {
+	watched := slices.DeleteFunc(w.disk.watchedPaths(), func(path string) bool {
 		return strings.HasPrefix(path, inlinePrefix)
 	})
 	return &Serving{Servers: servers, Root: w.Root, Watched: watched}

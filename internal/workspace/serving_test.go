@@ -77,6 +77,7 @@ func TestRuleFilesAreWatchedBeforeTheyExist(t *testing.T) {
 	serving, _ := f.serve("--name s -- x")
 	for name, want := range map[string]bool{
 		"project/.claude/settings.local.json": true, "home/.claude/settings.json": true, "project/.claude/agents": true, "home/.claude.json": false,
+		"home/.codex/config.toml": false,
 	} {
 		if slices.Contains(serving.Watched, f.path(name)) != want {
 			t.Errorf("%s is watched: %t", name, !want)
