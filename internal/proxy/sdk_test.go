@@ -38,7 +38,7 @@ func exercise(t *testing.T, proxy *served, version string) {
 		},
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- "changed" },
 	})
-	client.AddRoots(&mcp.Root{URI: "file:///p"})
+	client.AddRoots(&mcp.Root{URI: "file:///p"}) //nolint:staticcheck // Roots are deprecated, and in use.
 	session := must(client.Connect(ctx, &mcp.IOTransport{Reader: proxy.out, Writer: proxy.in}, &mcp.ClientSessionOptions{ProtocolVersion: version}))(t)
 	defer session.Close()
 	equal(t, session.InitializeResult().ProtocolVersion, version)

@@ -49,13 +49,13 @@ func addTools(server *mcp.Server) {
 	}
 	add("ask", func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		name, named := request.Params.InputResponses["name"].(*mcp.ElicitResult)
-		roots, rooted := request.Params.InputResponses["roots"].(*mcp.ListRootsResult)
+		roots, rooted := request.Params.InputResponses["roots"].(*mcp.ListRootsResult) //nolint:staticcheck // Roots are deprecated, and in use.
 		if named && rooted {
 			return text(fmt.Sprint(name.Content["name"], " ", roots.Roots[0].URI, " ", request.Params.RequestState)), nil
 		}
 		return &mcp.CallToolResult{RequestState: "kept", InputRequests: mcp.InputRequestMap{
 			"name":  &mcp.ElicitParams{Message: "Name?", RequestedSchema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}}}`)},
-			"roots": &mcp.ListRootsParams{},
+			"roots": &mcp.ListRootsParams{}, //nolint:staticcheck // Roots are deprecated, and in use.
 		}}, nil
 	})
 	add("touch", func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
