@@ -119,11 +119,8 @@ func (d *Doc) Set(value Value, text string) *Doc {
 
 // Quote returns text as a YAML scalar that reads back as the same string, in brackets or out of them.
 func Quote(text string) string {
-	special := func(r rune) bool {
-		return r > 'z' || !isLetter(byte(r)) && !strings.ContainsRune("0123456789_-./", r)
-	}
 	reserved := []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
-	if text != "" && isLetter(text[0]) && !strings.ContainsFunc(text, special) &&
+	if text != "" && isLetter(text[0]) && !strings.ContainsFunc(text, isSpecial) &&
 		!strings.Contains(text, fence) && !slices.Contains(reserved, strings.ToLower(text)) {
 		return text
 	}

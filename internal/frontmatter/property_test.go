@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v4"
 	"pgregory.net/rapid"
 )
@@ -115,6 +116,17 @@ func TestInsertKeepsEveryFieldAndReplaceUndoesIt(t *testing.T) {
 			t.Fatalf("got %q from %q", edited.Source, doc.Source)
 		}
 	})
+}
+
+func TestTheShortcutForListsAgreesWithTheLibrary(t *testing.T) {
+	for _, field := range []string{"k: [a, b*]\n", "k:\n- a\n", "k:\r\n  - a\r\n  - mcp__b__*\r\n"} {
+		source := "---\n" + field + "---\n"
+		// The comment is enough to need the library.
+		slow := Parse(strings.TrimRight(source, "-\r\n") + " # c\n---\n").Get("k")
+		if diff := cmp.Diff(slow, Parse(source).Get("k"), cmp.AllowUnexported(Value{})); diff != "" {
+			t.Errorf("%q: %s", field, diff)
+		}
+	}
 }
 
 func TestAnyTextCanBeReadAndEdited(t *testing.T) {

@@ -83,6 +83,9 @@ func (d *Doc) Value(field Field) Value {
 		value.Kind, value.end = Scalar, value.start+len(text)
 		return value
 	}
+	if list, ok := listOfNames(value, written); ok {
+		return list
+	}
 	// The library counts these as line ends too, which would put every position out.
 	if len(written) > maxValue || strings.ContainsAny(strings.ReplaceAll(written, "\r\n", ""), "\r\u0085\u2028\u2029") {
 		return value
@@ -101,6 +104,39 @@ func (d *Doc) Value(field Field) Value {
 // isPlain reports whether text is surely one unquoted line that stands for itself, as most values are.
 func isPlain(text string) bool {
 	return text != "" && isLetter(text[0]) && !strings.ContainsAny(text, "#\r\n") && !strings.EqualFold(text, "null")
+}
+
+// listOfNames reads the common list, whose items are bare names, without the YAML library: a proxy reads one
+// for each agent whenever it starts. written is the text of raw, which starts at raw.start.
+func listOfNames(raw Value, written string) (list Value, ok bool) {
+	list = Value{Kind: List, Key: raw.Key, Line: raw.Line, keyStart: raw.keyStart, start: raw.start}
+	text := strings.TrimRight(written, " \r\n")
+	list.end, list.Flow = raw.start+len(text), strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]")
+	at, separator := 1, ", "
+	if list.Flow {
+		text = text[:len(text)-1]
+	} else {
+		at = len(text) - len(strings.TrimLeft(text, " \r\n")) + len("- ")
+		if separator = text[:min(at, len(text))]; strings.Count(separator, "\n") != 1 || strings.TrimLeft(separator, "\r\n ") != "- " ||
+			!strings.HasPrefix(strings.TrimPrefix(separator, "\r"), "\n") {
+			return list, false
+		}
+		list.start, list.Line = raw.start+at-len("- "), raw.Line+1
+	}
+	line := list.Line
+	for name := range strings.SplitSeq(text[at:], separator) {
+		if !isPlain(name) || strings.ContainsFunc(name, func(r rune) bool { return r != '*' && isSpecial(r) }) {
+			return list, false
+		}
+		list.Items = append(list.Items, Value{Kind: Scalar, Text: name, Line: line, start: raw.start + at, end: raw.start + at + len(name)})
+		at, line = at+len(name)+len(separator), line+strings.Count(separator, "\n")
+	}
+	return list, true
+}
+
+// isSpecial is false for the characters that mean nothing to YAML inside a word.
+func isSpecial(r rune) bool {
+	return r > 'z' || !isLetter(byte(r)) && !strings.ContainsRune("0123456789_-./", r)
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -42,6 +42,8 @@ type Document struct {
 	// Items holds the inline mcpServers: items that migrate compiled.
 	Items []Item
 
+	// nested is true when a client reads it only once it works in another folder of the project.
+	nested bool
 	// limited is true when there is a tools: field. granted holds its names, and withheld those of disallowedTools.
 	limited           bool
 	granted, withheld []string

@@ -206,6 +206,7 @@ func (l documentLoader) load(s site, path string) *Document {
 			return nil
 		}
 		document.Scope, document.Base, document.Foreign = s.scope, s.base, s.foreign
+		document.nested = s.scope == Project && !slices.Contains(l.folders, s.base)
 		if l.known[file] = document; s.kind == Guide {
 			l.Guides = append(l.Guides, document)
 		} else {

@@ -16,12 +16,18 @@ const toolPrefix = "mcp__"
 type documentIndex struct {
 	// declared is keyed by the names in mcp:, and listed by those in mcpServers:.
 	declared, listed map[string][]mention
-	// qualified is keyed by the SERVER of mcp__SERVER__TOOL, and bare by identifiers and words in backticks.
-	qualified, bare map[string][]mention
+	// qualified is keyed by the SERVER of mcp__SERVER__TOOL.
+	qualified map[string][]mention
+	// bare is keyed by identifiers and words in backticks. Few of them are tools, so it keeps as little as it can.
+	bare map[string][]spot
+	// lines holds the lines that have a spot.
+	lines []scannedLine
 	// agents holds Claude Code's agents by name.
 	agents map[string]*Document
 	// vocabulary holds the words that servers are named by.
 	vocabulary map[string]bool
+	// lengths has a bit, under each first letter, for each length that those words have. It spares most lookups.
+	lengths [256]uint64
 }
 
 // A mention is one place where a document has a name.
@@ -32,6 +38,20 @@ type mention struct {
 	before string
 	// tool is what follows mcp__SERVER__.
 	tool string
+}
+
+// A spot is a column of one of the index's lines.
+type spot struct{ line, column int32 }
+
+type scannedLine struct {
+	in     *scanned
+	number int
+	text   string
+}
+
+func (x *documentIndex) mentionAt(s spot) mention {
+	line := x.lines[s.line]
+	return mention{in: line.in, line: line.number, before: line.text[:s.column]}
 }
 
 // A scanned is a document in the index.
@@ -46,13 +66,16 @@ func (w *Workspace) index() *documentIndex {
 	w.indexOnce.Do(func() {
 		index := &documentIndex{
 			declared: map[string][]mention{}, listed: map[string][]mention{},
-			qualified: map[string][]mention{}, bare: map[string][]mention{},
+			qualified: map[string][]mention{}, bare: map[string][]spot{},
 			agents: map[string]*Document{}, vocabulary: map[string]bool{"mcp": true},
 		}
 		for _, server := range w.Servers {
 			for _, word := range nameWords(server.Name) {
 				index.vocabulary[word] = true
 			}
+		}
+		for word := range index.vocabulary {
+			index.lengths[word[0]|0x20] |= 1 << (len(word) % 64)
 		}
 		for order, document := range slices.Concat(w.Agents, w.Guides) {
 			index.add(order, document)
@@ -65,7 +88,7 @@ func (w *Workspace) index() *documentIndex {
 func (x *documentIndex) add(order int, d *Document) {
 	body := withoutTable(d.Front.Source[d.Front.Body:])
 	in := &scanned{Document: d, order: order}
-	in.words = sync.OnceValue(func() map[string]bool { return x.wordsIn(d.Front.Text("description") + body) })
+	in.words = sync.OnceValue(func() map[string]bool { return x.wordsIn(d.Front.Text("description"), body) })
 	if d.Kind == Agent && d.ReadBy(claudeCodeID) && x.agents[d.Name] == nil {
 		x.agents[d.Name] = d
 	}
@@ -105,7 +128,7 @@ func withoutTable(text string) string {
 
 // FindTable returns where the usage table is in text, from its first mark to the end of its last.
 func FindTable(text string) (start, end int, found bool) {
-	end = strings.LastIndex(text, "\n"+TableEnd) + 1
+	end = strings.Index(text, "\n"+TableEnd) + 1
 	start = strings.LastIndex(text[:end], TableBegin)
 	return start, end + len(TableEnd), start >= 0
 }
@@ -136,6 +159,11 @@ func (x *documentIndex) scanFrontmatter(in *scanned) {
 func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 	// Markdown formatters escape underscores.
 	line = strings.ReplaceAll(line, `\_`, "_")
+	kept := len(x.lines)
+	addBare := func(word string, column int) {
+		x.lines = append(x.lines[:kept], scannedLine{in, number, line})
+		x.bare[word] = append(x.bare[word], spot{int32(kept), int32(column)})
+	}
 	for start, end := 0, 0; start < len(line); start = end + 1 {
 		joined := false
 		for end = start; end < len(line) && inName(line[end]); end++ {
@@ -145,12 +173,12 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 		if end == start || !joined && !quoted {
 			continue
 		}
-		m := mention{in: in, line: number, before: line[:start]}
 		word := strings.TrimRight(line[start:end], "-")
 		if word != "" && word[0] == '_' && !quoted {
 			word = strings.Trim(word, "_")
 		}
 		if name, ok := strings.CutPrefix(word, toolPrefix); ok {
+			m := mention{in: in, line: number, before: line[:start]}
 			if strings.HasPrefix(line[end:], "*") && (strings.HasSuffix(name, "_") || !strings.HasSuffix(m.before, "*")) {
 				name += "*"
 			}
@@ -158,12 +186,12 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 			continue
 		}
 		if quoted || isIdentifier(word) {
-			x.bare[word] = append(x.bare[word], m)
+			addBare(word, start)
 		}
 		// A tool's own name may have characters that no client's spelling has, such as a dot.
 		if rest := line[start:min(start+maxName, len(line))]; quoted {
 			if span, _, closed := strings.Cut(rest, "`"); closed && span != word && !strings.Contains(span, " ") {
-				x.bare[span] = append(x.bare[span], m)
+				addBare(span, start)
 			}
 		}
 	}
@@ -191,11 +219,19 @@ func splits(name string) iter.Seq2[string, string] {
 	}
 }
 
-func (x *documentIndex) wordsIn(text string) map[string]bool {
+func (x *documentIndex) wordsIn(texts ...string) map[string]bool {
 	found := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r < 0x80 && !inWord(byte(r)) }) {
-		if x.vocabulary[word] {
-			found[word] = true
+	for _, text := range texts {
+		for start, end := 0, 0; start < len(text); start = end + 1 {
+			for end = start; end < len(text) && (inWord(text[end]) || text[end] >= 0x80); {
+				end++
+			}
+			if end == start || x.lengths[text[start]|0x20]&(1<<((end-start)%64)) == 0 {
+				continue
+			}
+			if word := strings.ToLower(text[start:end]); x.vocabulary[word] {
+				found[word] = true
+			}
 		}
 	}
 	return found

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -41,6 +40,14 @@ func (w *Workspace) agentRules(server string) []Rule {
 
 func (w *Workspace) readDocumentRules() *documentRules {
 	rules := &documentRules{named: map[string][]ruleFinder{}, seen: map[string]bool{}}
+	if w.focus == nil {
+		for _, document := range w.Agents {
+			if document.ReadBy(claudeCodeID) && !document.nested {
+				rules.read(document.Kind, document.File.Path, document.Front)
+			}
+		}
+		return rules
+	}
 	buffer := make([]byte, 4096)
 	for _, site := range w.sites() {
 		if site.kind == Guide || !strings.Contains(site.clients, claudeCodeID) {
@@ -57,19 +64,17 @@ func (w *Workspace) readDocumentRules() *documentRules {
 	return rules
 }
 
-// headOf returns a file's text up to the end of its frontmatter. A running proxy reads little more than that.
+// headOf returns a file's text up to the end of its frontmatter, reading little more than that.
 func (w *Workspace) headOf(path string, buffer []byte) (head string, found bool) {
-	if w.focus != nil {
-		w.disk.watch(path)
-		file, _, _ := open(path)
-		if file == nil {
-			return "", false
-		}
-		length, _ := io.ReadFull(file, buffer)
-		file.Close()
-		if head, closed := frontmatter.Head(string(buffer[:length])); closed || length < len(buffer) {
-			return head, true
-		}
+	w.disk.watch(path)
+	opened, _, _ := open(path)
+	if opened == nil {
+		return "", false
+	}
+	length, _ := opened.Read(buffer)
+	opened.Close()
+	if head, closed := frontmatter.Head(string(buffer[:length])); closed {
+		return head, true
 	}
 	file, _ := w.ReadFile(path)
 	if file == nil {
@@ -100,7 +105,7 @@ func (r *documentRules) read(kind Kind, path string, front *frontmatter.Doc) {
 		}
 	}
 	if doubtful && kind == Agent {
-		for word := range strings.FieldsFuncSeq(front.Source, func(c rune) bool { return c >= 0x80 || !inName(byte(c)) }) {
+		for word := range strings.FieldsFuncSeq(front.Source[:front.End], func(c rune) bool { return c >= 0x80 || !inName(byte(c)) }) {
 			if !strings.HasSuffix(word, "_") {
 				r.addName(Grant, word, path, 1)
 			}
