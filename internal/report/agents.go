@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"mcpbudget/analyze"
@@ -10,26 +11,39 @@ import (
 
 const agentsShown = 20
 
-// agents writes each agent, skill and command with its servers and their cost when it runs.
-func (s Screen) agents(client *analyze.Client) error {
-	if len(client.Agents) == 0 {
-		return nil
-	}
-	var rows [][]string
-	for _, agent := range client.Agents[:min(len(client.Agents), agentsShown)] {
+// agentCells gives each agent, skill and command with its servers and their cost when it runs.
+func agentCells(agents []analyze.Agent, text func(string) string) (headings []string, rows [][]string) {
+	for _, agent := range agents {
 		loaded := plain.Number(agent.Loaded)
 		if !agent.Complete {
 			loaded += "+"
 		}
-		servers := plain.Shorten(plain.Line(strings.Join(agent.Servers, ", ")), 40)
-		rows = append(rows, []string{plain.Line(agent.Name), agent.Kind, loaded, servers})
+		rows = append(rows, []string{text(agent.Name), agent.Kind, loaded, text(strings.Join(agent.Servers, ", "))})
 	}
-	if err := s.grid([]string{"Used by", "Kind", "When it runs:", "Servers"}, rows); err != nil {
+	return []string{"Used by", "Kind", "When it runs:", "Servers"}, rows
+}
+
+func (s Screen) agents(client *analyze.Client) error {
+	if len(client.Agents) == 0 {
+		return nil
+	}
+	headings, rows := agentCells(client.Agents[:min(len(client.Agents), agentsShown)], plain.Line)
+	for _, row := range rows {
+		row[3] = plain.Shorten(row[3], 40)
+	}
+	if err := s.grid(headings, rows); err != nil {
 		return err
 	}
 	if more := len(client.Agents) - agentsShown; more > 0 {
-		s.paragraph("", fmt.Sprintf("... and %s more; --format json shows them all.", plain.Number(more)))
+		s.paragraph("", fmt.Sprintf("... and %s more; --format json or markdown shows them all.", plain.Number(more)))
 	}
 	fmt.Fprintln(s)
 	return nil
+}
+
+func markdownAgents(out io.Writer, client *analyze.Client) {
+	if len(client.Agents) > 0 {
+		headings, rows := agentCells(client.Agents, markdownText)
+		markdownTable(out, headings, rows)
+	}
 }

@@ -27,6 +27,7 @@ func AuditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 			fmt.Fprintf(out, "- %s\n", markdownText(line))
 		}
 		fmt.Fprintln(out)
+		markdownAgents(out, client)
 		if options.Tools {
 			markdownTools(out, client)
 		}

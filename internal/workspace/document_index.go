@@ -19,8 +19,8 @@ type documentIndex struct {
 	// qualified is keyed by the SERVER of mcp__SERVER__TOOL.
 	qualified map[string][]mention
 	// bare is keyed by identifiers and words in backticks. Few of them are tools, so it keeps as little as it can.
-	bare map[string][]spot
-	// lines holds the lines that have a spot.
+	bare map[string][]wordAt
+	// lines holds the lines that bare refers to.
 	lines []scannedLine
 	// agents holds Claude Code's agents by name.
 	agents map[string]*Document
@@ -40,8 +40,8 @@ type mention struct {
 	tool string
 }
 
-// A spot is a column of one of the index's lines.
-type spot struct{ line, column int32 }
+// A wordAt is a column of one of the index's lines.
+type wordAt struct{ line, column int32 }
 
 type scannedLine struct {
 	in     *scanned
@@ -49,7 +49,7 @@ type scannedLine struct {
 	text   string
 }
 
-func (x *documentIndex) mentionAt(s spot) mention {
+func (x *documentIndex) mentionAt(s wordAt) mention {
 	line := x.lines[s.line]
 	return mention{in: line.in, line: line.number, before: line.text[:s.column]}
 }
@@ -66,7 +66,7 @@ func (w *Workspace) index() *documentIndex {
 	w.indexOnce.Do(func() {
 		index := &documentIndex{
 			declared: map[string][]mention{}, listed: map[string][]mention{},
-			qualified: map[string][]mention{}, bare: map[string][]spot{},
+			qualified: map[string][]mention{}, bare: map[string][]wordAt{},
 			agents: map[string]*Document{}, vocabulary: map[string]bool{"mcp": true},
 		}
 		for _, server := range w.Servers {
@@ -162,7 +162,7 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 	kept := len(x.lines)
 	addBare := func(word string, column int) {
 		x.lines = append(x.lines[:kept], scannedLine{in, number, line})
-		x.bare[word] = append(x.bare[word], spot{int32(kept), int32(column)})
+		x.bare[word] = append(x.bare[word], wordAt{int32(kept), int32(column)})
 	}
 	for start, end := 0, 0; start < len(line); start = end + 1 {
 		joined := false

@@ -170,14 +170,14 @@ func (f *useFinder) findBare() {
 	var hits []hit
 	prefix := "mcp_" + ClaudeName(f.server.RuleName) + "_"
 	for _, tool := range f.tools {
-		for _, spot := range f.index.bare[prefix+tool] {
-			f.add(f.index.mentionAt(spot), tool)
+		for _, word := range f.index.bare[prefix+tool] {
+			f.add(f.index.mentionAt(word), tool)
 		}
 	}
 	words := nameWords(f.server.Name)
 	for _, tool := range f.tools {
-		for _, spot := range f.index.bare[tool] {
-			m := f.index.mentionAt(spot)
+		for _, word := range f.index.bare[tool] {
+			m := f.index.mentionAt(word)
 			// A plain word in backticks is as likely to be a command or a function, unless the text is about MCP.
 			if f.uses[m.in] != nil || m.in.hasWords(words...) && (isIdentifier(tool) || m.in.hasWords("mcp")) {
 				hits = append(hits, hit{m, tool})
