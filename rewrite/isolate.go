@@ -23,7 +23,7 @@ func (m *migration) chooseIsolated() {
 		if m.holds[e.id].total || e.goal == launch.Direct {
 			continue
 		}
-		if !isolated && !(m.options.Isolate && isWrapped(e.goal) && m.report.Heavy(e.lead, m.options.Choice)) {
+		if wanted := m.options.Isolate && isWrapped(e.goal) && m.report.Heavy(e.lead, m.options.Choice); !isolated && !wanted {
 			continue
 		}
 		holders, obstacle := m.holdersOf(e)
@@ -44,7 +44,7 @@ func (m *migration) chooseIsolated() {
 // holdersOf returns the agents that are to have a server to themselves, and the forking skills that need an agent
 // made for them; or else why the server cannot be isolated.
 func (m *migration) holdersOf(e *entry) (holders []*workspace.Document, obstacle string) {
-	if at := slices.IndexFunc(e.audited, func(row *analyze.Server) bool { return row.Source.Client.ID == claudeCode }); at < 0 {
+	if !slices.ContainsFunc(e.audited, func(row *analyze.Server) bool { return row.Source.Client.ID == claudeCode }) {
 		return nil, "only Claude Code can load a server for one agent"
 	}
 	source, reachable := e.lead.Source, false
@@ -59,7 +59,7 @@ func (m *migration) holdersOf(e *entry) (holders []*workspace.Document, obstacle
 			continue
 		}
 		holder, obstacle := m.holderFor(document)
-		if obstacle == "" && !(source.Isolated() && m.settled(holder, source)) {
+		if obstacle == "" && !m.settled(holder, source) {
 			document, obstacle = holder, m.obstacleToHolding(holder, source)
 		}
 		if obstacle != "" {
@@ -101,7 +101,7 @@ func (m *migration) holderFor(document *workspace.Document) (holder *workspace.D
 // settled reports whether a holder has an isolated server already and cannot be edited now.
 // Its item goes on working, so the server need not move back.
 func (m *migration) settled(holder *workspace.Document, server *workspace.Server) bool {
-	return holder.Runs(server.Name) && !m.canCompile(holder)
+	return server.Isolated() && holder.Runs(server.Name) && !m.canCompile(holder)
 }
 
 func (m *migration) canCompile(document *workspace.Document) bool {

@@ -70,12 +70,12 @@ func newDocument(kind Kind, file *File) *Document {
 	} else if !d.Front.Present() {
 		d.Flaw = &frontmatter.Flaw{Line: 1, Problem: "it has no frontmatter", Fix: "start it with name: and description: between two lines of ---"}
 	}
-	if kind == Agent {
-		d.Items = Items(d.Front)
-	}
 	tools := d.Front.Get("tools")
 	d.limited, d.granted, d.listed = tools.Kind != frontmatter.Absent, toolNames(tools), listedServers(d.Front)
 	d.withheld = append(toolNames(d.Front.Get("disallowedTools")), toolNames(d.Front.Get("disallowed-tools"))...)
+	if kind == Agent {
+		d.Items = compiledAmong(d.listed)
+	}
 	return d
 }
 

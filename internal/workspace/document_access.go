@@ -73,9 +73,10 @@ func toolNames(value frontmatter.Value) []string {
 	for _, text := range value.Strings() {
 		depth := 0
 		separates := func(r rune) rune {
-			if r == '(' {
+			switch r {
+			case '(':
 				depth++
-			} else if r == ')' {
+			case ')':
 				depth = max(depth-1, 0)
 			}
 			if depth > 0 || strings.ContainsRune(`),[]"'`, r) {

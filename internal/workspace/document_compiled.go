@@ -34,9 +34,11 @@ type Item struct {
 }
 
 // Items returns the compiled items in an agent's frontmatter.
-func Items(front *frontmatter.Doc) []Item {
+func Items(front *frontmatter.Doc) []Item { return compiledAmong(listedServers(front)) }
+
+func compiledAmong(listed []frontmatter.Value) []Item {
 	var items []Item
-	for index, item := range listedServers(front) {
+	for index, item := range listed {
 		if item.Kind != frontmatter.Map || len(item.Items) != 1 {
 			continue
 		}
