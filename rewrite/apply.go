@@ -108,6 +108,9 @@ func (p *Plan) writeAll(ctx context.Context) error {
 			}
 		} else if err := a.write(ctx, w); err != nil {
 			a.fail(w.change, err)
+			if w.change.file.describesProject {
+				a.stopProject(w.change.Path)
+			}
 		} else {
 			w.change.Written = w.last
 		}
@@ -119,6 +122,15 @@ func (a applier) holdIfProjectStopped(lock *file) {
 	for _, change := range a.Changes {
 		if culprit, stopped := a.stopped[change.file.group()]; stopped && change.file.shared {
 			a.stopped[lock] = culprit
+		}
+	}
+}
+
+// stopProject keeps the project's edits for the next run, which works out the lock from them.
+func (a applier) stopProject(culprit string) {
+	for _, change := range a.Changes {
+		if change.file.shared {
+			a.stopped[change.file.group()] = culprit
 		}
 	}
 }
@@ -191,6 +203,7 @@ func (a applier) replace(f *file, current, content []byte) error {
 		saved.remove()
 		return cause(err)
 	}
+	saved.settle()
 	pruneBackups(f.realPath)
 	a.Backups = backupRoot()
 	return nil

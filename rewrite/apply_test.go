@@ -80,6 +80,19 @@ func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 	}
 }
 
+func TestABackupWithoutItsWriteCountsForNothing(t *testing.T) {
+	const agent = "project/.claude/agents/x.md"
+	original := files{"project/.mcp.json": config(heavy("a")), agent: "---\nname: x\ndescription: d\ntools: mcp__a\n---\n"}
+	l := newLab(t, original)
+	l.migrate(Options{})
+	migrated := l.read(agent)
+	l.revert()
+	l.write(files{agent: migrated})
+	l.check(os.WriteFile(historyOf(l.path(agent))[0].stored(pending), nil, 0o600))
+	l.revert()
+	l.expect(original)
+}
+
 func TestApplyKeepsLinksAndModesAndHidesItsBackups(t *testing.T) {
 	l := newLab(t, files{"home/dotfiles/mcp.json": config(heavy("a")), "home/dotfiles/.mcpbudget-1.tmp": "left by a kill"})
 	target := l.path("home/dotfiles/mcp.json")

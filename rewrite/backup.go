@@ -22,6 +22,8 @@ const (
 	backupVersion = 1
 	// keptBackups is the number kept for each file.
 	keptBackups = 10
+	// pending ends the name of an empty file that stands beside a backup until its write is made.
+	pending = ".pending"
 )
 
 // A backup describes one replacement of one file. It is stored as NUMBER.json in that file's folder of backups,
@@ -96,17 +98,32 @@ func (f *file) migrations() []*backup {
 }
 
 // historyOf lists the readable backups of a file, newest first.
+// It leaves out one whose run was killed before the write.
 func historyOf(realPath string) []*backup {
 	history := []*backup{}
 	if userdir.State() == "" {
 		return history
 	}
 	for _, number := range backupNumbers(realPath) {
-		if b := readBackup((&backup{Path: realPath, number: number}).stored(".json")); b != nil && b.Path == realPath {
-			b.number, history = number, append(history, b)
+		b := readBackup((&backup{Path: realPath, number: number}).stored(".json"))
+		if b == nil || b.Path != realPath {
+			continue
+		}
+		b.number = number
+		if _, err := os.Stat(b.stored(pending)); err != nil || b.Before != digestBefore(history, realPath) {
+			history = append(history, b)
 		}
 	}
 	return history
+}
+
+// digestBefore returns what a file was before these writes, given newest first, or what it is now if there are none.
+func digestBefore(later []*backup, realPath string) string {
+	if len(later) > 0 {
+		return later[len(later)-1].Before
+	}
+	content, _ := readIfThere(realPath)
+	return digest(content)
 }
 
 // migratedFiles lists the real path of every file that has a backup.
@@ -160,6 +177,9 @@ func (b *backup) save(before []byte) error {
 	if numbers := backupNumbers(b.Path); len(numbers) > 0 {
 		b.number += numbers[0]
 	}
+	if err := os.WriteFile(b.stored(pending), nil, 0o600); err != nil {
+		return err
+	}
 	if before != nil {
 		if err := atomicfile.Write(b.stored(".bak"), before, 0o600); err != nil {
 			return err
@@ -172,7 +192,10 @@ func (b *backup) save(before []byte) error {
 func (b *backup) remove() {
 	_ = os.Remove(b.stored(".json"))
 	_ = os.Remove(b.stored(".bak"))
+	b.settle()
 }
+
+func (b *backup) settle() { _ = os.Remove(b.stored(pending)) }
 
 func pruneBackups(realPath string) {
 	numbers := backupNumbers(realPath)
