@@ -19,7 +19,7 @@ func TestClaudeCodePrecedenceAndSwitches(t *testing.T) {
 -- project/.mcp.json --
 {"mcpServers": {"a": {"command": "project-a"}, "b": {"command": "far-b"}, "rejected": {"command": "x"},
  "bad": {"command": "x", "env": {"PORT": 1}},
- "typeless": {"url": "https://example.test"},
+ "null": {"command": "x", "env": null}, "typeless": {"url": "https://example.test"},
  "ignored": {"command": "runs", "disabled": true}, "denied": {"command": "rm", "args": ["-r"]}}}
 -- project/.claude/settings.local.json --
 {"disabledMcpjsonServers": ["rejected"], "deniedMcpServers": [{"serverCommand": ["rm", "-r"]}],
@@ -33,6 +33,7 @@ func TestClaudeCodePrecedenceAndSwitches(t *testing.T) {
 		claude-code project b: shadowed: the project entry "b" takes its place
 		claude-code project rejected: off: rejected by disabledMcpjsonServers in settings.local.json
 		claude-code project bad: broken: invalid entry: "PORT" in "env" must be a string
+		claude-code project null: broken: invalid entry: "env" must be an object
 		claude-code project typeless: broken: invalid entry: a "url" needs "type": "http" or "sse"
 		claude-code project ignored: runs
 		claude-code project denied: off: denied by deniedMcpServers in settings.local.json
@@ -41,6 +42,7 @@ func TestClaudeCodePrecedenceAndSwitches(t *testing.T) {
 		claude-code user off: off: disabled with /mcp in this project
 		claude-code user bad: user-bad
 		invalid-entry @/project/.mcp.json:2: server "bad" cannot start: "PORT" in "env" must be a string
+		invalid-entry @/project/.mcp.json:3: server "null" cannot start: "env" must be an object
 		invalid-entry @/project/.mcp.json:3: server "typeless" cannot start: a "url" needs "type": "http" or "sse"
 		ignored-key @/project/.mcp.json:4: Claude Code ignores "disabled" in server "ignored"
 		ignored-key @/project/.claude/settings.local.json:2: Claude Code does not read "mcpServers" from settings.local.json, so these servers never start`)

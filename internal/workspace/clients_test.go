@@ -117,11 +117,11 @@ func (f *fixture) writeState(name string, values map[string]string) {
 		f.Fatal(err)
 	}
 	defer db.Close()
-	script := "PRAGMA synchronous = OFF; CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB);"
+	script := []byte("PRAGMA synchronous = OFF; CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB);")
 	for key, value := range values {
-		script += fmt.Sprintf("INSERT INTO ItemTable VALUES ('%s', '%s');", key, value)
+		script = fmt.Appendf(script, "INSERT INTO ItemTable VALUES ('%s', '%s');", key, value)
 	}
-	if err := db.Exec(script); err != nil {
+	if err := db.Exec(string(script)); err != nil {
 		f.Fatal(err)
 	}
 }
@@ -325,7 +325,7 @@ func TestToolNames(t *testing.T) {
 		mcp_my-db_x_get_row
 		mcp_the_big_datab_get_row
 		mcp_my-db_x_get.row
-		mcp__my_db_x__get_row
+		get_row
 		mcp__my-db_x__get_row
 		mcp_s_abababababababababababab...ababababababababababababababab`)
 }

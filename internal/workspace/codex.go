@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/plain"
 )
 
 const (
@@ -162,17 +163,20 @@ func codexFinish(l *launcher) {
 
 func codexName(name string) string { return sanitize(name, "_") }
 
-// codexShow gives a deferred tool no text of its own: the model gets one line for the whole server.
-func codexShow(server Shower, tool Tool) Shown {
-	const maxName = 128
-	name := "mcp__" + codexName(server.Name) + "__" + codexName(tool.Name)
-	shown := showAs(name[:min(len(name), maxName)], tool)
+// codexShow gives a tool no prefix, since Codex sends a server's tools as one namespace,
+// and no text of its own while it is deferred, since the model then gets one line for the whole server.
+func codexShow(_ Shower, tool Tool) Shown {
+	shown := showAs(codexName(tool.Name), tool)
 	shown.Deferred = ""
 	return shown
 }
 
 func codexInstructions(server Shower, instructions string) (loaded, deferred string) {
-	return instructions, strings.TrimSuffix("- "+server.Name+": "+instructions, ": ") + "\n"
+	const maxSummary = 250
+	namespace := "mcp__" + codexName(server.Name)
+	loaded = fmt.Sprintf(`{"type":"namespace","name":"%s","description":%s,"tools":[]}`,
+		namespace, jsondoc.String(cmp.Or(instructions, "Tools in the "+namespace+" namespace.")))
+	return loaded, strings.TrimSuffix("- "+namespace+": "+plain.Shorten(instructions, maxSummary), ": ") + "\n"
 }
 
 // codexRules reads the per-tool settings in each server's table, and the hooks, which are written like Claude Code's.

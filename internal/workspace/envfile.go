@@ -43,7 +43,7 @@ func parseEnvFile(source []byte) map[string]string {
 
 // cutEnvValue returns the value that text starts with, which may span lines if it is quoted, and the lines after it.
 func cutEnvValue(text string) (value, rest string) {
-	if text != "" && strings.Contains("\"'`", text[:1]) {
+	if text != "" && strings.ContainsAny(text[:1], "\"'`") {
 		for at := 1; at < len(text); at++ {
 			if strings.HasPrefix(text[at:], `\`+text[:1]) {
 				at++

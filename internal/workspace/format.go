@@ -40,8 +40,8 @@ type Format struct {
 	signs []string
 	// rejects lists what the client cannot parse in a JSON file.
 	rejects syntax
-	// scalarEnv is true when env may hold numbers, booleans and null.
-	scalarEnv bool
+	// lenient is true when a field may be null, and env may hold numbers, booleans and null.
+	lenient bool
 	// expand replaces the variables in a value. It is nil where there are none.
 	expand func(l *launcher, text string) string
 	// prepare sets the launch's inherited environment and its default folder, before anything is expanded.
@@ -79,13 +79,14 @@ const (
 // An entryReader reads the fields of one definition, and remembers the first that has the wrong type.
 type entryReader struct {
 	fields []jsondoc.Member
-	fault  string
+	// lenient takes null for absent.
+	lenient bool
+	fault   string
 }
 
-// get takes null for absent.
 func (r *entryReader) get(key string) (value gjson.Result, present bool) {
 	at := slices.IndexFunc(r.fields, func(field jsondoc.Member) bool { return field.Key.Str == key })
-	if key == "" || at < 0 || r.fields[at].Value.Type == gjson.Null {
+	if key == "" || at < 0 || r.lenient && r.fields[at].Value.Type == gjson.Null {
 		return gjson.Result{}, false
 	}
 	return r.fields[at].Value, true
@@ -139,7 +140,7 @@ func (f *Format) entry(fields gjson.Result) (entry Entry, fault string) {
 	if !fields.IsObject() {
 		return Entry{}, "the entry must be an object"
 	}
-	r := entryReader{fields: jsondoc.Members(fields)}
+	r := entryReader{fields: jsondoc.Members(fields), lenient: f.lenient}
 	ifRead := func(key string) string {
 		if slices.Contains(f.reads, key) {
 			return key
@@ -147,7 +148,7 @@ func (f *Format) entry(fields gjson.Result) (entry Entry, fault string) {
 		return ""
 	}
 	entry = Entry{
-		Command: r.text("command"), Args: r.list("args"), Env: r.table("env", f.scalarEnv),
+		Command: r.text("command"), Args: r.list("args"), Env: r.table("env", f.lenient),
 		EnvFile: r.text(ifRead("envFile")), Cwd: r.text(ifRead("cwd")),
 		Type: r.text(f.TypeKey), Headers: r.table(f.HeadersKey, false),
 		Include: r.list(f.IncludeKey), Exclude: r.list(f.ExcludeKey),
