@@ -72,8 +72,8 @@ func (w *Workspace) pluginParts(plugin claudePlugin, key, usual string) []string
 	paths := []string{under(plugin.root, usual)}
 	manifest, _ := w.settings(known(claudeCodeID), under(plugin.root, claudePluginManifest))
 	value := manifest.get(key)
-	if value.IsObject() {
-		return append(paths, under(plugin.root, claudePluginManifest))
+	if value.IsObject() || key == "hooks" && value.IsArray() {
+		paths = append(paths, under(plugin.root, claudePluginManifest))
 	}
 	for _, item := range append(jsondoc.Items(value), value) {
 		if path := under(plugin.root, item.Str); item.Type == gjson.String && strings.HasSuffix(path, ".json") && !slices.Contains(paths, path) {

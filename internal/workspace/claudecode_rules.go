@@ -26,11 +26,11 @@ func claudeRules(w *Workspace) []ruleFinder {
 	for _, plugin := range files.plugins {
 		for _, path := range w.pluginParts(plugin, "hooks", "hooks/hooks.json") {
 			file, unknown := w.settings(known(claudeCodeID), path)
-			hooks := file.get("hooks")
-			if nested := jsondoc.Get(hooks, "hooks"); nested.IsObject() {
-				hooks = nested
+			finders = append(finders, unknown...)
+			// A manifest may hold a list of them, and each with or without the wrapper of a hooks file.
+			for _, hooks := range append(jsondoc.Items(file.get("hooks")), file.get("hooks")) {
+				finders = slices.Concat(finders, claudeHooks(hooks, file), claudeHooks(jsondoc.Get(hooks, "hooks"), file))
 			}
-			finders = slices.Concat(finders, unknown, claudeHooks(hooks, file))
 		}
 	}
 	return finders

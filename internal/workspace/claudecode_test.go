@@ -94,6 +94,8 @@ func TestClaudeCodePlugins(t *testing.T) {
 {"plugins": {"kit@shop": [{"installPath": "@/kit"}], "old@shop": [{"installPath": "@/kit"}]}}
 -- kit/.mcp.json --
 {"db": {"command": "${CLAUDE_PLUGIN_ROOT}/db"}, "copy": {"command": "same"}}
+-- kit/.claude-plugin/plugin.json --
+{"name": "kit", "hooks": [{"PostToolUse": [{"matcher": "mcp__mine__get"}]}]}
 -- kit/hooks/hooks.json --
 {"hooks": {"PreToolUse": [{"matcher": "mcp__mine__drop", "hooks": [{"command": "x"}]}]}}
 -- home/.claude.json --
@@ -107,7 +109,7 @@ func TestClaudeCodePlugins(t *testing.T) {
 	f.want([]string{f.server(w, "mine").Uneditable, f.server(w, "db").Uneditable}, `
 		Claude Code would then start the copy in the plugin kit too
 		it belongs to the plugin kit`)
-	f.want(verdicts(w.RulesFor(f.server(w, "mine")), "drop", "list"), "hook mcp__mine__drop: drop")
+	f.want(verdicts(w.RulesFor(f.server(w, "mine")), "drop", "get", "list"), "hook mcp__mine__drop: drop\nhook mcp__mine__get: get")
 }
 
 func TestClaudeCodeAdministration(t *testing.T) {

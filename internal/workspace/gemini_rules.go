@@ -84,7 +84,7 @@ func geminiPermission(effect Effect, text, mcpName, pattern string, conditional 
 		}}
 		if strings.HasSuffix(pattern, "*") && (wildcard(pattern, prefix) || pattern == server+"__*") {
 			rule.Whole = !conditional
-		} else if !strings.Contains(pattern, "*") {
+		} else if !strings.Contains(pattern, "*") && (mcpName != "" || strings.HasPrefix(pattern, prefix)) {
 			rule.Exact = strings.TrimPrefix(pattern, prefix)
 		}
 		return rule, true

@@ -34,9 +34,6 @@ func ThisMachine() (Machine, error) {
 	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Environ: os.Environ()}, nil
 }
 
-// ProjectRoot returns the Root that Load would give, reading no config.
-func (m Machine) ProjectRoot() string { return newWorkspace(Options{Machine: m}).Root }
-
 // lookup finds a variable in environ. The last of a repeated name counts.
 func (m Machine) lookup(environ []string, name string) (string, bool) {
 	for _, pair := range slices.Backward(environ) {

@@ -138,7 +138,7 @@ func TestRootOutsideGit(t *testing.T) {
 `)
 	for dir, root := range map[string]string{"home/app/src": "@/home/app", "home/notes": "@/home/notes", "home": "@/home"} {
 		f.Dir = f.path(dir)
-		f.want([]string{f.ProjectRoot()}, root)
+		f.want([]string{f.load(Options{}).Root}, root)
 	}
 }
 
