@@ -32,7 +32,7 @@ func Main(m *testing.M) {
 	o.record("start", strconv.Itoa(os.Getpid()))
 	switch {
 	case o.has("child"):
-		time.Sleep(time.Minute)
+		time.Sleep(3 * time.Minute)
 	case o.has("sdk"):
 		serveSDK(o)
 	default:
