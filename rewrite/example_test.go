@@ -3,48 +3,62 @@ package rewrite_test
 import (
 	"context"
 	"fmt"
-	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"mcpbudget/analyze"
+	"mcpbudget/internal/sampleserver"
 	"mcpbudget/rewrite"
 )
 
-func ExampleMigrate() {
+func Example() {
 	ctx := context.Background()
-	report, err := analyze.Audit(ctx, analyze.Options{Clients: []string{"cursor"}})
+	config, cleanUp := sampleConfig()
+	defer cleanUp()
+	selected := analyze.Options{Dir: filepath.Dir(config), Configs: []string{config}}
+
+	report, err := analyze.Audit(ctx, selected)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	plan, err := rewrite.Migrate(report, rewrite.Options{Hub: true})
+	plan, err := rewrite.Migrate(report, rewrite.Options{Command: "mcpbudget"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	for _, change := range plan.Changes {
-		fmt.Print(change.Diff)
-	}
+	server := plan.Clients[0].Servers[0]
+	fmt.Println(server.Name, server.Action, server.Mode, server.After.Loaded < server.Before.Loaded)
 	if err := plan.Apply(ctx); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
+
+	undoing, err := rewrite.Revert(selected)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(string(undoing.Changes[0].After) == string(plan.Changes[0].Before))
+	// Output:
+	// tracker wrap tool-search true
+	// true
 }
 
-func ExampleRevert() {
+// sampleConfig starts a heavy server and writes a config for it.
+func sampleConfig() (path string, cleanUp func()) {
+	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return sampleserver.New("tracker") }, nil))
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	config := filepath.Join(dir, "mcp.json")
-	wrapped := `{"mcpServers": {"notes": {"command": "mcpbudget", "args": ["proxy", "--name", "notes", "--", "npx", "notes"]}}}`
-	if err := os.WriteFile(config, []byte(wrapped), 0o600); err != nil {
 		panic(err)
 	}
-
-	plan, err := rewrite.Revert(analyze.Options{Dir: dir, Configs: []string{config}})
-	if err != nil {
+	path = filepath.Join(dir, "mcp.json")
+	entry := fmt.Sprintf(`{"type": "http", "url": %q, "headers": {"Authorization": "Bearer sample"}}`, server.URL)
+	if err := os.WriteFile(path, []byte(`{"mcpServers": {"tracker": `+entry+`}}`), 0o600); err != nil {
 		panic(err)
 	}
-	fmt.Println(string(plan.Changes[0].After))
-	// Output: {"mcpServers": {"notes": {"command": "npx", "args": ["notes"]}}}
+	return path, func() {
+		server.Close()
+		_ = os.RemoveAll(dir)
+	}
 }

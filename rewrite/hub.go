@@ -31,13 +31,17 @@ func isHubName(name string) bool {
 // chooseHubs sends to a hub each entry that can go, and takes out those that can no longer stay.
 func (m *migration) chooseHubs() {
 	for _, e := range m.entries {
-		inHub := e.now == launch.Hub
-		if !inHub && !(m.options.Hub && isWrapped(e.goal)) || e.goal == launch.Isolated {
+		inHub, asked := e.now == launch.Hub, m.options.Hub && isWrapped(e.goal)
+		if !inHub && !asked || e.goal == launch.Isolated {
 			continue
 		}
 		source := e.lead.Source
 		if inHub && (source.Uneditable != "" || source.File.RealPath != resolve(workspace.LazyPath(source.Via.Origin.Path))) {
 			e.goal, e.reason = "", "served by a hub that migrate did not write"
+			continue
+		}
+		if inHub && source.Via.Stale && !m.options.Hub {
+			e.goal, e.reason = "", "its hub refuses the edited lazy file: review the edit, then run `mcpbudget migrate --hub --apply`"
 			continue
 		}
 		switch obstacle := cmp.Or(m.obstacleToMoving(e), m.obstacleToHub(e)); {
@@ -243,7 +247,7 @@ func (m *serverMap) setHub(name, command string, proxy launch.Proxy, members []s
 		return nil
 	}
 	var listed []string
-	if m.scope == workspace.Project {
+	if m.scope == workspace.Project || len(proxy.Servers) > 0 {
 		listed = members
 	}
 	found, err := m.lazyProxy(name, listed)

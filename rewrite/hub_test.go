@@ -119,14 +119,17 @@ func TestAnyHistoryRevertsToTheUsersOwnFile(t *testing.T) {
 	entries := []string{
 		heavy("a"), "// about b\n    \"b\": {\n      \"command\": \"run\"\n    }", `"c": {"args": [], "command": "light"}`,
 		`"d": {"url": "https://example.invalid/?k=1", "headers": {"Authorization": "x"}}`, `"e": {"command": "missing"}`,
+		`"@x/../\u30e1.*": {"command": "first", "args": ["x"], "command": "run"}`, heavy("twice"), `"twice": {"command": "run"}`,
+	}
+	layouts := [][]string{
+		{}, {"\n", "\r\n"}, {"  ", "\t"}, {"\n  }", ", /* end */\n  },", `{"count"`, "\ufeff{\"count\""},
+		{"// about b", "", "\n", "", " ", "", `"count": 1`, `"count": 1`},
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		l.failer = t
 		name := rapid.SampledFrom([]string{userCursor, projectCursor}).Draw(t, "file")
 		want := strings.Replace(config(rapid.Permutation(entries).Draw(t, "entries")...), "{", `{"count": 1,`, 1)
-		if rapid.Bool().Draw(t, "crlf") {
-			want = strings.ReplaceAll(want, "\n", "\r\n")
-		}
+		want = strings.NewReplacer(rapid.SampledFrom(layouts).Draw(t, "layout")...).Replace(want)
 		l.reset(files{name: want})
 		for range rapid.IntRange(1, 5).Draw(t, "steps") {
 			l.selection.Servers = rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "d"}), 0, 1).Draw(t, "servers")

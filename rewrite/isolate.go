@@ -210,7 +210,7 @@ func (m *migration) giveItems(changes itemChanges, e *entry) error {
 	for _, holder := range e.holders {
 		if m.canCompile(holder) {
 			changes.give(holder, compiledItem{
-				proxy: limited(proxy, holder.AccessTo(source), tools),
+				proxy:  limited(proxy, holder.AccessTo(source), tools),
 				config: servers.config, measured: e.lead.Catalog != nil, reviewed: m.options.Isolate,
 			})
 		}

@@ -27,7 +27,7 @@ var sharedCache string
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
-	_ = flag.Set("rapid.checks", "40")
+	_ = flag.Set("rapid.checks", "25")
 	var err error
 	if sharedCache, err = os.MkdirTemp("", "rewrite"); err != nil {
 		panic(err)

@@ -140,6 +140,9 @@ func (m *serverMap) moveOut(name string, isolated bool) error {
 // mergeOrder adds the names that earlier lacks, each after the one that it follows now.
 // Those that follow the hub, which stands last, come last.
 func mergeOrder(earlier, now []string) []string {
+	if len(earlier) == 0 {
+		return now
+	}
 	at := len(earlier)
 	for _, name := range now {
 		if known := slices.Index(earlier, name); known >= 0 {
@@ -190,7 +193,7 @@ func (m *serverMap) moveBack(name string) error {
 	return nil
 }
 
-// placeFor returns the place after the nearest entry that came before this one. One that never was in the config goes last.
+// placeFor returns the place after the entries that came before this one. One that never was in the config goes last.
 func (m *serverMap) placeFor(name string) int {
 	if m.order == nil {
 		m.order = m.marker().Get(lazyOrder).Strings()
@@ -199,12 +202,17 @@ func (m *serverMap) placeFor(name string) int {
 	if at < 0 {
 		return m.servers.Len()
 	}
-	for _, earlier := range slices.Backward(m.order[:at]) {
-		if place := m.servers.Index(earlier); place >= 0 {
-			return place + 1
+	// A name that the config repeats stands in the order as often, and each time counts once.
+	earlier, place := map[string]int{}, 0
+	for _, other := range m.order[:at] {
+		earlier[other]++
+	}
+	for index, other := range m.servers.Keys() {
+		if earlier[other]--; earlier[other] >= 0 {
+			place = index + 1
 		}
 	}
-	return 0
+	return place
 }
 
 // lazyProxy returns the options with which a proxy finds the lazy file: by its path if it is personal.
@@ -243,7 +251,8 @@ func (d *draft) settleLazyFiles() {
 		m.dropLeaving()
 	}
 	for _, f := range slices.Clone(d.files) {
-		if f.lazy && f.before != nil && f.bytes() == nil {
+		// A killed run may have removed the file and not its rule.
+		if f.lazy && (f.before != nil || len(f.migrations()) > 0) && f.bytes() == nil {
 			d.dropIgnoreRules(f)
 		}
 	}

@@ -199,6 +199,14 @@ func TestURLEntries(t *testing.T) {
 	}
 }
 
+func TestRevertLeavesAProxyThatNoURLEntryCanReplace(t *testing.T) {
+	entry := `"r": {"command": "mcpbudget", "args": ["proxy", "--url", "https://example.invalid/"]}`
+	original := files{"home/.config/Claude/claude_desktop_config.json": config(entry)}
+	l := newLab(t, original)
+	l.expectIn(strings.Join(l.planRevert().Notes, " "), "r is left as it is")
+	l.revertsTo(original)
+}
+
 func TestOneBadFileDoesNotStopTheRest(t *testing.T) {
 	l := newLab(t, files{userCursor: `{"mcpServers": {`, projectCursor: config(heavy("a"))})
 	err := l.plan(Options{}).Apply(t.Context())

@@ -20,6 +20,9 @@ const (
 	headerVariable = "MCPBUDGET_HEADER_"
 )
 
+// errNoURLForm is for an entry that was written by hand: migrate makes only those that it can undo.
+var errNoURLForm = errors.New("it cannot be written as a url entry")
+
 // wrapRemote turns url into command and headers into env where they stand, so that their values keep their
 // spelling and the client still expands them. proxy.Transport is set.
 func (e definition) wrapRemote(command string, proxy launch.Proxy) error {
@@ -121,11 +124,11 @@ func (e definition) unwrapRemote(proxy launch.Proxy) error {
 	}
 	for _, variable := range appendNew(slices.Sorted(maps.Keys(headers)), proxy.URLEnv) {
 		if variable != "" && env.Get(variable) == nil {
-			return fmt.Errorf("its env does not define %s, so the url entry cannot be written again", variable)
+			return fmt.Errorf("%w, because its env does not define %s", errNoURLForm, variable)
 		}
 	}
 	if len(e.in.format.URLKeys) == 0 {
-		return errors.New("this client reaches a remote server only through a command")
+		return fmt.Errorf("%w in this client", errNoURLForm)
 	}
 	urlKey, kind := e.remoteForm(proxy.Transport)
 	e.Replace("command", address)

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -141,7 +142,8 @@ func stepBack(steps map[*file][]*backup) bool {
 		}
 		content, intact := backups[len(backups)-1].content()
 		// A lazy file that is gone has no edits to lose.
-		if !intact || backups[0].After != f.digest() && !(f.lazy && f.content == nil) {
+		gone := f.lazy && f.content == nil
+		if !intact || !gone && backups[0].After != f.digest() {
 			return false
 		}
 		contents[f] = content
@@ -194,8 +196,10 @@ func (r *reversal) restore(servers *serverMap) error {
 }
 
 func (r *reversal) report(servers *serverMap, name string, err error) {
-	if err != nil {
-		r.plan.problem(servers.config.path, 0, fmt.Sprintf("%s is left as it is: %v", name, err))
+	if message := fmt.Sprintf("%s is left as it is: %v", name, err); errors.Is(err, errNoURLForm) {
+		r.plan.note(message + ".")
+	} else if err != nil {
+		r.plan.problem(servers.config.path, 0, message)
 	}
 }
 

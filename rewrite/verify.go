@@ -91,7 +91,8 @@ func (m *migration) suspects(server *workspace.Server) []*entry {
 	} {
 		var found []*entry
 		for _, e := range m.entries {
-			if related(e) && m.edited(e) && !(m.holds[e.id].total && !e.heldBack) {
+			// An entry that an earlier attempt held back for good is not to blame again, so the attempts end.
+			if related(e) && m.edited(e) && (e.heldBack || !m.holds[e.id].total) {
 				found = append(found, e)
 			}
 		}

@@ -59,10 +59,10 @@ func (w writer) oneOf(choices ...string) string {
 	return strings.ReplaceAll(rapid.SampledFrom(choices).Draw(w.T, "choice"), "\n", w.newline)
 }
 
-func (w writer) list(open string, items []string, closing string, trivia func() string, trailingComma bool) string {
+func (w writer) list(open string, items []string, closing string, trivia func() string) string {
 	for at, item := range items {
 		open += trivia() + item
-		if at < len(items)-1 || trailingComma && rapid.Bool().Draw(w.T, "comma") {
+		if at < len(items)-1 || rapid.Bool().Draw(w.T, "comma") {
 			open += ","
 		}
 	}
@@ -89,15 +89,15 @@ func (w writer) json() string {
 	pair := func(key, value string) string { return key + w.oneOf(":", ": ", " : ", ": /*v*/ ", ":\n") + value }
 	var servers []string
 	for _, name := range w.names() {
-		members := []string{pair(`"command"`, text()), pair(`"args"`, w.list("[", w.several(text), "]", trivia, true)), pair(`"env"`, `{"N": 1.50}`)}
+		members := []string{pair(`"command"`, text()), pair(`"args"`, w.list("[", w.several(text), "]", trivia)), pair(`"env"`, `{"N": 1.50}`)}
 		members = rapid.Permutation(members).Draw(w.T, "members")
 		if rapid.Bool().Draw(w.T, "repeat") {
 			members = slices.Insert(members, 0, pair(`"command"`, `"shadowed"`))
 		}
-		servers = append(servers, pair(name, w.list("{", members, "}", trivia, true)))
+		servers = append(servers, pair(name, w.list("{", members, "}", trivia)))
 	}
-	top := []string{pair(`"servers"`, "null"), pair(`"servers"`, w.list("{", servers, "}", trivia, true)), pair(`"z"`, "[1e3,{},true]")}
-	return w.oneOf("", byteOrderMark, "// top {\n") + w.list("{", top, "}", trivia, true) + w.oneOf("", "\n", " // end")
+	top := []string{pair(`"servers"`, "null"), pair(`"servers"`, w.list("{", servers, "}", trivia)), pair(`"z"`, "[1e3,{},true]")}
+	return w.oneOf("", byteOrderMark, "// top {\n") + w.list("{", top, "}", trivia) + w.oneOf("", "\n", " // end")
 }
 
 func (w writer) toml() string {
@@ -106,30 +106,31 @@ func (w writer) toml() string {
 	line := func(text string) string {
 		return w.oneOf("", "", "  ", "\n", "# [servers.no]\n") + text + w.oneOf("\n", " # note\n", "  \n")
 	}
-	out := w.oneOf("", byteOrderMark) + line("when = 1979-05-27 07:32:00")
+	var out strings.Builder
+	out.WriteString(w.oneOf("", byteOrderMark) + line("when = 1979-05-27 07:32:00"))
 	form := w.oneOf("sections", "dotted", "inline")
 	if form != "sections" {
-		out += line("[servers]")
+		out.WriteString(line("[servers]"))
 	}
 	for _, name := range w.names() {
-		pairs := []string{"command" + w.oneOf("=", " = ") + text(), `"args" = ` + w.list("[", w.several(text), "]", trivia, true), "env = { N = '1' }"}
+		pairs := []string{"command" + w.oneOf("=", " = ") + text(), `"args" = ` + w.list("[", w.several(text), "]", trivia), "env = { N = '1' }"}
 		pairs = rapid.Permutation(pairs).Draw(w.T, "pairs")
 		switch form {
 		case "inline":
-			out += line(name + " = { " + strings.Join(pairs, ", ") + " }")
+			out.WriteString(line(name + " = { " + strings.Join(pairs, ", ") + " }"))
 		case "dotted":
 			for _, pair := range pairs {
-				out += line(name + w.oneOf(".", " . ") + pair)
+				out.WriteString(line(name + w.oneOf(".", " . ") + pair))
 			}
 		default:
-			out += line(w.oneOf("[servers.", "[ 'servers' . ") + name + "]")
+			out.WriteString(line(w.oneOf("[servers.", "[ 'servers' . ") + name + "]"))
 			for _, pair := range pairs {
-				out += line(pair)
+				out.WriteString(line(pair))
 			}
-			out += w.oneOf("", "[servers."+name+".more]\nk = 1\n")
+			out.WriteString(w.oneOf("", "[servers."+name+".more]\nk = 1\n"))
 		}
 	}
-	return out + w.oneOf("", "# end", "[[hooks]]\nk = 1\n[[hooks]]\nk = [[2]]")
+	return out.String() + w.oneOf("", "# end", "[[hooks]]\nk = 1\n[[hooks]]\nk = [[2]]")
 }
 
 // forAll runs check on generated files of both syntaxes, with one of their servers.
