@@ -8,7 +8,8 @@ import (
 	"mcpbudget/internal/launch"
 )
 
-func newRootCmd() *cobra.Command {
+// newRootCmd returns the commands that args can reach.
+func newRootCmd(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:     "mcpbudget",
 		Short:   "Measure what MCP servers cost, hold a budget, and make the heavy ones lazy",
@@ -22,8 +23,12 @@ func newRootCmd() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
+	root.AddCommand(newProxyCmd())
+	if len(args) > 0 && args[0] == "proxy" {
+		return root // Every wrapped server would pay for declaring the others.
+	}
 	root.AddCommand(
-		newAuditCmd(), newMigrateCmd(), newRevertCmd(), newLockCmd(), newCheckCmd(), newProxyCmd(),
+		newAuditCmd(), newMigrateCmd(), newRevertCmd(), newLockCmd(), newCheckCmd(),
 		newSearchCmd(), newStatusCmd(), newResetCmd(), newLoginCmd(), newLogoutCmd(),
 	)
 	return root
