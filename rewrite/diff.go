@@ -86,7 +86,7 @@ func showValue(entry *splice.Node, key string) string {
 	case value.IsTable():
 		var members []string
 		for _, name := range value.Keys() {
-			members = append(members, jsondoc.String(name)+": "+jsondoc.String(secret.Mask))
+			members = append(members, jsondoc.String(name)+": "+jsondoc.String(secret.Value(value.Get(name).Text())))
 		}
 		return "{" + strings.Join(members, ", ") + "}"
 	case !value.IsString() && (value.Text() == "true" || value.Text() == "false"):

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,8 +20,9 @@ func IsName(name string) bool {
 		return false
 	}
 	return slices.ContainsFunc(words, func(word string) bool {
+		word = strings.TrimRight(word, "0123456789")
 		switch word {
-		case "key", "keys", "pat", "pass", "auth", "authorization", "bearer", "cookie", "dsn", "jwt", "sig", "signature":
+		case "key", "keys", "pat", "pass", "pw", "psk", "creds", "auth", "authorization", "bearer", "cookie", "dsn", "jwt", "sig", "signature":
 			return true
 		case "pwd":
 			return name != "PWD"
@@ -29,11 +31,30 @@ func IsName(name string) bool {
 	})
 }
 
-var secretEndings = [...]string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "credential", "credentials"}
+var secretEndings = [...]string{
+	"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey", "credential", "credentials",
+}
+
+// isCredential reports whether name marks value as one. A path only says where a credential is.
+func isCredential(name, value string) bool { return IsName(name) && !isPath(value) && !isSwitch(value) }
+
+// isSettingName reports whether the value of a variable or header of this name is one that errors need to quote.
+func isSettingName(name string) bool {
+	words := plain.Words(name)
+	settings := []string{
+		"env", "environment", "host", "pghost", "hostname", "port", "region", "level", "mode", "type", "transport", "format",
+		"encoding", "version", "timeout", "lang", "locale", "tz", "model", "provider", "accept", "database", "toolsets",
+	}
+	return len(words) > 0 && slices.Contains(settings, words[len(words)-1])
+}
+
+// maxJudged is how much of one value Literal reads. Its work grows with the square of that.
+const maxJudged = 16 << 10
 
 // Literal reports whether the value of a variable, header or flag of this name is surely a credential written
 // out in full: not a reference, a placeholder or an ordinary setting.
 func Literal(name, value string) bool {
+	value = value[:min(len(value), maxJudged)]
 	var candidates []string
 	if IsName(name) && !isPath(value) && !strings.Contains(value, "://") {
 		candidates = append(candidates, value[strings.LastIndex(value, " ")+1:])
@@ -68,8 +89,8 @@ func isPlaceholder(value string) bool {
 // isReference reports whether value only names variables, as "${TOKEN}" and "Bearer $TOKEN" do.
 // A default, as in ${TOKEN:-abc}, is a value.
 func isReference(value string) bool {
-	for _, scheme := range []string{"Bearer ", "Basic ", "token "} {
-		value = strings.TrimPrefix(value, scheme)
+	if scheme, rest, _ := strings.Cut(value, " "); isScheme(scheme) {
+		value = rest
 	}
 	if inner, braced := strings.CutPrefix(value, "${"); braced {
 		inner, closed := strings.CutSuffix(inner, "}")
@@ -77,6 +98,33 @@ func isReference(value string) bool {
 	}
 	name, marked := strings.CutPrefix(value, "$")
 	return marked && name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == ""
+}
+
+func isScheme(word string) bool {
+	return slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(word))
+}
+
+func isPath(value string) bool {
+	// A base64 secret may start with a slash too, but it has no dots or dashes and mixes its cases in every part.
+	return filepath.IsAbs(value) && !strings.ContainsAny(value, "+=") && !isRandom(filepath.Base(value)) ||
+		strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
+}
+
+func isSwitch(value string) bool {
+	return slices.Contains([]string{"true", "false", "none", "null", "enabled", "disabled", "oauth", "bearer", "basic"}, strings.ToLower(value))
+}
+
+// isDistinct reports whether value is unlikely to turn up in a text by chance.
+func isDistinct(value string) bool { return len(value) >= shortestSetting || isCodeword(value) }
+
+// isCodeword reports whether word mixes letters and digits, and is no package, version or address.
+func isCodeword(word string) bool {
+	return len(word) >= shortestCodeword && strings.ContainsFunc(word, unicode.IsLetter) &&
+		strings.ContainsFunc(word, unicode.IsDigit) && !strings.ContainsAny(word, "./: ")
+}
+
+func isAlphanumeric(r rune) bool {
+	return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
 
 // hasIssuerPrefix knows how well-known services start their credentials.

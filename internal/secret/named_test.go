@@ -15,6 +15,9 @@ func TestNamed(t *testing.T) {
 		{"", "postgres://ann:p@ss@db/main", "postgres://ann:***@db/main"},
 		{"url", "https://h/x/pull_requests?toolsets=all&key=abc", "https://h/x/pull_requests?toolsets=all&key=***"},
 		{"-e", "TOOLSETS=repos,issues", "TOOLSETS=repos,issues"},
+		{"-u", "ann:hunter", "ann:***"},
+		{"", "ann:hunter@tcp(db)/main", "ann:***@tcp(db)/main"},
+		{"-c", "KEY='a b' server", "KEY='***' server"},
 		{"--no-auth", "--all-tools", "--all-tools"},
 		{"", "server@3f2a9c1d7b4e8a60c5d1", "server@3f2a9c1d7b4e8a60c5d1"},
 	} {

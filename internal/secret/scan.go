@@ -32,40 +32,69 @@ func maskArgs(args []string, found func(string)) []string {
 }
 
 func maskFlagValue(flag, value string, found func(string)) string {
-	cutAt := ""
-	switch flag {
-	case "-H", "--header", "--headers":
-		cutAt = ":"
-	case "-e", "--env":
-		cutAt = "="
+	masked := maskText(value, found)
+	isPair := func(separator string) bool {
+		name, _, cut := strings.Cut(value, separator)
+		return cut && !strings.ContainsAny(name, ` "'{(`)
 	}
-	if name, rest, cut := strings.Cut(value, cutAt); cutAt != "" && cut && !strings.ContainsAny(name, ` "'{(`) {
-		maskText(value, found)
-		setting := strings.TrimLeft(rest, " ")
-		return value[:len(value)-len(setting)] + hide(setting, found)
-	}
-	if IsName(flag) && !strings.HasPrefix(value, "--") && !isPath(value) && !isSwitch(value) {
-		maskText(value, found)
+	switch {
+	case (flag == "-H" || flag == "--header" || flag == "--headers" || isUserFlag(flag, value)) && isPair(":"):
+		return maskAfter(":", value, found)
+	case (flag == "-e" || flag == "--env") && isPair("="):
+		if name, _, _ := strings.Cut(value, "="); !isSettingName(name) || IsName(name) {
+			return maskAfter("=", value, found)
+		}
+	case isCredential(flag, value) && !strings.HasPrefix(value, "--"):
 		return hide(value, found)
 	}
-	return maskText(value, found)
+	return masked
+}
+
+// isUserFlag tells curl's -u user:password from docker's -u 1000:1000 and Python's -u C:\server.py.
+func isUserFlag(flag, value string) bool {
+	_, password, _ := strings.Cut(value, ":")
+	return (flag == "-u" || flag == "--user") && strings.Trim(password, "0123456789") != "" && !strings.ContainsAny(password[:1], `/\`)
+}
+
+func maskAfter(separator, pair string, found func(string)) string {
+	_, value, _ := strings.Cut(pair, separator)
+	value = strings.TrimLeft(value, " ")
+	return pair[:len(pair)-len(value)] + hide(value, found)
 }
 
 // Each pattern's last group is the value.
 var (
-	urlPattern    = lazyPattern(`\b[A-Za-z][A-Za-z0-9+.-]{0,30}://[^\s"'<>\\]+`)
-	schemePattern = lazyPattern(`\b(?:[Bb]earer|Basic|[Aa]uthorization: \w+) +([^\s"',;]{6,})`)
-	pairPattern   = lazyPattern(`([\w.-]+)(\\?["']?(?:=| ?: ?| = )\\?["']?)(\$\{[^}]*\}|[^\s"'\\,;&{\[]+)`)
-	flagPattern   = lazyPattern(`(--[\w-]+)( +["']?)([^\s"'-][^\s"']*)`)
-	wordPattern   = lazyPattern(`[\w+-]{16,}(?:\.[\w-]{16,})*={0,2}`)
+	urlPattern      = lazyPattern(`\b[A-Za-z][A-Za-z0-9+.-]{0,30}://[^\s"'<>\\]+`)
+	passwordPattern = lazyPattern(`://[^\s/:@]*:([^\s?]*[^\s?/])@`)
+	dsnPattern      = lazyPattern(`\w:(\S+?)@(?:tcp|unix)\(`)
+	schemePattern   = lazyPattern(`\b(?:[Bb]earer|Basic|[Aa]uthorization: \w+) +([^\s"',;]{6,})`)
+	pairPattern     = lazyPattern(`([\w.-]+)(\\?["']?(?:=| ?: ?| = )\\?["']?)(\$\{[^{}]*\}|[^\s"'\\,;&{\[]+)`)
+	flagPattern     = lazyPattern(`(--[\w-]+)( +["']?)([^\s"'-][^\s"']*)`)
+	// A word takes with it what shows it to be a folder of npx or uvx, which errors tell the user to delete.
+	wordPattern = lazyPattern(`[\w+-]{16,}(?:\.[\w-]{16,})*(?:[/\\](?:node_modules|[Ll]ib|bin)\b|={0,2})`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
+func always([]string) bool { return true }
+
+// afterName accepts the groups of a name, a separator and a credential. A shell's $(command) is for the user to see.
+func afterName(groups []string) bool {
+	return isCredential(groups[1], groups[3]) && !strings.HasPrefix(groups[3], "$(") && groups[3][0] != '`'
+}
+
+// maskPasswords masks the password in a URL or in a MySQL data source name.
+func maskPasswords(text string, found func(string)) string {
+	if strings.Contains(text, "://") {
+		return maskLastGroup(passwordPattern(), text, found, always)
+	}
+	return maskLastGroup(dsnPattern(), text, found, always)
+}
+
 // maskText finds credentials in free text: a shell command, JSON, a server's stderr.
-// The tests before each pattern spare the proxy's start from compiling it.
+// The tests before each pattern spare most lines from running it.
 func maskText(text string, found func(string)) string {
 	if strings.Contains(text, "://") {
 		text = urlPattern().ReplaceAllStringFunc(text, func(address string) string {
@@ -73,21 +102,22 @@ func maskText(text string, found func(string)) string {
 			return maskURL(trimmed, found) + address[len(trimmed):]
 		})
 	}
+	if strings.Contains(text, "@") {
+		text = maskLastGroup(dsnPattern(), text, found, always)
+	}
 	if strings.Contains(text, " ") {
 		text = maskLastGroup(schemePattern(), text, found, func(groups []string) bool { return !isProse(groups[1]) })
-		text = maskLastGroup(flagPattern(), text, found, func(groups []string) bool {
-			return IsName(groups[1]) && !isPath(groups[3]) && !isSwitch(groups[3])
-		})
+		text = maskLastGroup(flagPattern(), text, found, afterName)
 	}
 	if strings.ContainsAny(text, "=:") {
 		text = maskLastGroup(pairPattern(), text, found, func(groups []string) bool {
-			sentence := groups[2] == ": " && isProse(groups[3])
-			return IsName(groups[1]) && !sentence && !isPath(groups[3]) && !isSwitch(groups[3])
+			sentence := groups[2] == ": " && (isProse(groups[3]) || len(groups[3]) < shortestSecret)
+			return !sentence && afterName(groups)
 		})
 	}
-	if len(text) >= 16 && (strings.ContainsAny(text, "0123456789") || hasIssuerPrefix(text)) {
+	if len(text) >= 16 {
 		text = maskLastGroup(wordPattern(), text, found, func(groups []string) bool {
-			return hasIssuerPrefix(groups[0]) || isRandom(groups[0])
+			return hasIssuerPrefix(groups[0]) || isRandom(groups[0]) && !strings.ContainsAny(groups[0], `/\`)
 		})
 	}
 	return text
@@ -96,6 +126,7 @@ func maskText(text string, found func(string)) string {
 // maskLastGroup masks the last group of each match that secret accepts. After a match that it refuses,
 // the search goes on from that group, where "a=token=x" has its secret.
 func maskLastGroup(pattern *regexp.Regexp, text string, found func(string), secret func(groups []string) bool) string {
+	const maxRetries = 4 // Each reads the same word again.
 	var out strings.Builder
 	for retries := 0; ; {
 		places := pattern.FindStringSubmatchIndex(text)
@@ -110,8 +141,11 @@ func maskLastGroup(pattern *regexp.Regexp, text string, found func(string), secr
 		out.WriteString(text[:start])
 		switch {
 		case secret(groups):
+			if len(groups) > 2 {
+				end += restOfQuoted(groups[2], text[end:])
+			}
 			out.WriteString(hide(text[start:end], found))
-		case start > 0 && len(groups) > 1 && retries < 4:
+		case start > 0 && len(groups) > 1 && retries < maxRetries:
 			text, retries = text[start:], retries+1
 			continue
 		default:
@@ -119,6 +153,23 @@ func maskLastGroup(pattern *regexp.Regexp, text string, found func(string), secr
 		}
 		text, retries = text[end:], 0
 	}
+}
+
+// restOfQuoted returns how far into rest a value goes on, if the separator before it opened a quotation.
+func restOfQuoted(separator, rest string) int {
+	quote := separator[len(strings.TrimRight(separator, `\"'`)):]
+	if quote == "" {
+		return 0
+	}
+	for at := 0; at < len(rest); at++ {
+		switch {
+		case strings.HasPrefix(rest[at:], quote), strings.HasPrefix(rest[at:], "$("), rest[at] == '`', rest[at] == '\n':
+			return at
+		case rest[at] == '\\':
+			at++
+		}
+	}
+	return len(rest)
 }
 
 // maskURL works on the text, since an unexpanded address such as https://${HOST}/mcp does not parse.

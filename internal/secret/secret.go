@@ -3,11 +3,10 @@ package secret
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"mcpbudget/internal/launch"
 )
@@ -16,15 +15,16 @@ import (
 const Mask = "***"
 
 // A value shorter than these would mask ordinary words: the first holds for a known credential,
-// the second for any other value of an entry's variables and headers.
+// the second for a value that mixes letters and digits, and the third for any other.
 const (
-	shortestSecret  = 4
-	shortestSetting = 8
+	shortestSecret   = 4
+	shortestCodeword = 6
+	shortestSetting  = 8
 )
 
 // A Masker hides the secrets of some servers. The zero value hides only what looks like a secret anywhere.
 type Masker struct {
-	values []string
+	values []string // longest first
 }
 
 // Of returns the Masker for the values in the servers' variables, arguments, URLs and headers.
@@ -32,8 +32,11 @@ func Of(specs ...launch.Spec) Masker {
 	var m Masker
 	for _, spec := range specs {
 		for _, variable := range spec.Env {
-			if name, value, _ := strings.Cut(variable, "="); IsName(name) && len(value) >= shortestSetting && !isPath(value) {
-				m.add(value)
+			name, value, _ := strings.Cut(variable, "=")
+			if isCredential(name, value) && isDistinct(value) {
+				m.addWhole(value)
+			} else if strings.Contains(value, "@") {
+				maskPasswords(value, m.add)
 			}
 		}
 		for _, settings := range []map[string]string{spec.Vars, spec.Headers} {
@@ -42,6 +45,12 @@ func Of(specs ...launch.Spec) Masker {
 			}
 		}
 		maskArgs(append([]string{spec.Command, spec.URL}, spec.Args...), m.add)
+		for at := 1; at < len(spec.Args); at++ {
+			// A flag of one letter does not say what it takes.
+			if flag := spec.Args[at-1]; len(flag) == 2 && strings.Contains("-a -k -p -P -t", flag) && isCodeword(spec.Args[at]) {
+				m.add(spec.Args[at])
+			}
+		}
 		m.add(spec.OAuth.ClientSecret)
 	}
 	slices.SortFunc(m.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
@@ -49,43 +58,71 @@ func Of(specs ...launch.Spec) Masker {
 	return m
 }
 
-// addSetting takes any long value for a secret, since a name such as X-Team tells nothing.
+// addSetting takes a value for a secret unless something says otherwise, since a name such as X-Team tells nothing.
 func (m *Masker) addSetting(name, value string) {
+	ordinary := isPath(value) || isSwitch(value) || isSettingName(name) || !isDistinct(value) || strings.Contains(value, "://")
+	if ordinary && !isCredential(name, value) {
+		maskText(value, m.add)
+	} else {
+		m.addWhole(value)
+	}
+}
+
+// addWhole also takes the parts of value that may be echoed alone: the token after "Bearer", a line of a key.
+func (m *Masker) addWhole(value string) {
+	m.add(value)
 	maskText(value, m.add)
-	switch {
-	case isPath(value), !IsName(name) && (len(value) < shortestSetting || strings.Contains(value, "://")):
-	case isSwitch(value):
-	default:
-		m.add(value)
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= shortestSetting {
-				m.add(line)
-			}
+	if scheme, token, _ := strings.Cut(value, " "); isScheme(scheme) {
+		m.add(token)
+	}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); line != value && isDistinct(line) {
+			m.add(line)
 		}
 	}
 }
 
-// add also takes the spellings in which a server is likely to echo value.
 func (m *Masker) add(value string) {
-	if len(value) < shortestSecret || isReference(value) {
-		return
-	}
-	quoted, _ := json.Marshal(value)
-	m.values = append(m.values, value, string(quoted[1:len(quoted)-1]), url.QueryEscape(value))
-	if decoded, err := url.PathUnescape(value); err == nil && len(decoded) >= shortestSecret {
-		m.values = append(m.values, decoded)
+	if len(value) >= shortestSecret && !isReference(value) {
+		m.values = append(m.values, spellings(value)...)
 	}
 }
-
-// Values returns the known secrets, longest first.
-func (m Masker) Values() []string { return m.values }
 
 // Text masks the known values in text, and whatever else in it looks like a credential.
 func (m Masker) Text(text string) string {
 	for _, value := range m.values {
-		text = strings.ReplaceAll(text, value, Mask)
+		if isDistinct(value) {
+			text = strings.ReplaceAll(text, value, Mask)
+		} else {
+			text = maskWord(text, value)
+		}
 	}
 	return maskText(text, ignore)
+}
+
+// maskWord leaves the longer words that hold a short secret: with the password "test", "la***" would give it away.
+func maskWord(text, word string) string {
+	parts := strings.Split(text, word)
+	var out strings.Builder
+	for at, before := range parts[:len(parts)-1] {
+		last, _ := utf8.DecodeLastRuneInString(before)
+		next, _ := utf8.DecodeRuneInString(parts[at+1])
+		if unicode.IsLower(last) || unicode.IsLower(next) {
+			out.WriteString(before + word)
+		} else {
+			out.WriteString(before + Mask)
+		}
+	}
+	return out.String() + parts[len(parts)-1]
+}
+
+// Value returns what to show for a variable or a header: the mask, unless it only refers to a variable.
+func Value(value string) string {
+	// On its own, $ABC may as well be a password.
+	if isReference(value) && (value[0] != '$' || value[1] == '{') {
+		return value
+	}
+	return Mask
 }
 
 // Args returns a command's arguments with each credential masked. Variable references such as ${TOKEN} stay.
@@ -95,13 +132,3 @@ func Args(args []string) []string { return maskArgs(args, ignore) }
 func URL(address string) string { return maskURL(address, ignore) }
 
 func ignore(string) {}
-
-func isPath(value string) bool {
-	// A base64 secret may start with a slash too, but it has no dots or dashes and mixes its cases in every part.
-	return filepath.IsAbs(value) && !strings.ContainsAny(value, "+=") && !isRandom(filepath.Base(value)) ||
-		strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
-}
-
-func isSwitch(value string) bool {
-	return slices.Contains([]string{"true", "false", "none", "null", "enabled", "disabled", "oauth", "bearer", "basic"}, strings.ToLower(value))
-}

@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"encoding/base64"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -15,7 +17,7 @@ func TestArgs(t *testing.T) {
 		{"--token|${TOKEN:-hunter}", "--token|***"},
 		{"--header|Authorization: Bearer hunter2|-H|X-Team:blue", "--header|Authorization: ***|-H|X-Team:***"},
 		{"--header|Authorization: Bearer ${TOKEN}", ""},
-		{"run|-e|TOKEN|-e|REGION=hunter2|image", "run|-e|TOKEN|-e|REGION=***|image"},
+		{"run|-e|TOKEN|-e|TEAM=hunter2|image", "run|-e|TOKEN|-e|TEAM=***|image"},
 		{"postgresql://app:hun/t@er@db.test/main", "postgresql://app:***@db.test/main"},
 		{"https://hunter2@host.test/v1/mcp?team=blue&apiKey=abc", "https://***@host.test/v1/mcp?team=***&apiKey=***"},
 		{"https://host.test/s/Hunter-2-x/mcp", "https://host.test/s/***/mcp"},
@@ -23,6 +25,11 @@ func TestArgs(t *testing.T) {
 		{"-c|API_TOKEN=hunter exec server --password 'hunter'", "-c|API_TOKEN=*** exec server --password '***'"},
 		{`--config|{"region":"eu","clientSecret":"hunter"}`, `--config|{"region":"eu","clientSecret":"***"}`},
 		{"Server=db;User Id=app;Password=hunter;", "Server=db;User Id=app;Password=***;"},
+		{`KEY='two words' run --password "a, b; c" --port 1`, `KEY='***' run --password "***" --port 1`},
+		{`{"password":"a \"b\" c","n":"{\"token\":\"a b\",\"x\":1}"}`, `{"password":"***","n":"{\"token\":\"***\",\"x\":1}"}`},
+		{`TOKEN="$(fetch it)" KEY="a $(run this)"`, `TOKEN="$(fetch it)" KEY="***$(run this)"`},
+		{"-u|ann:hunter|--user=ann:hunter|app:hun:ter@tcp(db:3306)/main|API_KEY2=hunter", "-u|ann:***|--user=ann:***|app:***@tcp(db:3306)/main|API_KEY2=***"},
+		{`-u|1000:1000|-u|C:\server.py|-u|https://host.test|npm:server@1|-e|NODE_ENV=production`, ""},
 		{"ghp_" + strings.Repeat("a", 36) + "|9f86d081884c7d659a2feaa0c55ad015", "***|***"},
 	} {
 		want := tt[1]
@@ -51,6 +58,76 @@ func TestMaskerHidesEchoedValues(t *testing.T) {
 	} {
 		if got := masker.Text(tt[0]); got != tt[1] {
 			t.Errorf("Text(%q)\n got %q\nwant %q", tt[0], got, tt[1])
+		}
+	}
+}
+
+func TestMaskerHidesEverySpelling(t *testing.T) {
+	masker := Of(launch.Spec{
+		Args: []string{"-p", "hunter2"},
+		Env:  []string{"SHORT_TOKEN=hunter3", "DATABASE_URL=postgres://app:inherited@db.test", "AUTH=Bearer abcdefgh"},
+		Vars: map[string]string{"API_KEY": `a/b+c "é&!`, "TEAM": "hunter4"},
+	})
+	for _, text := range []string{
+		"hunter2", "hunter3", "hunter4", "inherited", "abcdefgh",
+		`a/b+c \"é&!`, `a/b+c \"\u00e9&!`, `a/b+c \"é\u0026!`,
+		"a%2Fb%2Bc+%22%C3%A9%26%21", "a%2Fb%2Bc%20%22%C3%A9%26%21", "a/b%2Bc%20%22%C3%A9%26%21", "a%2Fb%2Bc%20%22%C3%A9%26!",
+		"aHVudGVyMg==",
+	} {
+		if got := masker.Text(text); got != Mask {
+			t.Errorf("Text(%q) = %q", text, got)
+		}
+	}
+	for user, want := range map[string]string{"me:": "bWU6***", "ann:": "YW5uOm***I=", "anna:": "YW5uYTp***"} {
+		if got := masker.Text(base64.StdEncoding.EncodeToString([]byte(user + "hunter2"))); got != want {
+			t.Errorf("after %s got %q, want %q", user, got, want)
+		}
+	}
+}
+
+func TestMaskerKeepsOrdinaryErrors(t *testing.T) {
+	masker := Of(launch.Spec{
+		Args: []string{"-p", "server2@1.0", "-e", "PGHOST=db.internal"},
+		Vars: map[string]string{"NODE_ENV": "production", "DB_HOST": "localhost", "AWS_REGION": "eu-west-1", "PASSWORD": "test"},
+	})
+	for _, text := range []string{
+		"cannot reach localhost:5432 or db.internal in eu-west-1 in production",
+		"server2@1.0 is not the latest; see testing",
+		"SyntaxError: Unexpected token: }",
+		"ENOTEMPTY: rename '/home/ann/.npm/_npx/9833c18b2d85bc59/node_modules/zod'",
+	} {
+		if got := masker.Text(text); got != text {
+			t.Errorf("Text(%q) = %q", text, got)
+		}
+	}
+	if got := masker.Text("refused test."); got != "refused ***." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestValue(t *testing.T) {
+	for value, shown := range map[string]bool{
+		"${TOKEN}": true, "Bearer ${env:TOKEN}": true, "Bearer $TOKEN": true,
+		"": false, "a": false, "$ECRET": false, "${TOKEN:-abc}": false, "abc${TOKEN}": false, "${A}abc${B}": false,
+	} {
+		if got := Value(value); (got == value) != shown {
+			t.Errorf("Value(%q) = %q", value, got)
+		}
+	}
+}
+
+// BenchmarkOddText should show the same speed at both sizes.
+func BenchmarkOddText(b *testing.B) {
+	masker := Of(launch.Spec{Vars: map[string]string{"KEY": "aaaa"}})
+	for _, unit := range []string{"a", "a=", "a=${", "key='", "a://:@", "a:@", "--key ", "a1b2c3d4e5f6g7h8 "} {
+		for _, size := range []int{1 << 16, 1 << 19} {
+			text := strings.Repeat(unit, size/len(unit))
+			b.Run(fmt.Sprint(unit, size), func(b *testing.B) {
+				b.SetBytes(int64(size))
+				for b.Loop() {
+					masker.Text(text)
+				}
+			})
 		}
 	}
 }
