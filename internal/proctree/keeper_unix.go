@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const shell = "/bin/sh"
@@ -21,7 +23,8 @@ const shell = "/bin/sh"
 // A keeper is our end of a supervisor.
 //
 // The orders are the program to run, then perhaps one byte for a patient stop. Their end, which our death
-// also brings, is a hurried stop. The reports are two lines: that the server has started or why not, and how it ended.
+// also brings, is a hurried stop. The reports are three lines: that the server has started or why not,
+// how it ended, and that the rest has.
 type keeper struct {
 	supervisor *exec.Cmd
 	orders     *os.File
@@ -78,17 +81,28 @@ func startSupervisor(stdio []*os.File) (*keeper, error) {
 	return &keeper{supervisor: supervisor, orders: orders, reportPipe: reports, reports: bufio.NewScanner(reports)}, nil
 }
 
-// wait returns how the server ended, once the whole tree has.
-func (k *keeper) wait() string {
+// awaitServer returns how the server's own process ended.
+func (k *keeper) awaitServer() string {
+	if k.reports.Scan() {
+		return k.reports.Text()
+	}
+	return "its supervisor killed"
+}
+
+// awaitRest returns when the whole tree has ended.
+func (k *keeper) awaitRest() {
 	defer closeAll(k.orders, k.reportPipe)
 	if !k.reports.Scan() {
 		// Someone killed the supervisor. Until we reap it, its id and so its group are still ours.
 		_ = syscall.Kill(-k.supervisor.Process.Pid, syscall.SIGKILL)
-		return fmt.Sprintf("its supervisor ended: %v", k.supervisor.Wait())
 	}
-	status := k.reports.Text()
 	_ = k.supervisor.Wait()
-	return status
+}
+
+func hasReader(pipe uintptr) bool {
+	state := []unix.PollFd{{Fd: int32(pipe), Events: unix.POLLOUT}}
+	_, _ = unix.Poll(state, 0)
+	return state[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0
 }
 
 func (k *keeper) stop(hurried bool) {

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -17,9 +18,13 @@ import (
 // maxListed bounds the processes that are reported for one job. All of them are ended, however many.
 const maxListed = 1024
 
+// longestPause bounds the time between two looks at a job whose first process has ended.
+const longestPause = 50 * time.Millisecond
+
 // A keeper holds a job object. Windows ends the job's processes when its handle closes, as it does at our death.
 type keeper struct {
-	server *os.Process
+	server    *os.Process
+	abandoned atomic.Bool
 
 	mu  sync.Mutex
 	job windows.Handle // 0 once closed
@@ -82,22 +87,28 @@ func enlist(server *os.Process, job windows.Handle) error {
 	return inspect(server.Pid).Resume()
 }
 
-// wait returns how the server ended, once the whole tree has.
-func (k *keeper) wait() string {
+// awaitServer returns how the server's own process ended.
+func (k *keeper) awaitServer() string {
 	state, err := k.server.Wait()
-	k.terminate()
-	for deadline := time.Now().Add(hurriedPace.force); len(k.processes()) > 0 && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	_ = windows.CloseHandle(k.job)
-	k.job = 0
 	if err != nil {
 		return err.Error()
 	}
 	return state.String()
 }
+
+// awaitRest returns when the whole tree has ended, or has had time to since it was told to.
+func (k *keeper) awaitRest() {
+	for pause := time.Millisecond; len(k.processes()) > 0 && !k.abandoned.Load(); pause = min(2*pause, longestPause) {
+		time.Sleep(pause)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_ = windows.CloseHandle(k.job)
+	k.job = 0
+}
+
+// hasReader cannot tell without writing, so what a launcher leaves runs until it ends or is stopped.
+func hasReader(uintptr) bool { return true }
 
 // stop has no step between the end of stdin and force: Windows has no signal for a process without a console.
 func (k *keeper) stop(hurried bool) {
@@ -106,6 +117,7 @@ func (k *keeper) stop(hurried bool) {
 		pace = hurriedPace
 	}
 	time.AfterFunc(pace.force, k.terminate)
+	time.AfterFunc(pace.force+abandonAfter, func() { k.abandoned.Store(true) })
 }
 
 func (k *keeper) terminate() {

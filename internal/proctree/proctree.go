@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"mcpbudget/internal/launch"
@@ -22,10 +23,17 @@ var (
 	patientPace = pace{ask: time.Second, force: 2 * time.Second}
 )
 
+// abandonAfter bounds the wait for a process that force does not end, such as one of another user.
+const abandonAfter = 2 * time.Second
+
 // stderrGrace bounds the wait for the end of stderr, which a process outside the tree may have been handed.
 const stderrGrace = 500 * time.Millisecond
 
-// A Tree is a running server and its descendants. When the server's own process ends, so does the rest.
+// readerCheckEvery is how often a tree whose first process has left is checked for one that still serves.
+const readerCheckEvery = 100 * time.Millisecond
+
+// A Tree is a running server and its descendants. When the server's own process ends, so does the rest, unless
+// it was a launcher: one that ends with status 0 and leaves its stdin to another.
 // Its methods may be called concurrently and repeatedly.
 type Tree struct {
 	// Stdin is closed by Stop. Stdout is the caller's to close, since it can still be read after the end.
@@ -35,6 +43,8 @@ type Tree struct {
 	status string        // set before exited is closed
 	gone   chan struct{} // closed when no process is left
 	exited chan struct{}
+	// stopping is set by Stop, whose pace then holds.
+	stopping atomic.Bool
 }
 
 // Start launches spec's command, found on spec's PATH. What the tree writes to stderr is copied to stderr.
@@ -76,7 +86,9 @@ func start(program program, stderr io.Writer) (*Tree, error) {
 
 func (t *Tree) watch(diagnostics *os.File, stderr io.Writer) {
 	go func() {
-		t.status = t.keeper.wait()
+		t.status = t.keeper.awaitServer()
+		go t.endUnlessServing()
+		t.keeper.awaitRest()
 		close(t.gone)
 		// Windows pipes take no deadline, but there nothing outlives the job.
 		_ = diagnostics.SetReadDeadline(time.Now().Add(stderrGrace))
@@ -88,6 +100,27 @@ func (t *Tree) watch(diagnostics *os.File, stderr io.Writer) {
 	<-t.gone
 	diagnostics.Close()
 	close(t.exited)
+}
+
+func (t *Tree) endUnlessServing() {
+	for t.Succeeded() && isRead(t.Stdin) {
+		select {
+		case <-t.gone:
+			return
+		case <-time.After(readerCheckEvery):
+		}
+	}
+	if !t.stopping.Load() {
+		t.keeper.stop(true)
+	}
+}
+
+// isRead reports whether our end of a pipe is open, and some process has the other.
+func isRead(pipe *os.File) (read bool) {
+	if connection, err := pipe.SyscallConn(); err == nil {
+		_ = connection.Control(func(fd uintptr) { read = hasReader(fd) })
+	}
+	return read
 }
 
 // Exited is closed when the server and its descendants have ended and their stderr has been copied.
@@ -103,6 +136,7 @@ func (t *Tree) Succeeded() bool { return t.status == exitStatus(0) }
 // A hurried stop is over within 300 ms; a patient one gives the server two seconds to save its state.
 // A hurried stop also hurries a patient one that is under way.
 func (t *Tree) Stop(hurried bool) {
+	t.stopping.Store(true)
 	t.keeper.stop(hurried)
 	t.Stdin.Close()
 	<-t.gone

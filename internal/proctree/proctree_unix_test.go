@@ -187,6 +187,35 @@ func TestCrashGivesStatusAndStderrAndEndsTheRest(t *testing.T) {
 	}
 }
 
+func TestLauncherLeavesItsChildServing(t *testing.T) {
+	t.Parallel()
+	tree := mustStart(t, script(`exec 3<&0; (while read line; do echo $line; done; sleep 60) <&3 & echo $$`), nil)
+	var launcher int
+	_, _ = fmt.Fscan(tree.Stdout, &launcher)
+	awaitEnd(t, []int{launcher})
+	time.Sleep(hurriedPace.force + readerCheckEvery)
+	fmt.Fprintln(tree.Stdin, "still")
+	var answer string
+	if _, err := fmt.Fscan(tree.Stdout, &answer); answer != "still" {
+		t.Errorf("got %q, %v", answer, err)
+	}
+	child := tree.Processes()
+	if tree.Stop(true); len(child) == 0 || slices.ContainsFunc(child, isLive) {
+		t.Errorf("the child %v outlived Stop", child)
+	}
+}
+
+func TestCleanExitEndsWhatDoesNotServe(t *testing.T) {
+	t.Parallel()
+	tree := mustStart(t, script("sleep 600 </dev/null & echo $!"), nil)
+	var child int
+	_, _ = fmt.Fscan(tree.Stdout, &child)
+	awaitEnd(t, []int{child})
+	if <-tree.Exited(); !tree.Succeeded() {
+		t.Errorf("Status() = %q", tree.Status())
+	}
+}
+
 func TestPatientStopLetsTheServerFinish(t *testing.T) {
 	t.Parallel()
 	tree := mustStart(t, script(`trap "" TERM; echo ready; read line; echo saved`), nil)

@@ -23,6 +23,13 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	case "arguments":
 		fmt.Printf("%q", os.Args[1:])
+	case "launcher":
+		self, _ := os.Executable()
+		child := exec.Command(self)
+		child.Env, child.Stdin, child.Stdout = append(os.Environ(), roleVariable+"=echo"), os.Stdin, os.Stdout
+		_ = child.Start()
+	case "echo":
+		_, _ = io.Copy(os.Stdout, os.Stdin)
 	case "server":
 		self, _ := os.Executable()
 		child := exec.Command(self)
@@ -63,6 +70,17 @@ func TestStopEndsTheJob(t *testing.T) {
 		}
 	}
 	t.Error("the child outlived Stop")
+}
+
+func TestLauncherLeavesItsChildServing(t *testing.T) {
+	self, _ := os.Executable()
+	tree := mustStart(t, "launcher", launch.Spec{Command: self})
+	time.Sleep(time.Second)
+	fmt.Fprintln(tree.Stdin, "still")
+	var answer string
+	if _, err := fmt.Fscan(tree.Stdout, &answer); answer != "still" {
+		t.Errorf("got %q, %v", answer, err)
+	}
 }
 
 func TestBatchFileGetsItsArgumentsAsText(t *testing.T) {

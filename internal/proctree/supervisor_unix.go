@@ -17,8 +17,8 @@ import (
 // supervisorName, as a whole command line, makes any program that links this package a supervisor.
 const supervisorName = launch.Program + ": supervisor"
 
-// started is the first report of a supervisor whose server is running.
-const started = "started"
+// The first and the last report of a supervisor whose server could be started.
+const started, ended = "started", "ended"
 
 // The descriptors that a supervisor inherits. The standard three are left to other packages' initialisation.
 const (
@@ -29,12 +29,8 @@ const (
 	stderrFD
 )
 
-const (
-	// sweepEvery is how often a stop looks for processes that the last signal missed.
-	sweepEvery = 10 * time.Millisecond
-	// abandonAfter bounds the wait for a process that SIGKILL does not end, such as one of another user.
-	abandonAfter = 2 * time.Second
-)
+// sweepEvery is how often a stop looks for processes that the last signal missed.
+const sweepEvery = 10 * time.Millisecond
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
@@ -49,9 +45,9 @@ func init() {
 // The server shares the supervisor's process group. As the leader of its own it could not call setsid,
 // which it can under a client.
 type supervisor struct {
-	server int
-	status string // how the server ended, once it has
-	brood  *brood
+	server  int // 0 once it has ended
+	reports *os.File
+	brood   *brood
 
 	askAt, forceAt time.Time    // zero until a stop begins
 	asked          map[int]bool // the groups that have had SIGTERM
@@ -67,7 +63,7 @@ func supervise() {
 	signal.Notify(childEnded, syscall.SIGCHLD)
 	signal.Notify(interrupted, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	s := &supervisor{brood: newBrood(), asked: map[int]bool{}, status: "it could not be stopped"}
+	s := &supervisor{reports: reports, brood: newBrood(), asked: map[int]bool{}}
 	var err error
 	if s.server, err = startServer(orders); err != nil {
 		fmt.Fprintln(reports, err)
@@ -75,7 +71,10 @@ func supervise() {
 	}
 	fmt.Fprintln(reports, started)
 	s.run(readStops(orders), childEnded, interrupted)
-	fmt.Fprintln(reports, s.status)
+	if s.server != 0 {
+		fmt.Fprintln(reports, "a process that could not be stopped")
+	}
+	fmt.Fprintln(reports, ended)
 }
 
 func startServer(orders *bufio.Reader) (pid int, err error) {
@@ -167,11 +166,8 @@ func (s *supervisor) reap() bool {
 		case pid <= 0:
 			return err == nil
 		case pid == s.server:
-			s.server, s.status = 0, describe(status)
-			if !s.stopping() {
-				s.stopBy(hurriedPace)
-			}
-			s.askAt = time.Now()
+			s.server, s.askAt = 0, time.Now() // A stop under way need not wait to ask the rest.
+			fmt.Fprintln(s.reports, describe(status))
 		}
 	}
 }
