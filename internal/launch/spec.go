@@ -41,4 +41,6 @@ type OAuth struct {
 	ClientSecret string
 	Scopes       []string
 	CallbackPort int
+	// MetadataURL, if set, is where the issuer describes itself, whichever issuer the server names.
+	MetadataURL string
 }

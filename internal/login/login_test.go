@@ -240,3 +240,22 @@ func TestStoredFileOfAnotherShape(t *testing.T) {
 		}
 	}
 }
+
+func TestEntryNamesTheIssuer(t *testing.T) {
+	s := newSite(t, "read")
+	guarded := s.issuer.Protect(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return sampleserver.New("clock") }, nil),
+		func(*http.Request) string { return "read" })
+	silent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/mcp" {
+			http.NotFound(w, r)
+			return
+		}
+		guarded.ServeHTTP(w, r)
+	}))
+	defer silent.Close()
+	s.spec.URL, s.spec.OAuth.MetadataURL = silent.URL+"/mcp", s.issuer.URL+"/none"
+	s.expect(s.login(oauthtest.Browse, strings.NewReader("")), "cannot use the entry's authServerMetadataUrl: HTTP 404")
+	s.spec.OAuth.MetadataURL = s.issuer.URL + "/.well-known/oauth-authorization-server"
+	s.mustLogin()
+	s.expect(s.use("tools/list"), "<nil>")
+}

@@ -1,13 +1,10 @@
 package oauth
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -21,8 +18,6 @@ import (
 
 	"mcpbudget/internal/launch"
 )
-
-const maxMetadataBytes = 1 << 20
 
 // A User is the person who signs in.
 type User struct {
@@ -72,8 +67,12 @@ type flow struct {
 }
 
 func (f *flow) run(ctx context.Context, challenge []string) error {
-	resource, err := f.resource(ctx, challenge)
+	resource, err := f.store.resource(ctx, challenge)
 	if err != nil {
+		return err
+	}
+	discovery := &discovery{store: f.store, grant: &f.grant, resource: resource}
+	if err := discovery.prefer(ctx, f.settings.MetadataURL); err != nil {
 		return err
 	}
 	config := &auth.AuthorizationCodeHandlerConfig{
@@ -83,7 +82,7 @@ func (f *flow) run(ctx context.Context, challenge []string) error {
 		NewTokenSource:           f.keep,
 		RequestRefreshToken:      true,
 		AcceptUnadvertisedIss:    true,
-		Client:                   &http.Client{Transport: f, Timeout: requestPatience},
+		Client:                   &http.Client{Transport: discovery, Timeout: requestPatience},
 	}
 	f.identify(config)
 	handler, err := auth.NewAuthorizationCodeHandler(config)
@@ -116,64 +115,6 @@ func (f *flow) identify(config *auth.AuthorizationCodeHandlerConfig) {
 	if f.previous != nil && f.previous.ClientID == f.settings.ClientID && f.settings.ClientSecret != "" {
 		config.PreregisteredClient.Issuer = f.previous.Issuer // Its secret is not for another issuer to see.
 	}
-}
-
-// resource returns the server's name for itself. The go-sdk wants that to equal the URL, but real servers
-// name a parent path or add a slash. One that names anything else could be after another server's token.
-func (f *flow) resource(ctx context.Context, header []string) (*url.URL, error) {
-	own := *f.store.server
-	own.RawQuery = ""
-	challenges, _ := oauthex.ParseWWWAuthenticate(header)
-	at := slices.IndexFunc(challenges, func(c oauthex.Challenge) bool { return c.Params["resource_metadata"] != "" })
-	if at < 0 {
-		return &own, nil
-	}
-	claimed := f.claimedResource(ctx, challenges[at].Params["resource_metadata"])
-	if claimed == nil {
-		return &own, nil
-	}
-	folder := func(address *url.URL) string { return strings.TrimSuffix(address.Path, "/") + "/" }
-	if claimed.Scheme != own.Scheme || !strings.EqualFold(claimed.Host, own.Host) || !strings.HasPrefix(folder(&own), folder(claimed)) {
-		return nil, fmt.Errorf("the server asks for a token for another resource, %s", claimed)
-	}
-	return claimed, nil
-}
-
-// claimedResource returns nil if the metadata cannot be had, and leaves it to the go-sdk to look elsewhere.
-func (f *flow) claimedResource(ctx context.Context, metadataURL string) *url.URL {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, metadataURL, nil)
-	if err != nil || !isSecure(request.URL) {
-		return nil
-	}
-	response, err := f.store.issuerClient().Do(request)
-	if err != nil {
-		return nil
-	}
-	defer response.Body.Close()
-	var metadata oauthex.ProtectedResourceMetadata
-	if json.NewDecoder(io.LimitReader(response.Body, maxMetadataBytes)).Decode(&metadata) != nil || metadata.Resource == "" {
-		return nil
-	}
-	claimed, _ := url.Parse(metadata.Resource)
-	return claimed
-}
-
-// RoundTrip notes the issuer's metadata as the go-sdk fetches it, since the go-sdk checks it but does not share it.
-func (f *flow) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := f.store.transport.RoundTrip(request)
-	if err != nil || request.Method != http.MethodGet || response.StatusCode != http.StatusOK {
-		return response, err
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxMetadataBytes))
-	response.Body.Close()
-	if err != nil {
-		return nil, err
-	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	var metadata oauthex.AuthServerMeta
-	_ = json.Unmarshal(body, &metadata)
-	f.grant.Issuer, f.grant.RevocationURL = metadata.Issuer, metadata.RevocationEndpoint
-	return response, nil
 }
 
 // scopes keeps what the same issuer granted before, so that asking for more loses nothing.

@@ -128,22 +128,28 @@ func (s *Session) greetLegacyFirst(ctx context.Context) error {
 func (s *Session) greetModernFirst(ctx context.Context) error {
 	discovered := s.discover()
 	var initialized <-chan outcome
+	var modern outcome
 	patience := time.After(probePatience)
 	for {
 		select {
-		case modern := <-discovered:
-			if s.beginModern(modern) {
+		case modern = <-discovered:
+			if discovered = nil; s.beginModern(modern) {
 				return nil
 			}
-			if conclusive(modern.err) {
+			if conclusive(modern.err) && !mayBeForTheMethod(modern.err) {
 				return modern.err
 			}
 		case legacy := <-initialized:
-			// A server answers in order, so an answer to the probe that is here by now came first.
-			if len(discovered) > 0 && s.beginModern(<-discovered) {
-				return nil
+			// Over stdio a server answers in order, so an answer to the probe that is here by now came first.
+			// Over HTTP a modern server may refuse initialize before it gets to the probe.
+			if len(discovered) > 0 || discovered != nil && s.local == nil && legacy.err != nil && !conclusive(legacy.err) {
+				if modern = s.await(ctx, discovered); s.beginModern(modern) {
+					return nil
+				}
 			}
-			if legacy.err != nil {
+			if legacy.err != nil && conclusive(modern.err) {
+				return modern.err
+			} else if legacy.err != nil {
 				return legacy.err
 			}
 			return s.beginLegacy(ctx, legacy.result)

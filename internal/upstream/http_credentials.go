@@ -93,7 +93,7 @@ func (c *credentials) attach(request *http.Request) (proof, error) {
 	if !sent.ownAuthorization {
 		var err error
 		if sent.token, err = c.tokens.Token(request.Context()); err != nil {
-			return sent, c.tokenError(err)
+			return sent, c.failure(err)
 		}
 		c.learn(sent.token)
 		c.mu.Lock()
@@ -131,7 +131,7 @@ func (c *credentials) renew(ctx context.Context, refused proof) (bool, error) {
 	if refused.token != "" {
 		token, err := c.tokens.Refresh(ctx, refused.token)
 		if err != nil {
-			return false, c.tokenError(err)
+			return false, c.failure(err)
 		}
 		return token != "" && token != refused.token, nil
 	}
@@ -139,13 +139,13 @@ func (c *credentials) renew(ctx context.Context, refused proof) (bool, error) {
 	defer c.renewal.Unlock()
 	if c.spec.HeadersHelper != "" && c.header.Load() == refused.header {
 		if err := c.gather(ctx); err != nil {
-			return false, &httpError{text: c.mask(err.Error()), final: true}
+			return false, c.failure(err)
 		}
 	}
 	return !maps.EqualFunc(*c.header.Load(), *refused.header, slices.Equal), nil
 }
 
-func (c *credentials) tokenError(err error) error {
+func (c *credentials) failure(err error) error {
 	return &httpError{text: c.mask(err.Error()), final: true}
 }
 

@@ -77,7 +77,7 @@ func (e *endpoint) do(request *http.Request, message wire.Message) (*http.Respon
 			return nil, e.unreachable(err)
 		}
 		if response.StatusCode/100 == 2 {
-			return e.accept(response, request.Method == http.MethodGet, isCall(message))
+			return e.accept(response, request.Method == http.MethodGet, message)
 		}
 		failure := e.refusal(response, message, sent)
 		if failure.status == http.StatusUnauthorized && !renewed {
@@ -109,12 +109,12 @@ func (e *endpoint) prepare(request *http.Request, harmless bool) (attempt *http.
 	return attempt, sent, err
 }
 
+func isHandshake(method string) bool {
+	return method == "initialize" || method == "notifications/initialized" || method == "server/discover"
+}
+
 func isHarmless(method string) bool {
-	switch method {
-	case "initialize", "notifications/initialized", "server/discover", "ping":
-		return true
-	}
-	return strings.HasSuffix(method, "/list")
+	return isHandshake(method) || method == "ping" || strings.HasSuffix(method, "/list")
 }
 
 // onceOnly keeps net/http from sending a body again after a connection has broken.
@@ -127,15 +127,18 @@ func (o onceOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // accept checks the kind of a successful response.
-func (e *endpoint) accept(response *http.Response, wantsStream, wantsAnswer bool) (*http.Response, error) {
+func (e *endpoint) accept(response *http.Response, wantsStream bool, message wire.Message) (*http.Response, error) {
 	kind := mediaType(response)
 	switch {
-	case kind == eventStreamType, !wantsStream && !wantsAnswer:
+	case kind == eventStreamType && isCall(message) && isHandshake(message.Method) && startsWith(response, "event: endpoint"):
+		// A legacy server that is mounted for every method opens its stream at a POST too.
+		response.Body.Close()
+		return nil, &httpError{status: http.StatusMethodNotAllowed, text: "the server speaks legacy SSE: check the type"}
+	case kind == eventStreamType, !wantsStream && !isCall(message):
 		return response, nil
 	case kind == "application/json" && !wantsStream:
-		body := &limitedBody{bufio.NewReader(response.Body), response.Body, e.limit, e.limit}
-		if start, _ := body.buffered.Peek(1); string(start) != "<" {
-			response.Body = body
+		if !startsWith(response, "<") {
+			response.Body = &limitedBody{response.Body, e.limit, e.limit}
 			return response, nil
 		}
 		kind = "text/html"
@@ -158,14 +161,25 @@ func mediaType(response *http.Response) string {
 	return kind
 }
 
+// startsWith looks at the start of a body, after any blank lines that came with it, and leaves it to be read.
+func startsWith(response *http.Response, prefix string) bool {
+	buffered := bufio.NewReader(response.Body)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{buffered, response.Body}
+	_, _ = buffered.Peek(len(prefix))
+	start, _ := buffered.Peek(buffered.Buffered())
+	return strings.HasPrefix(strings.TrimSpace(string(start)), prefix)
+}
+
 type limitedBody struct {
-	buffered *bufio.Reader
-	io.Closer
+	io.ReadCloser
 	limit, left int
 }
 
 func (b *limitedBody) Read(buffer []byte) (int, error) {
-	n, err := b.buffered.Read(buffer)
+	n, err := b.ReadCloser.Read(buffer)
 	if b.left -= n; b.left < 0 {
 		return n, fmt.Errorf("the message is over the limit of %d MB", b.limit>>20)
 	}

@@ -58,6 +58,13 @@ func conclusive(err error) bool {
 	return ok && failure.final
 }
 
+// mayBeForTheMethod reports whether a server that failed server/discover in this way might still take initialize.
+// A gateway may let only the methods that it knows through without a sign-in, or report a crash as its own failure.
+func mayBeForTheMethod(err error) bool {
+	failure, ok := errors.AsType[*httpError](err)
+	return ok && failure.status != 0 && failure.status != http.StatusTooManyRequests
+}
+
 // A Challenge is a server's demand for an OAuth sign-in. It wraps ErrNeedsAuth.
 type Challenge struct {
 	// Header holds the values of WWW-Authenticate. An old server sends none.

@@ -47,7 +47,7 @@ func TestEachRefusalHasItsReason(t *testing.T) {
 		want         string
 	}{
 		{"", 200, "Content-Type: text/html", "<html>", "the server sent an HTML page, not MCP: check the url"},
-		{"", 200, "Content-Type: application/json", "<html>", "the server sent an HTML page, not MCP: check the url"},
+		{"", 200, "Content-Type: application/json", "\n<html>", "the server sent an HTML page, not MCP: check the url"},
 		{"", 200, "Content-Type: text/plain", "ok", `the server sent "text/plain", not MCP: check the url and the type`},
 		{"", 404, "Content-Type: text/html", "<html>", "the server answered HTTP 404 Not Found with an HTML page"},
 		{"", 429, "Retry-After: 90", "", "the server answered HTTP 429 Too Many Requests, and asks to wait 1m30s"},

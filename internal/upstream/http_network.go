@@ -1,13 +1,18 @@
 package upstream
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
+	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"mcpbudget/internal/launch"
 )
@@ -17,13 +22,22 @@ const dialPatience = 30 * time.Second
 // authorities maps a pair of files to the function that reads them once. A bundle takes milliseconds to parse.
 var authorities sync.Map
 
-// NewHTTPTransport returns a transport with the proxy and the certificate authorities that the environment names.
+// NewHTTPTransport returns a transport with the proxy and the certificate authorities that spec's environment
+// names, or else our own.
 func NewHTTPTransport(spec launch.Spec) *http.Transport {
+	// A client may keep these from its servers, but uses them itself for a remote one.
+	variable := func(name string) string { return cmp.Or(spec.Getenv(name), os.Getenv(name)) }
+	eitherCase := func(name string) string {
+		lower := strings.ToLower(name)
+		return cmp.Or(spec.Getenv(name), spec.Getenv(lower), os.Getenv(name), os.Getenv(lower))
+	}
+	proxies := httpproxy.Config{HTTPProxy: eitherCase("HTTP_PROXY"), HTTPSProxy: eitherCase("HTTPS_PROXY"), NoProxy: eitherCase("NO_PROXY")}
+	proxyFor := proxies.ProxyFunc()
 	// Clients written for Node read the first. Go reads the second by itself, but only on some systems.
-	files := [2]string{spec.Getenv("NODE_EXTRA_CA_CERTS"), spec.Getenv("SSL_CERT_FILE")}
+	files := [2]string{variable("NODE_EXTRA_CA_CERTS"), variable("SSL_CERT_FILE")}
 	pool, _ := authorities.LoadOrStore(files, sync.OnceValue(func() *x509.CertPool { return readAuthorities(files[:]) }))
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) },
 		DialContext:         (&net.Dialer{Timeout: dialPatience}).DialContext,
 		TLSClientConfig:     &tls.Config{RootCAs: pool.(func() *x509.CertPool)()},
 		TLSHandshakeTimeout: dialPatience,

@@ -124,7 +124,7 @@ func (s *Session) ask(method, params string) (id string, outcomes <-chan outcome
 	one := make(chan outcome, 1)
 	return s.Start(method, params, func(response wire.Message, err error) {
 		if response.Error != "" {
-			text := s.masker.Text(wire.Unquote(wire.Get(response.Error, "message")))
+			text := s.mask(wire.Unquote(wire.Get(response.Error, "message")))
 			err = &Refusal{Method: method, Code: response.Code(), Text: plain.Shorten(plain.Line(text), 300)}
 		}
 		one <- outcome{response.Result, err}
@@ -213,7 +213,7 @@ func (s *Session) deliver(message wire.Message) {
 
 // reject skips what is not a message. If it was meant as the answer to a call, that call fails.
 func (s *Session) reject(bad *wire.BadMessage) {
-	s.options.log("skipped output, as " + bad.Reason + ": " + plain.Shorten(plain.Line(s.masker.Text(bad.Start)), 200))
+	s.options.log("skipped output, as " + bad.Reason + ": " + plain.Shorten(plain.Line(s.mask(bad.Start)), 200))
 	switch {
 	case bad.ID == "" || bad.Foreign:
 	case bad.Request:
@@ -248,7 +248,14 @@ func (s *Session) explain(err error) error {
 	return s.local.stderr.explain(err)
 }
 
-func (s *Session) masked(err error) error { return mask(s.masker, err) }
+func (s *Session) mask(text string) string {
+	if remote, ok := s.transport.(*remote); ok {
+		return remote.endpoint.credentials.mask(text) // It also knows the tokens that are not in the entry.
+	}
+	return s.masker.Text(text)
+}
+
+func (s *Session) masked(err error) error { return maskedError{plain.Text(s.mask(err.Error())), err} }
 
 // A maskedError shows its text in place of its cause's.
 type maskedError struct {
@@ -258,7 +265,3 @@ type maskedError struct {
 
 func (e maskedError) Error() string { return e.text }
 func (e maskedError) Unwrap() error { return e.cause }
-
-func mask(masker secret.Masker, err error) error {
-	return maskedError{plain.Text(masker.Text(err.Error())), err}
-}

@@ -57,7 +57,7 @@ func (l *stderrLog) endLine() {
 	}
 	l.partial = l.partial[:0]
 	if l.forward != nil {
-		l.forward(plain.Text(uncoloured(l.masker.Text(line))))
+		l.forward(plain.Text(l.masker.Text(uncoloured(line))))
 	}
 	if informs(line) {
 		l.last = append(l.last[max(len(l.last)-keptLines+1, 0):], line)
@@ -88,7 +88,7 @@ func (l *stderrLog) explain(err error) error {
 	var shown []string
 	room := shownBytes
 	for _, line := range slices.Backward(lines) {
-		line = plain.Shorten(plain.Line(uncoloured(l.masker.Text(line))), shownBytes/2)
+		line = plain.Shorten(plain.Line(l.masker.Text(uncoloured(line))), shownBytes/2)
 		if room -= len(line); room < 0 && shown != nil {
 			break
 		}

@@ -128,6 +128,7 @@ func claudeFinish(l *launcher) {
 		ClientID:     jsondoc.Get(oauth, "clientId").Str,
 		Scopes:       scopesOf(jsondoc.Get(oauth, "scopes")),
 		CallbackPort: int(jsondoc.Get(oauth, "callbackPort").Int()),
+		MetadataURL:  jsondoc.Get(oauth, "authServerMetadataUrl").Str,
 	}
 	if server.Scope != Project || l.w.Options.SharedOnly || l.w.claudeFiles().trusted() {
 		l.spec.HeadersHelper = server.field("headersHelper").Str
