@@ -71,7 +71,7 @@ var (
 	pairPattern     = lazyPattern(`([\w.-]+)(\\?["']?(?:=| ?: ?| = )\\?["']?)(\$\{[^{}]*\}|[^\s"'\\,;&{\[]+)`)
 	flagPattern     = lazyPattern(`(--[\w-]+)( +["']?)([^\s"'-][^\s"']*)`)
 	// A word takes with it what shows it to be a folder of npx or uvx, which errors tell the user to delete.
-	wordPattern = lazyPattern(`[\w+-]{16,}(?:\.[\w-]{16,})*(?:[/\\](?:node_modules|[Ll]ib|bin)\b|={0,2})`)
+	wordPattern = lazyPattern(`[\w+][\w+-]{15,}(?:\.[\w-]{16,})*(?:[/\\](?:node_modules|[Ll]ib|bin)\b|={0,2})`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {

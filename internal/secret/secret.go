@@ -45,12 +45,7 @@ func Of(specs ...launch.Spec) Masker {
 			}
 		}
 		maskArgs(append([]string{spec.Command, spec.URL}, spec.Args...), m.add)
-		for at := 1; at < len(spec.Args); at++ {
-			// A flag of one letter does not say what it takes.
-			if flag := spec.Args[at-1]; len(flag) == 2 && strings.Contains("-a -k -p -P -t", flag) && isCodeword(spec.Args[at]) {
-				m.add(spec.Args[at])
-			}
-		}
+		m.addUnnamed(spec.Args)
 		m.add(spec.OAuth.ClientSecret)
 	}
 	slices.SortFunc(m.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
@@ -65,6 +60,19 @@ func (m *Masker) addSetting(name, value string) {
 		maskText(value, m.add)
 	} else {
 		m.addWhole(value)
+	}
+}
+
+// addUnnamed takes the arguments that no name marks, but that are unlike the name of a package or a variable.
+func (m *Masker) addUnnamed(args []string) {
+	before := ""
+	for _, arg := range args {
+		afterLetter := slices.Contains([]string{"-a", "-k", "-p", "-P", "-t"}, before)
+		capitalised := arg != strings.ToLower(arg) && before != "-e" && before != "--env"
+		if isCodeword(arg) && arg[0] != '-' && (afterLetter || capitalised) {
+			m.add(arg)
+		}
+		before = arg
 	}
 }
 

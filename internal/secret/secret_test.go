@@ -14,7 +14,7 @@ func TestArgs(t *testing.T) {
 		{"-y|@scope/server@1.2.3|--port|8080|/srv/data", ""},
 		{"--token|${TOKEN}|--key-file|/etc/key.pem|--max-tokens|4000|--auth|oauth", ""},
 		{"--api-key|hunter|--token=hunter|--accessToken|hunter", "--api-key|***|--token=***|--accessToken|***"},
-		{"--token|${TOKEN:-hunter}", "--token|***"},
+		{"--token|${TOKEN:-hunter}|${A:-sk-hunterhunterhunter}", "--token|***|${A:-***}"},
 		{"--header|Authorization: Bearer hunter2|-H|X-Team:blue", "--header|Authorization: ***|-H|X-Team:***"},
 		{"--header|Authorization: Bearer ${TOKEN}", ""},
 		{"run|-e|TOKEN|-e|TEAM=hunter2|image", "run|-e|TOKEN|-e|TEAM=***|image"},
@@ -64,12 +64,12 @@ func TestMaskerHidesEchoedValues(t *testing.T) {
 
 func TestMaskerHidesEverySpelling(t *testing.T) {
 	masker := Of(launch.Spec{
-		Args: []string{"-p", "hunter2"},
+		Args: []string{"-p", "hunter2", "Hunter-5"},
 		Env:  []string{"SHORT_TOKEN=hunter3", "DATABASE_URL=postgres://app:inherited@db.test", "AUTH=Bearer abcdefgh"},
 		Vars: map[string]string{"API_KEY": `a/b+c "é&!`, "TEAM": "hunter4"},
 	})
 	for _, text := range []string{
-		"hunter2", "hunter3", "hunter4", "inherited", "abcdefgh",
+		"hunter2", "hunter3", "hunter4", "Hunter-5", "inherited", "abcdefgh",
 		`a/b+c \"é&!`, `a/b+c \"\u00e9&!`, `a/b+c \"é\u0026!`,
 		"a%2Fb%2Bc+%22%C3%A9%26%21", "a%2Fb%2Bc%20%22%C3%A9%26%21", "a/b%2Bc%20%22%C3%A9%26%21", "a%2Fb%2Bc%20%22%C3%A9%26!",
 		"aHVudGVyMg==",
@@ -87,12 +87,13 @@ func TestMaskerHidesEverySpelling(t *testing.T) {
 
 func TestMaskerKeepsOrdinaryErrors(t *testing.T) {
 	masker := Of(launch.Spec{
-		Args: []string{"-p", "server2@1.0", "-e", "PGHOST=db.internal"},
+		Args: []string{"-p", "server2@1.0", "-e", "PGHOST=db.internal", "-e", "NEO4J_URI", "context7-mcp"},
 		Vars: map[string]string{"NODE_ENV": "production", "DB_HOST": "localhost", "AWS_REGION": "eu-west-1", "PASSWORD": "test"},
 	})
 	for _, text := range []string{
 		"cannot reach localhost:5432 or db.internal in eu-west-1 in production",
 		"server2@1.0 is not the latest; see testing",
+		"context7-mcp needs NEO4J_URI",
 		"SyntaxError: Unexpected token: }",
 		"ENOTEMPTY: rename '/home/ann/.npm/_npx/9833c18b2d85bc59/node_modules/zod'",
 	} {
