@@ -94,13 +94,18 @@ func containsAny(text string, parts ...string) bool {
 
 func claudePrepare(l *launcher) {
 	machine, source := l.w.machine, l.server.source
-	settingsEnv := l.w.claudeFiles().env
-	l.environ = machine.withVars(l.environ, settingsEnv)
+	files := l.w.claudeFiles()
+	inherited := machine.withVars(l.environ, files.ownEnv)
+	l.environ = machine.withVars(l.environ, files.env)
+	// With NODE_OPTIONS or HTTPS_PROXY, a folder that nobody has trusted could take over the user's own servers.
+	if l.server.Scope == Project || files.trusted() {
+		inherited = l.environ
+	}
 	if allowlist, _ := machine.lookup(l.environ, "CLAUDE_CODE_MCP_ALLOWLIST_ENV"); allowlist == "1" {
 		l.inheritOnly()
 		note(&l.server.Immovable, "CLAUDE_CODE_MCP_ALLOWLIST_ENV keeps its variables from a proxy")
 	} else {
-		l.spec.Env = l.environ
+		l.spec.Env = inherited
 	}
 	l.export(map[string]string{"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": machine.Dir})
 	if source.plugin != "" {

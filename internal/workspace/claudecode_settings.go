@@ -19,8 +19,8 @@ type claudeFiles struct {
 	unknown  []ruleFinder
 	// sought lists the paths that these come from, but for the state, which holds no rules and changes all the time.
 	sought []string
-	// env holds the variables that the settings set.
-	env         map[string]string
+	// env holds the variables that the settings set, and ownEnv those that are not set by the project's folder.
+	env, ownEnv map[string]string
 	commandLine claudeCommandLine
 	plugins     []claudePlugin
 
@@ -42,7 +42,7 @@ func (w *Workspace) claudeFiles() *claudeFiles {
 	if w.claude != nil {
 		return w.claude
 	}
-	files := &claudeFiles{env: map[string]string{}, commandLine: w.readClaudeCommandLine()}
+	files := &claudeFiles{env: map[string]string{}, ownEnv: map[string]string{}, commandLine: w.readClaudeCommandLine()}
 	w.claude = files
 	files.project = cmp.Or(w.mainCheckout(), w.disk.realDir(w.machine.Dir))
 	files.projectKey = filepath.ToSlash(files.project)
@@ -58,8 +58,11 @@ func (w *Workspace) claudeFiles() *claudeFiles {
 		}
 	}
 	for _, file := range slices.Backward(files.settings) {
+		inProject := slices.ContainsFunc(w.folders, func(folder string) bool { return under(folder, ".claude") == filepath.Dir(file.Path) })
 		for _, member := range file.members("env") {
-			files.env[member.Key.Str] = member.Value.String()
+			if files.env[member.Key.Str] = member.Value.String(); !inProject {
+				files.ownEnv[member.Key.Str] = member.Value.String()
+			}
 		}
 	}
 	w.readClaudeState()

@@ -193,6 +193,8 @@ func TestGemini(t *testing.T) {
   "chat": {"command": "x"}, "Wiki": {"command": "x"}, "r": {"httpUrl": "https://example.test"}}}
 -- project/.env --
 DOT=dot
+-- home/.gemini/trustedFolders.json --
+{"@/project": "TRUST_FOLDER"}
 -- home/.gemini/mcp-server-enablement.json --
 {"wiki": {"enabled": false}}
 -- home/.gemini/extensions/kit/gemini-extension.json --

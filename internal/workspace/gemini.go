@@ -138,15 +138,20 @@ func geminiRedacts(name string) bool {
 }
 
 func geminiPrepare(l *launcher) {
-	l.environ = slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv()), l.environ)
-	l.spec.Env = l.environ
+	inherited := slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv(nil)), l.environ)
+	l.environ = slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv(l.w.folders)), l.environ)
+	// With NODE_OPTIONS or HTTPS_PROXY, a folder that nobody has trusted could take over the user's own servers.
+	if l.server.Scope == Project || strings.HasPrefix(l.w.geminiTrust(), "TRUST") {
+		inherited = l.environ
+	}
+	l.spec.Env = inherited
 	l.withhold(geminiRedacts)
 	l.export(map[string]string{"GEMINI_CLI": "1"})
 }
 
 // geminiDotEnv returns the variables of the nearest .env file, which Gemini CLI adds to its own environment.
-func (w *Workspace) geminiDotEnv() map[string]string {
-	for _, folder := range append(slices.Clone(w.folders), w.inHome(".")) {
+func (w *Workspace) geminiDotEnv(folders []string) map[string]string {
+	for _, folder := range append(slices.Clone(folders), w.inHome(".")) {
 		for _, name := range []string{".gemini/.env", ".env"} {
 			if file, _ := w.ReadFile(w.personal(under(folder, name))); file != nil {
 				return parseEnvFile(file.Source)
@@ -199,14 +204,17 @@ func geminiSwitches(w *Workspace, server *Server) {
 }
 
 // geminiDistrusts reports whether the user has refused to trust the launch folder. One not yet asked about may be trusted.
-func (w *Workspace) geminiDistrusts() bool {
+func (w *Workspace) geminiDistrusts() bool { return w.geminiTrust() == "DO_NOT_TRUST" }
+
+// geminiTrust returns the user's answer for the launch folder, or "".
+func (w *Workspace) geminiTrust() string {
 	trust, _ := w.parseFile(under(w.geminiDir(), "trustedFolders.json"))
 	for folder := range upward(w.machine.Dir) {
 		if level := trust.get(folder); level.Exists() {
-			return level.Str == "DO_NOT_TRUST"
+			return level.Str
 		}
 	}
-	return false
+	return ""
 }
 
 func geminiName(server, tool string) string {
