@@ -44,7 +44,7 @@ func (s Screen) grid(headings []string, rows [][]string) error {
 		if name, own := overlong[i]; own {
 			fmt.Fprintln(s, name)
 		}
-		if line = strings.TrimRight(line, " "); i == 0 {
+		if line = strings.TrimRight(strings.TrimPrefix(line, " "), " "); i == 0 {
 			line = s.paint(faint, line)
 		}
 		fmt.Fprintln(s, line)
@@ -59,7 +59,8 @@ func layOut(cells [][]string, aligns []tw.Align) (string, error) {
 			Borders:  tw.BorderNone,
 			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
 		})),
-		tablewriter.WithPadding(tw.Padding{Right: " ", Overwrite: true}),
+		// A cell is aligned right only if it has a left padding to repeat. grid drops that of the first.
+		tablewriter.WithPadding(tw.Padding{Left: " ", Overwrite: true}),
 		tablewriter.WithRowAlignmentConfig(tw.CellAlignment{PerColumn: aligns}),
 		tablewriter.WithRowAutoWrap(tw.WrapNone),
 		tablewriter.WithTrimSpace(tw.Off),
