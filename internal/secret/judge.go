@@ -19,16 +19,41 @@ func IsName(name string) bool {
 	case "file", "path", "dir", "url", "uri", "endpoint", "env", "var", "type", "mode", "method", "sock", "name", "limit":
 		return false
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		word = strings.TrimRight(word, "0123456789")
-		switch word {
-		case "key", "keys", "pat", "pass", "pw", "psk", "creds", "auth", "authorization", "bearer", "cookie", "dsn", "jwt", "sig", "signature":
-			return true
-		case "pwd":
-			return name != "PWD"
-		}
-		return slices.ContainsFunc(secretEndings[:], func(ending string) bool { return strings.HasSuffix(word, ending) })
-	})
+	return name != "PWD" && slices.ContainsFunc(words, isCredentialWord)
+}
+
+func isCredentialWord(word string) bool {
+	switch word = strings.TrimRight(word, "0123456789"); word {
+	case "key", "keys", "pat", "psk", "creds", "auth", "authorization", "bearer", "cookie", "dsn", "jwt", "sig", "signature":
+		return true
+	}
+	return isPasswordWord(word) || slices.ContainsFunc(secretEndings[:], func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+func isPasswordWord(word string) bool {
+	word = strings.TrimRight(word, "0123456789")
+	return slices.Contains([]string{"pass", "pw", "pwd", "passwd", "passphrase"}, word) || strings.HasSuffix(word, "password")
+}
+
+// holdsCredential is isCredential for a verdict rather than a mask. It tells a credential from a setting that is only
+// about one, such as AUTH_DOMAIN, PROJECT_KEY, --no-auth or the name of a key's file.
+func holdsCredential(name, value string) bool {
+	if !isCredential(name, value) || slices.Contains([]string{".json", ".pem", ".key", ".p12", ".txt", ".yaml", ".yml"}, filepath.Ext(value)) {
+		return false
+	}
+	words := plain.Words(name)
+	last := words[len(words)-1]
+	switch {
+	case slices.ContainsFunc(words, isPasswordWord):
+		return true
+	case last == "id" || slices.Contains([]string{"no", "max"}, words[0]) || slices.Contains(words, "public") || slices.Contains(words, "publishable"):
+		return false
+	case last == "auth":
+		return strings.ContainsAny(value, ": ") || isRandom(value)
+	case last == "key" && len(words) > 1 && slices.Contains([]string{"project", "space", "cache", "partition", "sort"}, words[len(words)-2]):
+		return isRandom(value)
+	}
+	return isCredentialWord(last) || strings.Trim(last, "0123456789") == "" || isRandom(value)
 }
 
 var secretEndings = [...]string{
@@ -55,8 +80,11 @@ const maxJudged = 16 << 10
 // out in full: not a reference, a placeholder or an ordinary setting.
 func Literal(name, value string) bool {
 	value = value[:min(len(value), maxJudged)]
+	if _, fallback, ok := strings.Cut(value, ":-"); ok && strings.HasPrefix(value, "${") && strings.Index(value, "}") == len(value)-1 {
+		value = strings.TrimSuffix(fallback, "}")
+	}
 	var candidates []string
-	if IsName(name) && !isPath(value) && !strings.Contains(value, "://") {
+	if holdsCredential(name, value) && !strings.Contains(value, "://") {
 		candidates = append(candidates, value[strings.LastIndex(value, " ")+1:])
 	}
 	maskText(value, func(found string) {
@@ -74,15 +102,21 @@ func Literal(name, value string) bool {
 func followsName(text, found string) bool {
 	before, _, _ := strings.Cut(text, found)
 	before = strings.TrimRight(before, `=: "'\`)
-	return IsName(before[strings.LastIndexAny(before, `?&;,{/ "'`)+1:])
+	return holdsCredential(before[strings.LastIndexAny(before, `?&;,{/ "'`)+1:], found)
 }
 
 func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
-	hints := []string{"your", "xxx", "...", "***", "example", "changeme", "change-me", "replace", "placeholder", "insert", "here", "todo", "op://"}
+	hints := []string{"your", "xxx", "...", "***", "example", "changeme", "change-me", "replace", "placeholder", "insert", "here", "todo"}
 	shouted := strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == ""
 	pretended := strings.HasSuffix(lower, "dummy") || strings.HasSuffix(lower, "fake")
-	return shouted || pretended || strings.ContainsAny(value, "<>{}[]") || value[0] == '$' || value[0] == '%' ||
+	if words := plain.Words(value); len(words) > 1 && !strings.ContainsAny(value, "0123456789") {
+		pretended = pretended || slices.Contains([]string{"my", "test", "env"}, words[0]) && isCredentialWord(words[len(words)-1])
+	}
+	if isRandom(value) {
+		hints = []string{"xxx", "...", "***", "example"} // A short word can turn up in random text.
+	}
+	return shouted || pretended || strings.ContainsAny(value, "<>{}[]") || strings.Contains(lower, "op://") || value[0] == '$' || value[0] == '%' ||
 		slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
 }
 

@@ -5,10 +5,10 @@ import "strings"
 // Named masks what a name marks as a credential in the value of a variable, header or flag: all of it, or a
 // part such as a URL's password. Unlike Args and URL it keeps whatever may be a setting, as in ?toolsets=all.
 func Named(name, value string) string {
-	if isCredential(name, value) && !strings.HasPrefix(value, "--") {
+	if holdsCredential(name, value) && !strings.HasPrefix(value, "--") {
 		return hide(value, ignore)
 	}
-	if header, rest, cut := strings.Cut(value, ": "); cut && !strings.ContainsAny(header, ` "=`) && isCredential(header, rest) {
+	if header, rest, cut := strings.Cut(value, ": "); cut && !strings.ContainsAny(header, ` "=`) && holdsCredential(header, rest) {
 		return header + ": " + hide(rest, ignore)
 	}
 	if isUserFlag(name, value) {
@@ -17,12 +17,13 @@ func Named(name, value string) string {
 	if strings.Contains(value, "@") {
 		value = maskPasswords(value, ignore)
 	}
+	afterCredentialName := func(groups []string) bool { return afterName(groups) && holdsCredential(groups[1], groups[3]) }
 	if strings.Contains(value, " ") {
 		value = maskLastGroup(schemePattern(), value, ignore, always)
-		value = maskLastGroup(flagPattern(), value, ignore, afterName)
+		value = maskLastGroup(flagPattern(), value, ignore, afterCredentialName)
 	}
 	if strings.ContainsAny(value, "=:") {
-		value = maskLastGroup(pairPattern(), value, ignore, afterName)
+		value = maskLastGroup(pairPattern(), value, ignore, afterCredentialName)
 	}
 	return value
 }

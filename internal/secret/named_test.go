@@ -18,6 +18,11 @@ func TestNamed(t *testing.T) {
 		{"-u", "ann:hunter", "ann:***"},
 		{"", "ann:hunter@tcp(db)/main", "ann:***@tcp(db)/main"},
 		{"-c", "KEY='a b' server", "KEY='***' server"},
+		{"--no-auth", "forge-mcp", "forge-mcp"},
+		{"JIRA_PROJECT_KEY", "SHOP", "SHOP"},
+		{"-e", "JIRA_PROJECT_KEY=SHOP", "JIRA_PROJECT_KEY=SHOP"},
+		{"TOKEN_SCOPES", "repo", "repo"},
+		{"DB_PASSWORD_STAGING", "a", "***"},
 		{"--no-auth", "--all-tools", "--all-tools"},
 		{"", "server@3f2a9c1d7b4e8a60c5d1", "server@3f2a9c1d7b4e8a60c5d1"},
 	} {
