@@ -1,49 +1,42 @@
 package analyze
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"mcpbudget/internal/git"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
-
-// gitTimeout bounds the fetch of a missing object that git makes by itself in a partial clone.
-const gitTimeout = 30 * time.Second
 
 // lockAt returns the lock of the project in root as it is at a git ref, or nil if it has none there.
 func lockAt(ctx context.Context, root, ref string) ([]byte, error) {
 	if strings.HasPrefix(ref, "-") {
 		return nil, fmt.Errorf("--base %s is not a git ref", plain.Word(ref))
 	}
-	shallow, err := git(ctx, root, "rev-parse", "--is-shallow-repository")
+	shallow, err := git.Output(ctx, root, "rev-parse", "--is-shallow-repository")
 	if err != nil {
-		return nil, fmt.Errorf("--base needs a git checkout: %w", err)
+		return nil, fmt.Errorf("--base: %w", err)
 	}
-	commit, err := git(ctx, root, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
-	if err != nil || bytes.HasPrefix(commit, []byte("^")) {
+	commit, err := git.Output(ctx, root, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
+	if err != nil || strings.HasPrefix(commit, "^") {
 		advice := "check its spelling, or fetch it with `git fetch`"
-		if bytes.HasPrefix(shallow, []byte("true")) {
+		if strings.HasPrefix(shallow, "true") {
 			advice = "this clone is shallow, so fetch it first: `git fetch --depth=1 origin BRANCH` and then " +
 				"`--base FETCH_HEAD`, or set fetch-depth in actions/checkout"
 		}
 		return nil, fmt.Errorf("--base %s: git has no such commit; %s", plain.Word(ref), advice)
 	}
 	// ls-tree takes the path from the working folder, and lists nothing for a file that is not there.
-	listing, err := git(ctx, root, "ls-tree", string(bytes.TrimSpace(commit)), "--", LockName)
-	if fields := strings.Fields(string(listing)); err == nil && len(fields) > 2 && fields[1] == "blob" {
-		return git(ctx, root, "cat-file", "blob", fields[2])
+	listing, err := git.Output(ctx, root, "ls-tree", strings.TrimSpace(commit), "--", LockName)
+	if fields := strings.Fields(listing); err == nil && len(fields) > 2 && fields[1] == "blob" {
+		source, err := git.Output(ctx, root, "cat-file", "blob", fields[2])
+		return []byte(source), err
 	}
 	return nil, err
 }
@@ -62,10 +55,10 @@ func ignoredFiles(ctx context.Context, ws *workspace.Workspace) []*workspace.Fil
 	if len(files) == 0 {
 		return nil
 	}
-	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}
-	listing, _ := git(ctx, ws.Root, slices.AppendSeq(args, maps.Keys(tops))...)
+	args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"}
+	listing, _ := git.Output(ctx, ws.Root, slices.AppendSeq(args, maps.Keys(tops))...)
 	listed := map[string]bool{}
-	for name := range strings.SplitSeq(string(listing), "\x00") {
+	for name := range strings.SplitSeq(listing, "\x00") {
 		listed[path.Clean(name)] = true
 	}
 	// A link that is ignored may lead to a file that is not.
@@ -80,18 +73,18 @@ func ignoredFiles(ctx context.Context, ws *workspace.Workspace) []*workspace.Fil
 	return slices.SortedFunc(maps.Keys(shared), func(a, b *workspace.File) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// git runs a command that only reads, never asks for anything, and runs no program that a repository names.
-func git(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--literal-pathspecs", "-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	// A hook gets GIT_DIR, with which git would take dir for the top of the checkout.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_DIR=") })
-	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, fmt.Errorf("git %s: %s", args[0], cmp.Or(plain.Line(string(exit.Stderr)), exit.String()))
+// inWorktrees returns dir, and the same folder in each worktree of its repository.
+func inWorktrees(ctx context.Context, dir string) []string {
+	dirs := []string{dir}
+	prefix, err := git.Output(ctx, dir, "rev-parse", "--show-prefix")
+	if err != nil {
+		return dirs
 	}
-	return out, err
+	listing, _ := git.Output(ctx, dir, "worktree", "list", "--porcelain")
+	for line := range strings.SplitSeq(listing, "\n") {
+		if top, ok := strings.CutPrefix(line, "worktree "); ok {
+			dirs = append(dirs, filepath.Join(top, strings.TrimSuffix(prefix, "\n")))
+		}
+	}
+	return dirs
 }

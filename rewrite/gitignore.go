@@ -2,11 +2,13 @@ package rewrite
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"mcpbudget/internal/git"
 )
 
 // ignoreMarker is the comment above each pattern that we add to one of git's lists.
@@ -29,11 +31,11 @@ func findRepository(dir string) (repository, error) {
 		return repository{}, nil
 	}
 	r := repository{dir: dir}
-	out, err := r.git("rev-parse", "--show-toplevel", "--show-prefix", "--git-path", "info/exclude").Output()
-	if exit, ran := errors.AsType[*exec.ExitError](err); ran && bytes.Contains(exit.Stderr, []byte("not a git repository")) {
+	out, err := git.Output(context.Background(), dir, "rev-parse", "--show-toplevel", "--show-prefix", "--git-path", "info/exclude")
+	if errors.Is(err, git.ErrNoCheckout) {
 		return repository{}, nil
 	}
-	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
 	if err != nil || len(lines) != 3 {
 		return repository{}, errors.New("git cannot be asked whether its config is ignored")
 	}
@@ -44,16 +46,10 @@ func findRepository(dir string) (repository, error) {
 	return r, nil
 }
 
-// git turns off the one setting by which a repository could make these commands run a program.
-func (r repository) git(args ...string) *exec.Cmd {
-	cmd := exec.Command("git", append([]string{"-C", r.dir, "-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Env = append(os.Environ(), "LC_ALL=C")
-	return cmd
-}
-
 // ignores is false for a tracked file, whatever the patterns say.
 func (r repository) ignores(name string, flags ...string) bool {
-	return r.git(append(append([]string{"check-ignore", "-q"}, flags...), "--", "./"+name)...).Run() == nil
+	_, err := git.Output(context.Background(), r.dir, append(append([]string{"check-ignore", "-q"}, flags...), "--", "./"+name)...)
+	return err == nil
 }
 
 // An ignoreRule is a line in one of git's lists. Its zero value changes nothing.

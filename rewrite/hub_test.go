@@ -100,7 +100,7 @@ func TestALazyFileIsIgnoredLikeItsConfig(t *testing.T) {
 		original := files{projectCursor: config(heavy("a")), "project/.gitignore": gitignore}
 		l := newLab(t, original)
 		repo := repository{dir: l.path("project")}
-		l.check(repo.git("init", "-q").Run())
+		l.check(exec.Command("git", "init", "-q", repo.dir).Run())
 		l.write(files{"project/.git/info/exclude": "own"})
 		l.migrate(hub)
 		if repo.ignores(".cursor/mcp.lazy.json") != ignored {
