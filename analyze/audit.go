@@ -173,12 +173,14 @@ func (c *Client) total() {
 func (r *Report) problems() []Finding {
 	findings := []Finding{}
 	for _, problem := range r.Workspace.Problems {
-		if !r.audit.options.Covers(r.Workspace, problem.File) {
+		options := r.audit.options
+		otherServer := problem.Server != "" && !allows(options.Servers, problem.Server)
+		if otherServer || !options.Covers(r.Workspace, problem.File) {
 			continue
 		}
 		finding := Finding{
 			Rule: problem.Rule, Severity: Warning, Message: problem.Message, File: problem.File, Line: problem.Line,
-			Fix: problem.Fix, Client: problem.Client,
+			Fix: problem.Fix, Client: problem.Client, Server: problem.Server,
 		}
 		if problem.Fatal {
 			finding.Severity = Error

@@ -39,7 +39,7 @@ func (g *gate) against(ref string, source []byte, clients []*CheckClient) *Base 
 		base.Clients = append(base.Clients, BaseTotal{Client: client.Client, After: client.Loaded, Complete: client.Complete})
 	}
 	for _, server := range lock.Servers {
-		if !g.covers(server.Client) {
+		if !g.covers(server) {
 			continue
 		}
 		at := slices.IndexFunc(base.Clients, func(total BaseTotal) bool { return total.Client == server.Client })

@@ -54,7 +54,7 @@ func (g *gate) serverBreach(client *CheckClient, server *CheckServer) Finding {
 	finding.Client = client.Client
 	otherwise := fmt.Sprintf("turn off or unpin some of its tools (`mcpbudget audit --tools --server %s` lists them), or raise its budget in %s",
 		plain.Word(server.Name), settings.FileName)
-	finding.Fix, finding.Tokens = g.remedy([]*CheckServer{server}, excess, " --server "+plain.Word(server.Name), otherwise)
+	finding.Fix, finding.Tokens = g.remedy([]*CheckServer{server}, excess, server.Name, otherwise)
 	return finding
 }
 
@@ -100,17 +100,13 @@ func (g *gate) bestMigration(servers []*CheckServer, excess int) (best Choice, s
 	return best, saving
 }
 
-// remedy says how to save the excess: by a migration, to which selection is added, and for any rest otherwise.
-func (g *gate) remedy(servers []*CheckServer, excess int, selection, otherwise string) (fix string, saving int) {
+// remedy says how to save the excess: by a migration, of the server of that name if there is one, and for any rest otherwise.
+func (g *gate) remedy(servers []*CheckServer, excess int, name, otherwise string) (fix string, saving int) {
 	best, saving := g.bestMigration(servers, excess)
 	if saving == 0 {
 		return otherwise, 0
 	}
-	command := []string{"mcpbudget migrate --apply" + selection + best.flags()}
-	for _, config := range g.report.audit.options.Configs {
-		command = append(command, "--config", plain.Word(config))
-	}
-	fix = fmt.Sprintf("`%s` saves about %s", strings.Join(command, " "), plain.Count(saving, "token"))
+	fix = fmt.Sprintf("%s saves about %s", g.report.audit.options.migrateCommand(name, best), plain.Count(saving, "token"))
 	if saving < excess {
 		fix += fmt.Sprintf("; for the other %s, %s", plain.Number(excess-saving), otherwise)
 	}
@@ -132,18 +128,4 @@ func (g *gate) predictable(e *entry) *Server {
 	row.rules, row.uses = g.report.rulesFor(&row), g.report.Uses(&row)
 	row.Source = &source
 	return &row
-}
-
-func (c Choice) flags() string {
-	flags := ""
-	if c.Threshold != nil {
-		flags += fmt.Sprint(" --threshold ", *c.Threshold)
-	}
-	if c.Mode != "" {
-		flags += " --mode " + c.Mode
-	}
-	if c.Remote {
-		flags += " --remote"
-	}
-	return flags
 }

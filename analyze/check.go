@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/plain"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/workspace"
 )
@@ -28,7 +30,7 @@ type Budget = settings.Budget
 // CheckOptions say what Check holds a project to.
 type CheckOptions struct {
 	// Options give the folder, the clients, the counting and the way servers start.
-	// With Configs, those files are measured and the lock plays no part.
+	// With Configs, those files are measured and the lock plays no part. With Servers, only those and their hubs are held.
 	Options
 	// Budget and ServerBudget override the settings when they are Given.
 	Budget, ServerBudget Budget
@@ -108,6 +110,7 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.narrow(options.Servers)
 	limits := &g.report.Settings
 	limits.Budget, limits.ServerBudget = cmp.Or(options.Budget, limits.Budget), cmp.Or(options.ServerBudget, limits.ServerBudget)
 	var baseLock []byte
@@ -128,7 +131,7 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	}
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
-	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), g.brokenAgents()))
+	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), g.brokenAgents(), g.idleBudgets()))
 	if !result.Locked {
 		result.Findings = append(result.Findings, g.tidy(g.ignored)...)
 	}
@@ -141,7 +144,7 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 
 // open returns the gate, compared with its lock if there is one.
 func (o CheckOptions) open(ctx context.Context) (*gate, *lockFile, error) {
-	o.Servers, o.Command = nil, nil
+	o.Command = nil
 	g, err := openGate(o.Options, nil)
 	if err != nil || len(o.Configs) > 0 {
 		return g, nil, err
@@ -161,6 +164,14 @@ func (o CheckOptions) open(ctx context.Context) (*gate, *lockFile, error) {
 		shared.compare(lock)
 	}
 	return shared, lock, err
+}
+
+// narrow leaves out the entries but for those of these names and the others in their hubs. With no names it keeps all.
+func (g *gate) narrow(names []string) {
+	if len(names) > 0 {
+		g.only = append(g.namesWhere(func(e *entry) bool { return slices.Contains(names, e.Name) }), names...)
+		g.entries = slices.DeleteFunc(g.entries, func(e *entry) bool { return !slices.Contains(g.only, e.Name) })
+	}
 }
 
 func outcomeOf(obstacles, findings []Finding) Outcome {
@@ -213,10 +224,43 @@ func (g *gate) staleness(lock *lockFile) []Finding {
 			findings = append(findings, g.finding(e, ruleStale, e.stale, fix))
 		}
 	}
-	for _, server := range g.gone(lock) {
+	gone := g.gone(lock)
+	if len(gone) == 0 {
+		return findings
+	}
+	lines := lock.lines()
+	for _, server := range gone {
 		findings = append(findings, Finding{
-			Rule: ruleStale, Severity: Error, File: LockName, Line: 1, Server: server.Name, Fix: fix,
-			Message: fmt.Sprintf("%q is in the lock, but has been removed or turned off", server.Name),
+			Rule: ruleStale, Severity: Error, File: LockName, Line: lines[server.key()], Client: server.Client, Server: server.Name, Fix: fix,
+			Message: fmt.Sprintf("%q is in the lock, but has been removed or turned off in %s", server.Name, ClientTitle(server.Client)),
+		})
+	}
+	return findings
+}
+
+// idleBudgets returns the budgets that hold no server, as after a rename.
+func (g *gate) idleBudgets() []Finding {
+	limits := g.report.Settings
+	if options := g.report.audit.options; len(options.Clients)+len(options.Configs) > 0 || g.report.Unreadable || limits.Off[workspace.IgnoredKey] {
+		return nil
+	}
+	var names []string
+	for _, server := range g.report.Workspace.Servers {
+		names = append(names, server.Name)
+	}
+	var findings []Finding
+	for _, name := range slices.Sorted(maps.Keys(limits.Servers)) {
+		own := limits.Servers[name]
+		if !own.Budget.Given || slices.Contains(names, name) {
+			continue
+		}
+		fix := "remove it"
+		if nearest := plain.Nearest(name, names); nearest != "" {
+			fix = fmt.Sprintf("did you mean %q? If not, remove it", label(nearest))
+		}
+		findings = append(findings, Finding{
+			Rule: workspace.IgnoredKey, Severity: Warning, File: own.Place.File, Line: own.Place.Line, Fix: fix,
+			Message: fmt.Sprintf("%q has a budget, but no shared config has a server of that name", label(name)),
 		})
 	}
 	return findings

@@ -145,12 +145,11 @@ func (g *gate) gone(lock *lockFile) []*lockedServer {
 		present[e.key] = true
 	}
 	return slices.DeleteFunc(slices.Clone(lock.Servers), func(server *lockedServer) bool {
-		return present[server.key()] || !g.covers(server.Client)
+		return present[server.key()] || !g.covers(server)
 	})
 }
 
-// covers reports whether the options take in a client.
-func (g *gate) covers(client string) bool {
-	clients := g.report.audit.options.Clients
-	return len(clients) == 0 || slices.Contains(clients, client)
+// covers reports whether the options take in a server of a lock.
+func (g *gate) covers(server *lockedServer) bool {
+	return allows(g.report.audit.options.Clients, server.Client) && allows(g.only, server.Name)
 }

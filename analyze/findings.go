@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
@@ -14,9 +18,8 @@ import (
 // A finder applies the rules about servers to a report.
 type finder struct {
 	*Report
-	found []Finding
-	// places leads from a topic to its index in found.
-	places map[topic]int
+	found  []Finding
+	raised map[topic]bool
 	// ignored asks git once, and only if there is a credential to report.
 	ignored func() []*workspace.File
 }
@@ -29,7 +32,7 @@ type topic struct {
 
 // serverFindings returns what is wrong with the servers, their entries and the rules that name them.
 func (r *Report) serverFindings() []Finding {
-	f := &finder{Report: r, places: map[topic]int{}}
+	f := &finder{Report: r, raised: map[topic]bool{}}
 	f.ignored = sync.OnceValue(func() []*workspace.File { return ignoredFiles(context.Background(), r.Workspace) })
 	for _, client := range r.Clients {
 		for _, server := range client.Servers {
@@ -47,29 +50,23 @@ func (r *Report) serverFindings() []Finding {
 			}
 		}
 		f.duplicates(client)
+		f.tooManyTools(client)
 	}
-	if r.fromConfigs() {
-		f.staleReferences()
-	}
+	f.staleReferences()
 	return slices.DeleteFunc(f.found, func(finding Finding) bool { return r.Settings.Off[finding.Rule] })
 }
 
-// fromConfigs is false for the audit of a bare command, which no rule or transcript can name.
+// fromConfigs is false for the audit of a bare command, which no transcript can name and migrate cannot wrap.
 func (r *Report) fromConfigs() bool { return len(r.audit.options.Command) == 0 }
 
 // add records a finding about server, at its entry unless the finding has a place of its own.
-// subject tells it from the rule's other findings there. Of two clients' findings on one topic, the costlier stays.
+// subject tells it from the rule's other findings there. Of two clients' findings on one topic, the first stays.
 func (f *finder) add(server *Server, subject string, finding Finding) {
 	finding.Client, finding.Server = server.Source.Client.ID, cmp.Or(finding.Server, server.Name)
 	finding.File, finding.Line = cmp.Or(finding.File, server.File), cmp.Or(finding.Line, server.Line)
 	about := topic{finding.Rule, finding.File, finding.Server, subject, finding.Line}
-	at, repeated := f.places[about]
-	switch {
-	case !repeated:
-		f.places[about] = len(f.found)
-		f.found = append(f.found, finding)
-	case finding.Tokens > f.found[at].Tokens:
-		f.found[at] = finding
+	if !f.raised[about] {
+		f.raised[about], f.found = true, append(f.found, finding)
 	}
 }
 
@@ -82,12 +79,65 @@ func rankFindings(lists ...[]Finding) []Finding {
 		seen[finding] = true
 		return repeated
 	})
+	for i, finding := range findings {
+		findings[i] = inSentences(finding)
+	}
 	severities := []Severity{Error, Warning, Note}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(b.Tokens-a.Tokens, slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
 			cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
 	})
 	return findings
+}
+
+// inSentences gives a message and a fix their capitals and full stops, since some are worded to serve as errors too.
+func inSentences(finding Finding) Finding {
+	if finding.Server == "" || !strings.HasPrefix(finding.Message, label(finding.Server)+" ") {
+		finding.Message = capitalize(finding.Message)
+	}
+	finding.Message = strings.TrimSuffix(finding.Message, ".") + "."
+	finding.Fix = strings.TrimSuffix(capitalize(finding.Fix), ".") + "."
+	return finding
+}
+
+func capitalize(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 || strings.HasPrefix(text, launch.Program) {
+		return text
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// migrateCommand is the command to suggest for the servers that the options were given, or for the one named.
+// A name that cannot be shown as it is stays out of it.
+func (o Options) migrateCommand(server string, choice Choice) string {
+	words := []string{launch.Program, "migrate", "--apply"}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" && label(value) == value && !strings.Contains(value, "`") {
+				words = append(words, flag, plain.Word(value))
+			}
+		}
+	}
+	add("--server", server)
+	if choice.Threshold != nil {
+		add("--threshold", strconv.Itoa(*choice.Threshold))
+	}
+	add("--mode", choice.Mode)
+	if choice.Remote {
+		words = append(words, "--remote")
+	}
+	for _, config := range o.Configs {
+		words = append(words, "--config", plain.Word(config))
+	}
+	add("--client", o.Clients...)
+	switch {
+	case o.SharedOnly && len(o.Configs) == 0:
+		add("--scope", "project")
+	case o.Scope != "all":
+		add("--scope", o.Scope)
+	}
+	return "`" + strings.Join(words, " ") + "`"
 }
 
 // label makes a name from a config or a server fit for a sentence.

@@ -30,7 +30,7 @@ func (f *finder) unusedDefs(server *Server) {
 	}
 	fix := "Ask its authors to send each tool only the definitions that it refers to."
 	if server.Lazy.Loaded < server.Loaded {
-		fix += " Until then, " + f.migrateCommand(server) + " keeps them out of the context."
+		fix += " Until then, " + f.migrateCommand(server, Choice{}) + " keeps them out of the context."
 	}
 	f.add(server, "", Finding{
 		Rule: ruleUnusedDefs, Severity: Warning, Tokens: waste, Fix: fix,

@@ -2,18 +2,25 @@ package analyze
 
 import (
 	"fmt"
+	"slices"
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/workspace"
 )
 
-// duplicates compares the servers of one client. Of two alike, the one that comes later in the report is the copy.
+// duplicates compares the servers of one client. Of two alike, the one that comes later in the configs is the copy.
 func (f *finder) duplicates(client *Client) {
 	launches := map[string]*Server{}
 	owners := toolOwners{byName: map[string]*Server{}, byWording: map[wording]*Server{}}
+	rows := map[*workspace.Server]*Server{}
 	for _, server := range client.Servers {
-		if server.Status != Measured || server.Mode == string(launch.Isolated) {
+		rows[server.Source] = server
+	}
+	for _, source := range f.Workspace.Servers {
+		server := rows[source]
+		if server == nil || source.State != workspace.Active || server.Mode == string(launch.Isolated) {
 			continue
 		}
 		key := launchKey(server)
@@ -21,7 +28,9 @@ func (f *finder) duplicates(client *Client) {
 			f.duplicateServer(server, first)
 			continue
 		}
-		launches[key] = server
+		if launches[key] = server; server.Status != Measured {
+			continue
+		}
 		for _, shared := range owners.claim(server) {
 			f.duplicateTools(server, shared)
 		}
@@ -47,7 +56,7 @@ func (f *finder) duplicateServer(server, first *Server) {
 	}
 	f.add(server, "", Finding{
 		Rule: ruleDuplicateServer, Severity: Warning, Tokens: server.Loaded, Fix: fix,
-		Message: fmt.Sprintf("%s is the same server as %s, with the same settings, and both are loaded.", label(server.Name), label(first.Name)),
+		Message: fmt.Sprintf("%s is the same server as %s, with the same settings, and the client starts both.", label(server.Name), label(first.Name)),
 	})
 }
 
@@ -106,24 +115,29 @@ func (o toolOwners) claim(server *Server) []*overlap {
 	return overlaps
 }
 
-// leastNamesakes is where shared names stop being chance, if they are also a third of a server's tools.
-const leastNamesakes = 5
+// areConfusable reports whether shared names are more than chance: they make a third of one server's tools,
+// and they are many or more specific than "search".
+func (o *overlap) areConfusable(server *Server) bool {
+	const many = 5
+	specific := slices.ContainsFunc(o.namesakes, func(name string) bool { return len(plain.Words(name)) > 1 })
+	return (specific || len(o.namesakes) >= many) && 3*len(o.namesakes) >= min(len(server.Tools), len(o.with.Tools))
+}
 
 func (f *finder) duplicateTools(server *Server, shared *overlap) {
 	name, other := label(server.Name), label(shared.with.Name)
-	switch namesakes := len(shared.namesakes); {
+	switch {
 	case len(shared.alike) > 0:
 		f.add(server, shared.with.Name, Finding{
 			Rule: ruleDuplicateTool, Severity: Warning, Tokens: shared.tokens,
 			Message: fmt.Sprintf("%s has %s that %s has too, with the same name and description (%s).",
 				name, plain.Count(len(shared.alike), "tool"), other, labelSome(shared.alike)),
-			Fix: "Turn one server off, or if you need both, have mcpbudget migrate hide their definitions.",
+			Fix: "Turn one server off, or if you need both, have `mcpbudget migrate` hide their definitions.",
 		})
-	case namesakes >= leastNamesakes && 3*namesakes >= min(len(server.Tools), len(shared.with.Tools)):
+	case shared.areConfusable(server):
 		f.add(server, shared.with.Name, Finding{
 			Rule: ruleDuplicateTool, Severity: Note,
-			Message: fmt.Sprintf("%s and %s have %d tool names in common (%s), which the model has to tell apart.",
-				name, other, namesakes, labelSome(shared.namesakes)),
+			Message: fmt.Sprintf("%s and %s have %s in common (%s), which the model has to tell apart.",
+				name, other, plain.Count(len(shared.namesakes), "tool name"), labelSome(shared.namesakes)),
 			Fix: "If a project needs only one of them, turn the other off there.",
 		})
 	}

@@ -123,6 +123,6 @@ func (f *finder) staleReference(ref reference) {
 	}
 	f.add(ref.server, ref.tool, Finding{
 		Rule: ruleStaleReference, Severity: Warning, File: ref.file, Line: ref.line, Fix: fix,
-		Message: fmt.Sprintf("%s is named in this %s, but %s lists no such tool.", label(ref.tool), ref.holder, label(ref.server.Name)),
+		Message: fmt.Sprintf("This %s names %s, but %s lists no such tool.", ref.holder, label(ref.tool), label(ref.server.Name)),
 	})
 }

@@ -32,7 +32,13 @@ func madeUpCatalogs() map[string]*catalog.Catalog {
 	}
 	prose := func(words int) string { return strings.Repeat("so ", words) }
 	defs := fmt.Sprintf(`{"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{},"b":{"description":%q}}}`, prose(100))
+	var numbered []string
+	for n := range 127 {
+		numbered = append(numbered, fmt.Sprint("n", n))
+	}
 	return map[string]*catalog.Catalog{
+		"many":   named("", numbered...),
+		"clock":  named("Clock.", "get_time", "set_alarm"),
 		"light":  named("Light.", "search", "get_time"),
 		"other":  named("Other.", "search", "get_date"),
 		"heavy":  named(prose(200), "get_a", "get_b", "get_c", "put_a", "put_b", "put_c"),
@@ -134,7 +140,7 @@ func TestFindings(t *testing.T) {
 		},
 		"one server twice, in two scopes": {
 			project + servers(`"a": {"command": "light"}`) + user + servers(`"b": {"command": "light"}`),
-			[]string{".claude.json:2 warning duplicate-server: b is the same server as a, with the same settings, and both are loaded."},
+			[]string{".claude.json:2 warning duplicate-server: b is the same server as a, with the same settings, and the client starts both."},
 		},
 		"one server in two clients is no duplicate": {
 			user + servers(`"a": {"command": "light"}`) + "-- home/.cursor/mcp.json --\n" + servers(`"b": {"command": "light"}`), nil,
@@ -146,6 +152,27 @@ func TestFindings(t *testing.T) {
 		"many shared names": {
 			user + servers(`"a": {"command": "heavy", "lazy": false}`, `"b": {"command": "rival"}`),
 			[]string{".claude.json:3 note duplicate-tool: b and a have 5 tool names in common (get_a, get_b, get_c, …), which the model has to tell apart."},
+		},
+		"one specific name in two small servers": {
+			user + servers(`"a": {"command": "light"}`, `"b": {"command": "clock"}`),
+			[]string{".claude.json:3 note duplicate-tool: b and a have 1 tool name in common (get_time), which the model has to tell apart."},
+		},
+		"the later entry is the copy, measured or not": {
+			user + servers(`"z": {"type": "http", "url": "https://a.invalid/down"}`, `"a": {"type": "http", "url": "https://a.invalid/down"}`),
+			[]string{".claude.json:3 warning duplicate-server: a is the same server as z, with the same settings, and the client starts both."},
+		},
+		"more tools than the client takes": {
+			"-- project/.vscode/mcp.json --\n" + `{"servers": {"a": {"command": "many"}, "b": {"command": "light"}}}` +
+				"\n-- project/.mcpbudget.json --\n" + `{"threshold": 9000}`,
+			[]string{"mcp.json:1 warning dropped-tool: VS Code is offered 129 tools, over its limit of 128: " +
+				"it folds tools into groups that the model has to open, or refuses the request. a has the most, 127."},
+		},
+		"as many in a client with no limit": {
+			project + servers(`"a": {"command": "many"}`, `"b": {"command": "light"}`) + "-- project/.mcpbudget.json --\n" + `{"threshold": 9000}`, nil,
+		},
+		"a fault in a file is worded like any other finding": {
+			user + servers(`"a": {}`),
+			[]string{`.claude.json:2 warning invalid-entry: Server "a" cannot start: the entry has neither a command nor a URL.`},
 		},
 		"credentials in a shared file, each at its line": {
 			project + servers(`"a": {"command": "x", "args": [`+"\n"+`"--api-key", "SECRET-1a2b"],`+"\n"+`"env": {"TOKEN": "SECRET-3c4d"}}`,
@@ -175,9 +202,9 @@ func TestFindings(t *testing.T) {
 				"Call mcp__a__gone or mcp__a__lost.\nNames look like mcp__a__tool_name.\n" +
 				"-- project/CLAUDE.md --\nOnce there was mcp__a__older.\n",
 			[]string{
-				"one.md:4 warning stale-reference: gone is named in this agent, but a lists no such tool.",
-				"one.md:6 warning stale-reference: lost is named in this agent, but a lists no such tool.",
-				"settings.json:2 warning stale-reference: get_tim is named in this deny rule, but a lists no such tool.",
+				"one.md:4 warning stale-reference: This agent names gone, but a lists no such tool.",
+				"one.md:6 warning stale-reference: This agent names lost, but a lists no such tool.",
+				"settings.json:2 warning stale-reference: This deny rule names get_tim, but a lists no such tool.",
 			},
 		},
 		"a rule may be meant for another client's server of that name": {
@@ -203,6 +230,16 @@ func TestFindings(t *testing.T) {
 				t.Errorf("a secret is shown: %s", text)
 			}
 		})
+	}
+}
+
+func TestFindingsKeepToTheSelection(t *testing.T) {
+	const archive = `-- project/.mcp.json --
+{"mcpServers": {"a b": {"command": "heavy"}, "other": {"command": "light", "disabled": true}}}`
+	findings := auditArchive(t, archive, Options{Clients: []string{"claude-code"}, Servers: []string{"a b"}, Scope: "project"}).Findings
+	const want = "`mcpbudget migrate --apply --server 'a b' --client claude-code --scope project` brings it to"
+	if len(findings) != 1 || !strings.HasPrefix(findings[0].Fix, want) {
+		t.Errorf("got %+v", findings)
 	}
 }
 

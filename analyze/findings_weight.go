@@ -3,12 +3,12 @@ package analyze
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/workspace"
 )
 
 // heavyTool is over six times the median definition of popular servers, in tokens.
@@ -38,16 +38,8 @@ func loadedTools(server *Server) map[string]Tool {
 	return loaded
 }
 
-// migrateCommand wraps one server. A name that cannot be shown as it is stays out of it.
-func (f *finder) migrateCommand(server *Server, flags ...string) string {
-	words := []string{launch.Program, "migrate"}
-	for _, config := range f.audit.options.Configs {
-		words = append(words, "--config", plain.Word(config))
-	}
-	if label(server.Name) == server.Name && !strings.Contains(server.Name, "`") {
-		words = append(words, "--server", plain.Word(server.Name))
-	}
-	return "`" + strings.Join(append(words, flags...), " ") + "`"
+func (f *finder) migrateCommand(server *Server, choice Choice) string {
+	return f.audit.options.migrateCommand(server.Name, choice)
 }
 
 // heavyServer is silent about a server that is wrapped, or that its owner has chosen to load.
@@ -75,18 +67,15 @@ func (f *finder) lighten(server *Server) (after int, fix string) {
 	if !f.fromConfigs() {
 		return 0, "Once it is in a config, `mcpbudget migrate` can make it lazy."
 	}
-	after, flags := server.Lazy.Loaded, []string{}
+	after, choice := server.Lazy.Loaded, Choice{}
 	if after >= server.Loaded {
-		verdict := f.Decide(server, Choice{Remote: true, Mode: string(launch.ToolSearch)})
-		if verdict.Loaded >= server.Loaded {
+		choice = Choice{Remote: server.Source.Launch.Remote(), Mode: string(launch.ToolSearch)}
+		verdict := f.Decide(server, choice)
+		if after = verdict.Loaded; after >= server.Loaded {
 			return 0, fmt.Sprintf("Turn it off where you do not need it. It cannot be made lazy (%s).", plain.Line(verdict.Reason))
 		}
-		after, flags = verdict.Loaded, []string{"--mode", string(launch.ToolSearch)}
-		if server.Source.Launch.Remote() {
-			flags = append(flags, "--remote")
-		}
 	}
-	return after, fmt.Sprintf("%s brings it to %s.", f.migrateCommand(server, flags...), plain.Number(after))
+	return after, fmt.Sprintf("%s brings it to %s.", f.migrateCommand(server, choice), plain.Number(after))
 }
 
 // toolFindings is about the tools that the client is offered. A hidden tool costs nothing and meets no limit.
@@ -130,10 +119,42 @@ func (f *finder) droppedTool(server *Server, tool Tool) {
 	if defined.Meta = ""; show(client, showerOf(server), defined).Dropped == "" {
 		return // The server has asked for it, as it does for a tool that only its user interface calls.
 	}
+	fix := "Tell the server's authors. Until they mend it, the proxy's tool search reaches the tool."
+	if show(client, workspace.Shower{Name: "a"}, defined).Dropped == "" {
+		fix = "Give the entry a shorter key."
+	}
 	f.add(server, client.ID+"\x00"+tool.Name, Finding{
 		Rule: ruleDroppedTool, Severity: Warning,
 		Message: fmt.Sprintf("%s does not give %s to the model: %s.", client.Title, toolOf(server, tool), plain.Line(tool.Dropped)),
-		Fix:     "If the name is too long, shorten the entry's key. Otherwise ask the server's authors, or reach the tool through the proxy's tool search.",
+		Fix:     fix,
+	})
+}
+
+// tooManyTools points at the server that lists the most.
+func (f *finder) tooManyTools(client *Client) {
+	var largest *Server
+	total, most := 0, 0
+	for _, server := range client.Servers {
+		count := len(loadedTools(server))
+		if total += count; count > most {
+			largest, most = server, count
+		}
+	}
+	if largest == nil {
+		return
+	}
+	limit := largest.Source.Client.ToolLimit
+	if limit.Count == 0 || total <= limit.Count {
+		return
+	}
+	fix := "Turn off the tools that you do not use."
+	if largest.Lazy.Loaded < largest.Loaded {
+		fix = fmt.Sprintf("%s puts them behind tool search.", f.migrateCommand(largest, Choice{}))
+	}
+	f.add(largest, client.Client, Finding{
+		Rule: ruleDroppedTool, Severity: Warning, Fix: fix,
+		Message: fmt.Sprintf("%s is offered %s, over its limit of %d: %s. %s has the most, %s.",
+			client.Title, plain.Count(total, "tool"), limit.Count, limit.Effect, label(largest.Name), plain.Number(most)),
 	})
 }
 
@@ -142,7 +163,7 @@ func (f *finder) heavyToolFix(server *Server, tool Tool) string {
 	case tool.Pinned != "":
 		return fmt.Sprintf("Behind the proxy it stays listed (%s). Remove that pin if you can do without it.", plain.Line(tool.Pinned))
 	case server.Lazy.Loaded < server.Loaded:
-		return f.migrateCommand(server) + " hides it until the model searches for it."
+		return f.migrateCommand(server, Choice{}) + " hides it until the model searches for it."
 	case server.Source.Proxy != nil:
 		return "If you do not use it, add --exclude with its name to the proxy's arguments."
 	}

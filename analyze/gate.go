@@ -23,6 +23,8 @@ type gate struct {
 	entries []*entry
 	// ignored says which configs were left out because git ignores them.
 	ignored []Finding
+	// only holds the names that a check is limited to, and is nil for all.
+	only []string
 }
 
 // An entry is one server, with what is known of its cost.
@@ -48,6 +50,9 @@ func (e *entry) unchanged() bool { return e.locked != nil && e.locked.Digest == 
 
 // openGate reads the shared files, with overlay standing in for the disk.
 func openGate(options Options, overlay map[string][]byte) (*gate, error) {
+	if !slices.Contains([]string{"", "all", "project"}, options.Scope) {
+		return nil, fmt.Errorf("lock and check have no scope %q: they read only the project's shared files", options.Scope)
+	}
 	options.SharedOnly, options.Scope, options.Cached, options.NoStart = true, "", false, false
 	a, ws, err := newAudit(options, overlay)
 	if err != nil {
@@ -86,7 +91,7 @@ func (g *gate) withoutIgnored(ctx context.Context) (*gate, error) {
 		if slices.ContainsFunc(g.entries, func(e *entry) bool { return e.Source.File == file }) {
 			notes = append(notes, Finding{
 				Rule: ruleIgnored, Severity: Note, File: file.Path, Line: 1,
-				Message: "git ignores this config, so its servers are personal and are not counted", Fix: "commit it if the team uses it",
+				Message: "Git ignores this config, so its servers are personal and are not counted", Fix: "commit it if the team uses it",
 			})
 		}
 	}
@@ -157,7 +162,7 @@ func (g *gate) judge(e *entry) {
 	default:
 		cost, known := e.locked.costOf(e.view)
 		if !known {
-			e.stale = "shows the client other tools than when it was locked: its mode, pins, filters or hub, or a rule that names its tools, changed"
+			e.stale = "shows the client other tools than when it was locked: its mode, pins, filters or hub, a rule that names its tools, or its record in the lock has changed"
 			return
 		}
 		held := *e.locked
@@ -209,7 +214,7 @@ func (g *gate) measure(ctx context.Context, names []string) (map[*entry]*lockedS
 			return nil, errDeclined
 		}
 		if e.Status, e.failure = row.Status, row.Reason; row.Status == Measured {
-			row.Catalog = portable(row.Catalog, e.Source.Launch, folders)
+			row.Catalog = portable(row.Catalog, e.Source.Launch, folders, e.locked)
 		}
 		measured[e], rows = row, append(rows, row)
 	}
@@ -295,7 +300,7 @@ func (g *gate) obstacles() []Finding {
 		switch {
 		case e.failure == "":
 		case e.held == nil:
-			fix := fmt.Sprintf(`mend that, or give it an estimate in %s: {"servers": {%q: {"estimate": TOKENS}}}`, settings.FileName, e.Name)
+			fix := fmt.Sprintf(`mend that, or give it an estimate: {"servers": {%q: {"estimate": TOKENS}}} in %s`, e.Name, settings.FileName)
 			findings = append(findings, g.finding(e, ruleUnmeasured, "could not be measured: "+e.failure, fix))
 		default:
 			predicate := fmt.Sprintf("counts as an estimated %s: %s", plain.Count(e.held.figures().Loaded, "token"), e.failure)
@@ -314,7 +319,7 @@ func (g *gate) tidy(findings []Finding) []Finding {
 		finding.File = g.relative(finding.File)
 		key := Finding{Rule: finding.Rule, File: finding.File, Line: finding.Line, Message: finding.Message}
 		if !seen[key] {
-			seen[key], tidied = true, append(tidied, finding)
+			seen[key], tidied = true, append(tidied, inSentences(finding))
 		}
 	}
 	return tidied

@@ -11,11 +11,12 @@ import (
 	"slices"
 
 	"mcpbudget/internal/atomicfile"
+	"mcpbudget/internal/workspace"
 )
 
 // LockOptions say what Lock measures.
 type LockOptions struct {
-	// Options give the folder, the encoding and the way servers start. With Servers, the lock keeps its record of the others.
+	// Options give the folder, the encoding and the way servers start. With Clients or Servers, the lock keeps its record of the others.
 	Options
 	// Changed measures only the servers that the lock no longer covers, and keeps its record of the others.
 	Changed bool
@@ -37,6 +38,12 @@ type LockResult struct {
 // Lock measures the servers in the project's shared files and writes mcpbudget.lock in its top folder.
 // The error is for bad options or settings, a failed write, or the end of ctx.
 func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
+	clients := options.Clients
+	for _, id := range clients {
+		if _, err := workspace.ClientByID(id); err != nil {
+			return nil, err
+		}
+	}
 	options.Clients, options.Configs, options.Command = nil, nil, nil
 	g, err := openShared(ctx, options.Options, nil)
 	if err != nil {
@@ -45,14 +52,16 @@ func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 	if len(g.entries) == 0 && g.root() == g.report.Workspace.Options.Machine.Home {
 		return nil, errors.New("this is your home folder, not a project; run `mcpbudget lock` in a project's folder")
 	}
-	partial := options.Changed || len(options.Servers) > 0
+	chosen := len(clients)+len(options.Servers) > 0
+	partial := options.Changed || chosen
 	old, err := g.readLock()
 	if err != nil && partial {
 		return nil, err
 	}
 	g.compare(old)
 	names := g.namesWhere(func(e *entry) bool {
-		return !partial || slices.Contains(options.Servers, e.Name) || options.Changed && (e.held == nil || e.stale != "")
+		selected := allows(options.Servers, e.Name) && allows(clients, e.key.client)
+		return !partial || chosen && selected || options.Changed && (e.held == nil || e.stale != "")
 	})
 	records, err := g.measure(ctx, names)
 	if err != nil {

@@ -116,6 +116,16 @@ func (l *lockFile) index() map[lockKey]*lockedServer {
 	return index
 }
 
+// lines returns where each server's record starts.
+func (l *lockFile) lines() map[lockKey]int {
+	lines, line, counted := map[lockKey]int{}, 1, 0
+	for _, record := range gjson.GetBytes(l.source, "servers").ForEach {
+		line += bytes.Count(l.source[counted:record.Index], []byte("\n"))
+		lines[lockKey{record.Get("client").Str, record.Get("name").Str}], counted = line, record.Index
+	}
+	return lines
+}
+
 // readLock returns nil when the project has no lock.
 func readLock(root, encoding string) (*lockFile, error) {
 	path := filepath.Join(root, LockName)

@@ -41,7 +41,15 @@ func folderStandIns(ws *workspace.Workspace) []standIn {
 }
 
 // portable returns a catalog as any machine would record it: without these folders and the launch's credentials.
-func portable(offered *catalog.Catalog, spec launch.Spec, folders []standIn) *catalog.Catalog {
+// A text that locked, which may be nil, has as it stands is kept: an example such as /app may happen to be our folder.
+func portable(offered *catalog.Catalog, spec launch.Spec, folders []standIn, locked *lockedServer) *catalog.Catalog {
+	known := map[string]bool{}
+	if locked != nil {
+		known[locked.Instructions.Digest] = true
+		for _, tool := range locked.Tools {
+			known[tool.Digest] = true
+		}
+	}
 	standIns := slices.Clone(folders)
 	for _, values := range []map[string]string{spec.Vars, spec.Headers} {
 		for name, value := range values {
@@ -59,7 +67,14 @@ func portable(offered *catalog.Catalog, spec launch.Spec, folders []standIn) *ca
 		return text
 	}
 	result := &catalog.Catalog{ServerInfo: clean(offered.ServerInfo), Instructions: clean(offered.Instructions)}
+	if known[digestOf(offered.Instructions)] {
+		result.Instructions = offered.Instructions
+	}
 	for _, tool := range offered.Tools {
+		if known[toolDigest(tool)] {
+			result.Tools = append(result.Tools, tool)
+			continue
+		}
 		if strings.Contains(tool.Schema, `\`) {
 			// The counted form has one way to escape a path, where JSON libraries have several.
 			tool.Schema = gjson.Get(tokencount.Form("", "", tool.Schema), "input_schema").Raw

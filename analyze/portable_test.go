@@ -16,7 +16,7 @@ func TestPortable(t *testing.T) {
 			Description: "Uses s3cr3t-value-1 in production",
 			Schema:      `{"default": "Roots:\n\/home\/zo\u00eb\/app"}`,
 		}},
-	}, spec, folders)
+	}, spec, folders, nil)
 	for _, pair := range [][2]string{
 		{got.Instructions, "In <project>, not <home>/apple or /mnt/home/zoë; see file://<project>/x."},
 		{got.Tools[0].Description, "Uses <secret> in production"},
@@ -25,5 +25,19 @@ func TestPortable(t *testing.T) {
 		if pair[0] != pair[1] {
 			t.Errorf("got  %s\nwant %s", pair[0], pair[1])
 		}
+	}
+}
+
+func TestPortableKeepsAnExampleThatWasLockedElsewhere(t *testing.T) {
+	offered := &catalog.Catalog{Instructions: "Try /app.", Tools: []catalog.Tool{
+		{Name: "example", Description: "Such as /app/main.go"}, {Name: "echo", Description: "Reads below /app"},
+	}}
+	locked := &lockedServer{
+		Instructions: lockedText{Digest: digestOf(offered.Instructions)},
+		Tools:        []lockedTool{{lockedText: lockedText{Digest: toolDigest(offered.Tools[0])}}},
+	}
+	got := portable(offered, launch.Spec{}, []standIn{{"/app", "<project>"}}, locked)
+	if text := got.Instructions + " " + got.Tools[0].Description + ". " + got.Tools[1].Description; text != "Try /app. Such as /app/main.go. Reads below <project>" {
+		t.Error(text)
 	}
 }

@@ -91,7 +91,7 @@ func (g *gate) priceWithoutStarting() map[*Server]Figures {
 		if e.Catalog == nil || cached == nil {
 			continue
 		}
-		cached = portable(cached, e.Source.Launch, folders)
+		cached = portable(cached, e.Source.Launch, folders, e.locked)
 		var now lockedServer
 		if now.Instructions, now.Tools = lockTexts(cached, r.Counter()); len(toolChanges(e.locked, &now)) == 0 {
 			e.Catalog, whole[e.Server] = cached, true

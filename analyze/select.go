@@ -19,6 +19,14 @@ func ClientIDs() []string {
 	return ids
 }
 
+// ClientTitle returns the name that people use for a client. An id that this release does not know stands for itself.
+func ClientTitle(id string) string {
+	if client, err := workspace.ClientByID(id); err == nil {
+		return client.Title
+	}
+	return label(id)
+}
+
 // ServerNames lists the configured servers' names, for a shell to complete. It starts nothing.
 func ServerNames(options Options) []string {
 	options.Servers = nil
@@ -61,7 +69,12 @@ func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
 
 // Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.
 func (o Options) Selects(server *workspace.Server) bool {
-	return o.inScope(server.Scope == workspace.Project) && (len(o.Servers) == 0 || slices.Contains(o.Servers, server.Name))
+	return o.inScope(server.Scope == workspace.Project) && allows(o.Servers, server.Name)
+}
+
+// allows reports whether a filter, which may be empty, lets name through.
+func allows(filter []string, name string) bool {
+	return len(filter) == 0 || slices.Contains(filter, name)
 }
 
 // Covers reports whether the file at path is within Scope.

@@ -55,6 +55,9 @@ type transcripts struct {
 	since time.Time
 	// realPaths remembers folders with their links resolved.
 	realPaths map[string]string
+	// worktrees holds the project's top folder in each of its worktrees.
+	root      string
+	worktrees []string
 }
 
 // readTranscripts returns nil unless the options ask for usage.
@@ -64,8 +67,9 @@ func (o Options) readTranscripts(ctx context.Context, ws *workspace.Workspace) (
 	}
 	since := cmp.Or(o.Since, time.Now().Add(-usage.DefaultPeriod)).Truncate(time.Second)
 	t := &transcripts{dir: ws.ClaudeTranscripts(), since: since, realPaths: map[string]string{}}
+	t.root, t.worktrees = ws.Root, inWorktrees(ctx, ws.Root)
 	var err error
-	t.History, err = usage.Scan(ctx, t.dir, t.since)
+	t.History, err = usage.Scan(ctx, t.dir, t.since, ws.Options.Machine.Dir)
 	return t, err
 }
 
@@ -93,9 +97,9 @@ func (r *Report) addUsage(t *transcripts) {
 	names := newCallIndex(servers)
 	for call, tally := range t.Calls {
 		callees := slices.DeleteFunc(names.resolve(call), func(c callee) bool {
-			elsewhere := call.Dir != "" && !t.isWithin(call.Dir, r.territory(c.server))
+			elsewhere := !t.isWithin(call.Dir, r.territory(c.server))
 			if elsewhere && c.server.Source.Scope == workspace.Local {
-				c.server.sessions = 0 // The project's other worktrees have this entry too.
+				c.server.sessions = 0 // A worktree that is gone had this entry too.
 			}
 			return elsewhere
 		})
@@ -115,6 +119,7 @@ func (r *Report) addUsage(t *transcripts) {
 		}
 	}
 	r.Usage.Costliest = costliest(results)
+	explainUsagePins(servers)
 }
 
 func costliest(results map[callee]usage.Tally) []ToolResults {
@@ -160,12 +165,15 @@ func (t *transcripts) sessionsIn(territory string) int {
 	return total
 }
 
+// isWithin takes a session in another worktree for one in this, and so too a session that names no folder.
 func (t *transcripts) isWithin(dir, territory string) bool {
-	if territory == "" {
+	if territory == "" || dir == "" {
 		return true
 	}
-	below, err := filepath.Rel(t.realPath(territory), t.realPath(dir))
-	return err == nil && filepath.IsLocal(below)
+	fromRoot, err := filepath.Rel(t.root, territory)
+	return err == nil && slices.ContainsFunc(t.worktrees, func(root string) bool {
+		return workspace.Within(t.realPath(filepath.Join(root, fromRoot)), t.realPath(dir))
+	})
 }
 
 func (t *transcripts) realPath(dir string) string {

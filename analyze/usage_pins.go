@@ -7,6 +7,7 @@ import (
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
@@ -96,6 +97,16 @@ func mostCalled(servers []*Server) []callee {
 			cmp.Compare(a.server.Name, b.server.Name), cmp.Compare(a.tool.Name, b.tool.Name))
 	})
 	return tools[:min(len(tools), maxUsagePins)]
+}
+
+// explainUsagePins gives the daily tools a better reason for their pins than that a flag names them.
+func explainUsagePins(servers []*Server) {
+	searchable := slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return server.Mode != string(launch.ToolSearch) })
+	for _, c := range mostCalled(searchable) {
+		if c.tool.Pinned == surface.PinnedByGlob {
+			c.tool.Pinned = "among your most-called tools"
+		}
+	}
 }
 
 func (r *Report) withinServerBudget(server *Server, loaded int) bool {

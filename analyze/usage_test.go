@@ -49,6 +49,9 @@ func TestUsage(t *testing.T) {
 			[]string{"team.clock 2", "team.clock/get_time 1", "team.clock/search 1", "mine 2", "mine/get_date 1", "mine/search 1"},
 		},
 		"a call that either server may have had clears both": {sessionIn("project", "mcp__mcpbudget__use_tool search"), nil},
+		"a session that names no folder may be this project's": {
+			strings.ReplaceAll(sessionIn("x", "mcp__mine__search"), `,"cwd":"$ROOT/x"`, ""), []string{"mine 1", "mine/search 1", "unused team.clock"},
+		},
 		"another project says nothing about this one's servers": {
 			sessionIn("project-two", "mcp__team_clock__search", "mcp__mine__search"), []string{"mine 1", "mine/search 1"},
 		},

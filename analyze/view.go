@@ -28,20 +28,21 @@ func digestOf(parts ...string) string {
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
+func toolDigest(tool catalog.Tool) string {
+	return digestOf(tool.Title, tokencount.Form(tool.Name, tool.Description, tool.Schema))
+}
+
 // lockTexts records what a catalog tells the model.
 func lockTexts(offered *catalog.Catalog, counter *tokencount.Counter) (instructions lockedText, tools []lockedTool) {
-	record := func(text string, more ...string) lockedText {
-		return lockedText{Tokens: counter.Count(text), Digest: digestOf(append(more, text)...)}
-	}
 	if offered.Instructions != "" {
-		instructions = record(offered.Instructions)
+		instructions = lockedText{counter.Count(offered.Instructions), digestOf(offered.Instructions)}
 	}
 	// With no rules, the proxy lists only the tools that pin themselves.
 	bare := surface.Build([]surface.Server{{Catalog: offered}}, surface.Options{Mode: launch.ToolSearch})
 	for _, route := range slices.Concat(bare.Listed, bare.Hidden) {
 		tool := route.Tool
 		locked := lockedTool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive, Interactive: route.Why != ""}
-		locked.lockedText = record(tokencount.Form(tool.Name, tool.Description, tool.Schema), tool.Title)
+		locked.lockedText = lockedText{counter.Tool(tool.Name, tool.Description, tool.Schema), toolDigest(*tool)}
 		tools = append(tools, locked)
 	}
 	slices.SortStableFunc(tools, func(a, b lockedTool) int { return strings.Compare(a.Name, b.Name) })

@@ -28,10 +28,9 @@ It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total cann
 	flags.Var(&options.ServerBudget, "server-budget", "the limit for each server: `tokens`, or a share of the window")
 	flags.BoolVar(&options.Live, "live", false, "start the servers, and fail on any drift from the lock")
 	flags.StringVar(&options.Base, "base", "", "also show what has changed since the lock at this git `ref`")
-	flags.StringSliceVar(&options.Clients, "client", nil, "only this `client`")
+	bindShared(cmd, &options.Options, "hold only")
 	flags.StringArrayVar(&options.Configs, "config", nil, "measure this `file` in place of the project's own, without the lock")
 	summary := flags.String("summary", "", "also append the report, as Markdown, to this `file`")
-	complete(cmd, "client", analyze.ClientIDs()...)
 	bindMeasuring(cmd, &options.Options)
 	format := bindFormat(cmd, "table", "json", "markdown", "github", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -62,7 +61,8 @@ func writeCheck(screen report.Screen, result *analyze.CheckResult, format string
 		report.CheckMarkdown(screen, result)
 		return nil
 	case "github":
-		return report.CheckGitHub(screen, result)
+		report.CheckGitHub(screen, result)
+		return nil
 	case "sarif":
 		return report.SARIF(screen, result.Findings, result.Root)
 	}

@@ -28,6 +28,19 @@ func bindSelection(cmd *cobra.Command, options *analyze.Options) {
 	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(options))
 }
 
+// bindShared declares the flags that choose among the servers of a project's shared files.
+func bindShared(cmd *cobra.Command, options *analyze.Options, verb string) {
+	options.SharedOnly = true
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.Clients, "client", nil, verb+" the servers of this `client`")
+	flags.StringArrayVar(&options.Servers, "server", nil, verb+" the server of this `name`")
+	// There is only one scope here. The flag is taken so that a script can give every command the same ones.
+	flags.StringVar(&options.Scope, "scope", "", "")
+	_ = flags.MarkHidden("scope")
+	complete(cmd, "client", analyze.ClientIDs()...)
+	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(options))
+}
+
 // selection returns the flags that repeat the options' choice of servers.
 func selection(options analyze.Options) string {
 	var words []string

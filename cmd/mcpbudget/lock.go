@@ -10,7 +10,7 @@ import (
 )
 
 func newLockCmd() *cobra.Command {
-	options := analyze.LockOptions{Options: analyze.Options{SharedOnly: true}}
+	var options analyze.LockOptions
 	cmd := &cobra.Command{
 		Use:   "lock",
 		Short: "Measure the project's servers and write mcpbudget.lock",
@@ -23,8 +23,7 @@ Commit that file: with it, check starts no server and needs no credentials.`,
 	}
 	bindMeasuring(cmd, &options.Options)
 	cmd.Flags().BoolVar(&options.Changed, "changed", false, "measure only the servers that the lock no longer covers")
-	cmd.Flags().StringArrayVar(&options.Servers, "server", nil, "measure only the server of this `name`, and keep the others as locked")
-	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(&options.Options))
+	bindShared(cmd, &options.Options, "keep the rest as locked, and measure only")
 	format := bindFormat(cmd, "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		result, err := analyze.Lock(cmd.Context(), options)

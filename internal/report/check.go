@@ -126,9 +126,9 @@ func baseLines(base *analyze.Base) []string {
 	}
 	for _, total := range base.Clients {
 		if total.Complete {
-			lines = append(lines, fmt.Sprintf("%s loads %s", total.Client, movement(total.Before, total.After)))
+			lines = append(lines, fmt.Sprintf("%s loads %s", analyze.ClientTitle(total.Client), movement(total.Before, total.After)))
 		} else {
-			lines = append(lines, fmt.Sprintf("%s loaded %s; what it loads now is not known", total.Client, plain.Number(total.Before)))
+			lines = append(lines, fmt.Sprintf("%s loaded %s; what it loads now is not known", analyze.ClientTitle(total.Client), plain.Number(total.Before)))
 		}
 	}
 	if len(lines) == 0 {
@@ -151,9 +151,13 @@ func signed(n int) string {
 	return plain.Number(n)
 }
 
+func changeLine(change analyze.ServerChange) string {
+	return fmt.Sprintf("%s %s in %s: %s", plain.Line(change.Server), change.Change, analyze.ClientTitle(change.Client), movement(change.Before, change.After))
+}
+
 func (s Screen) changes(changes []analyze.ServerChange) {
 	for _, change := range changes {
-		s.paragraph("- ", fmt.Sprintf("%s %s in %s: %s", plain.Line(change.Server), change.Change, change.Client, movement(change.Before, change.After)))
+		s.paragraph("- ", changeLine(change))
 		for _, tool := range change.Tools {
 			s.paragraph("    ", tool.String())
 		}
@@ -177,18 +181,19 @@ func (s Screen) gateFindings(findings []analyze.Finding) {
 }
 
 // CheckGitHub writes the gate's result as annotations, and its verdict for the log.
-func CheckGitHub(s Screen, r *analyze.CheckResult) error {
-	if err := GitHub(s, r.Findings, r.Root); err != nil {
-		return err
+func CheckGitHub(s Screen, r *analyze.CheckResult) {
+	for _, finding := range r.Findings {
+		gitHubAnnotation(s, finding, r.Root)
 	}
 	for _, client := range r.Clients {
 		fmt.Fprintf(s, "%s. %s\n", client.Title, checkTotal(r, client))
 	}
 	if r.Base != nil {
-		for _, line := range baseLines(r.Base) {
-			fmt.Fprintln(s, "Against the base:", plain.Line(line))
+		lines := baseLines(r.Base)
+		for _, change := range r.Base.Changes {
+			lines = append(lines, changeLine(change))
 		}
+		gitHubNotice(s, "mcpbudget against "+r.Base.Ref, lines)
 	}
 	fmt.Fprintln(s, verdict(r))
-	return nil
 }

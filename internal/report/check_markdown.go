@@ -76,7 +76,7 @@ func markdownBase(out io.Writer, base *analyze.Base) {
 			tools = append(tools, markdownText(tool.String()))
 		}
 		rows = append(rows, []string{
-			markdownText(change.Server), markdownText(change.Client), string(change.Change),
+			markdownText(change.Server), markdownText(analyze.ClientTitle(change.Client)), string(change.Change),
 			plain.Number(change.Before), plain.Number(change.After), signed(change.After - change.Before), strings.Join(tools, "<br>"),
 		})
 	}

@@ -31,9 +31,7 @@ func TestCheckKeepsNamesAsText(t *testing.T) {
 	if err := CheckTable(Screen{Writer: &table, Width: 80}, result); err != nil {
 		t.Fatal(err)
 	}
-	if err := CheckGitHub(Screen{Writer: &github}, result); err != nil {
-		t.Fatal(err)
-	}
+	CheckGitHub(Screen{Writer: &github}, result)
 	for _, test := range []struct {
 		text string
 		live []string

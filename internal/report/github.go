@@ -9,26 +9,30 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// GitHub writes findings as the workflow commands that annotate a pull request.
+// gitHubAnnotation writes a finding as the workflow command that annotates a pull request.
 // root is the project's top folder; see inCheckout.
-func GitHub(w io.Writer, findings []analyze.Finding, root string) error {
-	data := strings.NewReplacer("%", "%25", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
-	var out strings.Builder
-	for _, finding := range findings {
-		command := string(finding.Severity)
-		if finding.Severity == analyze.Note {
-			command = "notice"
-		}
-		fmt.Fprintf(&out, "::%s ", command)
-		if finding.File != "" {
-			fmt.Fprintf(&out, "file=%s,", property.Replace(plain.Text(inCheckout(finding.File, root))))
-			if finding.Line > 0 {
-				fmt.Fprintf(&out, "line=%d,", finding.Line)
-			}
-		}
-		fmt.Fprintf(&out, "title=%s::%s\n", property.Replace("mcpbudget "+finding.Rule), data.Replace(withFix(finding)))
+func gitHubAnnotation(out io.Writer, finding analyze.Finding, root string) {
+	command, place := string(finding.Severity), ""
+	if finding.Severity == analyze.Note {
+		command = "notice"
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	if finding.File != "" {
+		place = fmt.Sprintf("file=%s,", gitHubProperty(inCheckout(finding.File, root)))
+		if finding.Line > 0 {
+			place += fmt.Sprintf("line=%d,", finding.Line)
+		}
+	}
+	fmt.Fprintf(out, "::%s %stitle=mcpbudget %s::%s\n", command, place, finding.Rule, gitHubData(withFix(finding)))
+}
+
+func gitHubNotice(out io.Writer, title string, lines []string) {
+	fmt.Fprintf(out, "::notice title=%s::%s\n", gitHubProperty(title), gitHubData(strings.Join(lines, "\n")))
+}
+
+func gitHubData(text string) string {
+	return strings.NewReplacer("%", "%25", "\n", "%0A").Replace(plain.Text(text))
+}
+
+func gitHubProperty(text string) string {
+	return strings.NewReplacer(":", "%3A", ",", "%2C").Replace(gitHubData(text))
 }

@@ -25,8 +25,8 @@ func awkwardFindings(root string) []analyze.Finding {
 func TestGitHubKeepsEachFindingOneCommand(t *testing.T) {
 	root := t.TempDir()
 	var out strings.Builder
-	if err := GitHub(&out, awkwardFindings(root), root); err != nil {
-		t.Fatal(err)
+	for _, finding := range awkwardFindings(root) {
+		gitHubAnnotation(&out, finding, root)
 	}
 	want := "::error file=a b/x%2Cy#.json,line=3,title=mcpbudget over-budget::" +
 		"[click](http://x) {0} 10%25 ::error::forged \uFFFD[2J%0AFix: run it\n" +

@@ -70,7 +70,7 @@ func (s Screen) paragraph(lead, text string) {
 	for line := range strings.Lines(text) {
 		column := len(indent)
 		fmt.Fprint(s, lead)
-		for i, word := range strings.Fields(plain.Line(line)) {
+		for i, word := range unbreakable(plain.Line(line)) {
 			width := runewidth.StringWidth(word)
 			if i > 0 && column+1+width > s.Width {
 				fmt.Fprint(s, "\n", indent)
@@ -85,6 +85,21 @@ func (s Screen) paragraph(lead, text string) {
 		fmt.Fprintln(s)
 		lead = indent
 	}
+}
+
+// unbreakable returns the words of a line, with each of our commands as one, so that it can be copied.
+func unbreakable(line string) []string {
+	var words []string
+	inCommand := false
+	for word := range strings.FieldsSeq(line) {
+		if inCommand {
+			words[len(words)-1] += " " + word
+			inCommand = !strings.Contains(word, "`")
+		} else {
+			words, inCommand = append(words, word), strings.HasSuffix(word, "`mcpbudget")
+		}
+	}
+	return words
 }
 
 // Progress returns an analyze.Options.Progress that keeps one line of a terminal up to date.

@@ -34,6 +34,9 @@ func (s *scan) read(ctx context.Context, path string, lines *lineReader) History
 	}
 	defer file.Close()
 	t := transcript{scan: s, found: History{Calls: map[Call]Tally{}}, waiting: map[string]Call{}}
+	if strings.HasPrefix(path, s.filed) {
+		t.dir = s.project
+	}
 	lines.reset(file)
 	for err == nil && ctx.Err() == nil {
 		var line []byte

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -52,10 +53,12 @@ type History struct {
 }
 
 // Scan reads the transcripts under dir for what happened from since on. A missing dir holds none.
+// Those that Claude Code files under the folder project count as launched there, since it may have been moved.
 // The only error is the end of ctx.
-func Scan(ctx context.Context, dir string, since time.Time) (*History, error) {
+func Scan(ctx context.Context, dir string, since time.Time, project string) (*History, error) {
 	s := &scan{
 		since:   since,
+		project: project, filed: filepath.Join(dir, folderName(project)) + string(filepath.Separator),
 		seed:    maphash.MakeSeed(),
 		seen:    map[fingerprint]bool{},
 		history: History{Calls: map[Call]Tally{}, Sessions: map[string]int{}},
@@ -79,12 +82,24 @@ func Scan(ctx context.Context, dir string, since time.Time) (*History, error) {
 	return &s.history, nil
 }
 
+// folderName is Claude Code's name for the folder of a project's transcripts.
+func folderName(project string) string {
+	return strings.Map(func(r rune) rune {
+		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '-'
+	}, project)
+}
+
 // A fingerprint stands for one call. As an array it needs no padding, which halves the size of a map of them.
 type fingerprint [8]byte
 
 type scan struct {
 	since time.Time
 	seed  maphash.Seed
+	// filed is how the paths of the transcripts of project start.
+	project, filed string
 
 	mu      sync.Mutex // guards the fields below
 	seen    map[fingerprint]bool

@@ -104,7 +104,7 @@ func TestScan(t *testing.T) {
 	}
 	for claim, test := range tests {
 		t.Run(claim, func(t *testing.T) {
-			got, err := Scan(t.Context(), write(t, test.files), since)
+			got, err := Scan(t.Context(), write(t, test.files), since, "/else/where")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -116,7 +116,7 @@ func TestScan(t *testing.T) {
 }
 
 func TestScanWithoutTranscripts(t *testing.T) {
-	got, err := Scan(t.Context(), filepath.Join(t.TempDir(), "missing"), since)
+	got, err := Scan(t.Context(), filepath.Join(t.TempDir(), "missing"), since, "/else/where")
 	if err != nil || len(got.Sessions)+got.Unreadable != 0 {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -125,7 +125,7 @@ func TestScanWithoutTranscripts(t *testing.T) {
 func TestScanEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Scan(ctx, write(t, map[string]string{"s.jsonl": "{}"}), since); !errors.Is(err, context.Canceled) {
+	if _, err := Scan(ctx, write(t, map[string]string{"s.jsonl": "{}"}), since, "/else/where"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -179,5 +179,13 @@ func TestParseSince(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestScanFollowsAMovedProject(t *testing.T) {
+	line := `{"type":"assistant","timestamp":"` + since.Format(time.RFC3339) + `","cwd":"/old","message":{}}`
+	got, err := Scan(t.Context(), write(t, map[string]string{"-new-my-shop/s.jsonl": line, "-old/s.jsonl": line}), since, "/new/my.shop")
+	if diff := cmp.Diff(map[string]int{"/new/my.shop": 1, "/old": 1}, got.Sessions); err != nil || diff != "" {
+		t.Error(err, diff)
 	}
 }

@@ -18,6 +18,8 @@ type Client struct {
 	ID, Title string
 	// Defers is true when the client can keep definitions out of the context until they are needed.
 	Defers bool
+	// ToolLimit is how many tools it gives its model at once, and what becomes of more. A Count of 0 is no limit.
+	ToolLimit ToolLimit
 	// AfterEdit says what the user must do for an edit of a personal or a project config to take effect.
 	AfterEdit func(scope Scope) string
 
@@ -49,6 +51,12 @@ type Client struct {
 	review func(w *Workspace, servers []*Server)
 	// rules reads its permission rules and hooks.
 	rules func(w *Workspace) []ruleFinder
+}
+
+// A ToolLimit is a client's limit on the tools of all its servers together.
+type ToolLimit struct {
+	Count  int
+	Effect string
 }
 
 var clients []*Client

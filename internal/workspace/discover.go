@@ -244,13 +244,13 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 func (w *Workspace) invalid(server *Server, fault string) {
 	server.fail("invalid entry: " + fault)
 	server.yields = true
-	w.report(Problem{Rule: InvalidEntry, Client: server.Client.ID, File: server.File.Path, Line: server.Line,
+	w.report(Problem{Rule: InvalidEntry, Client: server.Client.ID, Server: server.Name, File: server.File.Path, Line: server.Line,
 		Message: fmt.Sprintf("server %q cannot start: %s", server.Name, fault), Fix: "correct the entry, or remove it"})
 }
 
 func (w *Workspace) checkIgnoredKeys(server *Server) {
 	report := func(key, message, fix string) {
-		w.report(Problem{Rule: IgnoredKey, Client: server.Client.ID, File: server.File.Path,
+		w.report(Problem{Rule: IgnoredKey, Client: server.Client.ID, Server: server.Name, File: server.File.Path,
 			Line:    server.File.line(server.field(key), append(slices.Clone(server.Keys), key)...),
 			Message: fmt.Sprintf("%s %s %q in server %q", server.Client.Title, message, key, server.Name), Fix: fix})
 	}

@@ -135,6 +135,9 @@ func expressionMatcher(matcher string) func(name string) bool {
 
 // RulesFor returns the rules that a proxy for server would find. It is safe for concurrent use.
 func (w *Workspace) RulesFor(server *Server) []Rule {
+	if w.disk == nil {
+		return nil // ForCommand reads no files.
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if server.Via != nil {

@@ -27,6 +27,7 @@ func vscode() *Client {
 	}
 	return &Client{
 		ID: vscodeID, Title: "VS Code",
+		ToolLimit: ToolLimit{128, "it folds tools into groups that the model has to open, or refuses the request"},
 		AfterEdit: func(Scope) string { return "In VS Code, restart the changed servers, and trust them again if it asks." },
 		Show:      vscodeShow, Instructions: alwaysSent,
 		Format: &Format{

@@ -18,6 +18,7 @@ const (
 func windsurf() *Client {
 	return &Client{
 		ID: windsurfID, Title: "Windsurf",
+		ToolLimit: ToolLimit{100, "Cascade leaves out the rest"},
 		AfterEdit: func(Scope) string { return "Restart Windsurf, or refresh its MCP servers." },
 		Show: func(server Shower, tool Tool) Shown {
 			return showAs(claudePrefix(server.Name)+ClaudeName(tool.Name), tool)

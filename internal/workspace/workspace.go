@@ -157,6 +157,8 @@ type Problem struct {
 	Rule string
 	// Client is the id of the client that reads the file.
 	Client string
+	// Server is the entry at fault, if the problem is in one.
+	Server string
 	File   string
 	Line   int
 	// Message and Fix hold no secret.
