@@ -143,6 +143,8 @@ func kindOfValue(chunk string) (kind string, literal bool) {
 	switch {
 	case strings.Contains(chunk, "://") || strings.HasPrefix(chunk, "www."):
 		return "url", true
+	case isIssueKey(chunk):
+		return "issue", true
 	case strings.Contains(variable, "_") && startsUpper(variable) && variable == strings.ToUpper(variable):
 		return "environment variable", true
 	case strings.IndexByte(chunk, '@') > 0 && extension != "":
@@ -160,6 +162,12 @@ func kindOfValue(chunk string) (kind string, literal bool) {
 	}
 	numbered := strings.ContainsAny(chunk, "-_#") && strings.ContainsFunc(chunk, unicode.IsDigit)
 	return "", numbered || strings.Contains(chunk, "/") || !strings.ContainsFunc(chunk, unicode.IsLetter)
+}
+
+// isIssueKey recognises the ids that issue trackers give, such as PAY-12.
+func isIssueKey(chunk string) bool {
+	project, number, _ := strings.Cut(chunk, "-")
+	return len(project) > 1 && startsUpper(project) && project == strings.ToUpper(project) && strings.IndexFunc(number, unicode.IsDigit) == 0
 }
 
 func startsUpper(text string) bool {

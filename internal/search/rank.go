@@ -90,9 +90,7 @@ func (x *Index) namedServers(r *request) []float32 {
 	named := make([]float32, len(x.servers))
 	for number, server := range x.servers {
 		for _, t := range server.terms {
-			if r.meant[t] > likeWeight {
-				named[number] += r.meant[t] * x.serverWords[t] / float32(len(server.terms))
-			}
+			named[number] += r.meant[t] * x.serverWords[t] / float32(len(server.terms))
 		}
 	}
 	return named
@@ -115,7 +113,11 @@ func (x *Index) fit(r *request, e *entry) float32 {
 }
 
 // coverage is the share of terms, by rarity, that the query accounts for. It tells get_issue from get_issue_link.
+// What follows "by", as in getIssueById, is an argument that a query need not name.
 func (x *Index) coverage(terms []term, r *request) float32 {
+	if at := slices.Index(terms, x.words["by"]); at > 0 {
+		terms = terms[:at]
+	}
 	var covered, all, byPhrase float32
 	phraseEnd := 0
 	for at, t := range terms {

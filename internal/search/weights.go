@@ -68,7 +68,7 @@ const (
 
 	quotedNameFactor = 1.5
 	deprecatedFactor = 0.7
-	numberMismatch   = 0.9 // get_issue for "issues", or list_issues for "issue"
+	numberMismatch   = 0.85 // get_issue for "issues", or list_issues for "issue"
 	unaskedDelete    = 0.8
 	unaskedWrite     = 0.9
 	otherAction      = 0.92 // get for list, or create for update
