@@ -128,7 +128,12 @@ func (r *schemaReader) readKeyword(s *shape, keyword string, value gjson.Result,
 		s.ref = r.define(value.Str)
 		s.cut = s.cut || s.ref == nil
 	case "anyOf", "oneOf":
-		s.anyOf = append(s.anyOf, readEach()...)
+		s.each(value, func(item gjson.Result) {
+			// Zod writes "undefined" as an alternative that nothing matches.
+			if not := item.Get("not"); !not.IsObject() || len(not.Map()) > 0 {
+				s.anyOf = append(s.anyOf, r.read(item, depth))
+			}
+		})
 	case "allOf":
 		s.allOf = readEach()
 	case "items", "prefixItems":

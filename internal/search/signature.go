@@ -155,7 +155,11 @@ func (w *signatureWriter) field(f field, depth int) {
 // note returns a shape's description, which schema generators often put one level down.
 func (s *shape) note() string {
 	note := s.description
-	for _, inner := range slices.Concat(s.anyOf, s.allOf, []*shape{s.items}) {
+	inners := slices.Concat(s.allOf, []*shape{s.items})
+	if !describedApart(s.anyOf) {
+		inners = slices.Concat(s.anyOf, inners)
+	}
+	for _, inner := range inners {
 		if note == "" && inner != nil {
 			note = inner.note()
 		}
@@ -164,6 +168,15 @@ func (s *shape) note() string {
 		return s.ref.shape.description
 	}
 	return note
+}
+
+// describedApart reports whether alternatives have descriptions that differ, so that none speaks for them all.
+func describedApart(options []*shape) bool {
+	first := ""
+	return slices.ContainsFunc(options, func(option *shape) bool {
+		first = cmp.Or(first, option.description)
+		return option.description != "" && option.description != first
+	})
 }
 
 func (s *shape) isAny() bool {
@@ -211,7 +224,20 @@ func (w *signatureWriter) union(options []*shape, depth int, grouped bool) {
 		w.put("(")
 		defer w.put(")")
 	}
-	w.choose(len(options), false, func(i int) { w.shape(options[i], depth) })
+	apart := describedApart(options)
+	w.choose(len(options), false, func(i int) {
+		w.shape(options[i], depth)
+		if apart {
+			w.comment(options[i].description)
+		}
+	})
+}
+
+// comment writes the description of a part of a parameter.
+func (w *signatureWriter) comment(note string) {
+	if note != "" && w.innerNote > 0 {
+		w.put(" /* ", excerpt(note, w.innerNote), " */")
+	}
 }
 
 // choose writes count alternatives, or the first few of them.
@@ -298,9 +324,7 @@ func (w *signatureWriter) object(s *shape, depth int) {
 		}
 		w.put(separator)
 		w.field(f, depth+1)
-		if note := f.note(); note != "" && w.innerNote > 0 {
-			w.put(" /* ", excerpt(note, w.innerNote), " */")
-		}
+		w.comment(f.note())
 		separator = ", "
 	}
 	for _, name := range s.required {
