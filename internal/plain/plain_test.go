@@ -19,6 +19,7 @@ func TestText(t *testing.T) {
 		{Nearest("budgte", []string{"window", "budget"}), "budget"},
 		{Nearest("unrelated", []string{"window", "budget"}), ""},
 		{strings.Join(Words("getHTTPStatus_code--API-v2"), " "), "get http status code api v2"},
+		{strings.Join(Words("listURLsByAPIUser"), " "), "list urls by api user"},
 	} {
 		if tt[0] != tt[1] {
 			t.Errorf("got %q, want %q", tt[0], tt[1])

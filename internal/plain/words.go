@@ -42,13 +42,13 @@ func Nearest(word string, choices []string) string {
 }
 
 // Words splits an identifier such as getHTTPStatus_code into its words, in lower case.
+// The plural in listURLs stays on its word.
 func Words(identifier string) []string {
 	var words []string
-	for field := range strings.FieldsFuncSeq(identifier, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for field := range strings.FieldsFuncSeq(identifier, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) }) {
 		start, last := 0, ' '
 		for at, r := range field {
-			next, _ := utf8.DecodeRuneInString(field[at+utf8.RuneLen(r):])
-			if at > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(last) || unicode.IsLower(next)) {
+			if at > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(last) || startsLowerWord(field[at+utf8.RuneLen(r):])) {
 				words, start = append(words, strings.ToLower(field[start:at])), at
 			}
 			last = r
@@ -56,4 +56,11 @@ func Words(identifier string) []string {
 		words = append(words, strings.ToLower(field[start:]))
 	}
 	return words
+}
+
+// startsLowerWord reports whether text starts with lower-case letters other than a lone s.
+func startsLowerWord(text string) bool {
+	first, size := utf8.DecodeRuneInString(text)
+	second, _ := utf8.DecodeRuneInString(text[size:])
+	return unicode.IsLower(first) && (first != 's' || unicode.IsLower(second))
 }

@@ -15,19 +15,10 @@ type candidate struct {
 
 // rank returns the best tools for a query, best first. within is a server, or nil for all.
 func (x *Index) rank(text string, within *server, limit int) []*entry {
-	candidates := x.candidates(text, within, max(limit, shortlist))
-	hits := make([]*entry, min(limit, len(candidates)))
-	for i := range hits {
-		hits[i] = candidates[i].entry
-	}
-	return hits
-}
-
-func (x *Index) candidates(text string, within *server, limit int) []candidate {
 	r := x.parse(text)
 	named := x.namedServers(r)
 	key := fold(text)
-	best := make([]candidate, 0, limit)
+	best := make([]candidate, 0, max(limit, shortlist))
 	for i, score := range x.match(r) {
 		e := &x.entries[i]
 		if e.Call == text {
@@ -43,7 +34,11 @@ func (x *Index) candidates(text string, within *server, limit int) []candidate {
 		best[i].score *= x.fit(r, best[i].entry)
 	}
 	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	return best
+	hits := make([]*entry, min(limit, len(best)))
+	for i := range hits {
+		hits[i] = best[i].entry
+	}
+	return hits
 }
 
 // keepBest inserts a candidate in a list that is sorted by falling score, and drops the last if the list is full.

@@ -58,7 +58,8 @@ func (x *Index) Search(query Query) Answer {
 	if prefix, names, found := strings.Cut(text, ":"); found && strings.EqualFold(prefix, "select") {
 		return x.selection(names, within)
 	}
-	if named := x.serverNamed(text); named != nil && (within == nil || within == named) {
+	named := cmp.Or(x.serverNamed(text), x.serverNamed(strings.TrimSuffix(text, " tools")))
+	if named != nil && (within == nil || within == named) {
 		return named.listing(text, cmp.Or(limit, mostResults))
 	}
 	if text == "" || text == "*" {

@@ -51,6 +51,8 @@ var hub = sync.OnceValue(func() *Index {
 		web/web: Search the web.
 		shop/create_refund: Create a refund.
 		shop/list_customers: List customers.
+		shop/getCustomerById: Get a customer.
+		shop/get_customer_tier: Get a customer tier.
 		shop/get_custom_field: Get a custom field.
 		shop/get_property: Get a property.
 		shop/cancel_subscription: Cancel a subscription.
@@ -97,11 +99,14 @@ func TestBestHit(t *testing.T) {
 		{"a word in two", "screen shot", "take_screenshot"},
 		{"a compound in a name", "heap", "take_heapsnapshot"},
 		{"the start of a word", "timesc", "run_sql"},
-		{"words with one stem", "customer", "list_customers"},
+		{"words with one stem", "customers", "list_customers"},
 		{"the plural of a word kept apart", "properties", "get_property"},
 		{"a plural without vowels", "PDFs", "merge_pdf"},
 		{"a literal's kind", "https://example.com/refund", "fetch_page"},
 		{"a quoted title", `create a folder named "customer refund"`, "createDirectory"},
+		{"a tracker's key", "delete WEB-12 for me", "delete_issue"},
+		{"a tool's name in a sentence", "call get_issue on the linked one", "get_issue"},
+		{"a name that ends in its argument", "shop customer", "getCustomerById"},
 		{"Chinese", "天气", "tool_a"},
 		{"one Chinese character", "猫", "tool_d"},
 		{"Japanese", "ダウンロード", "tool_b"},
@@ -129,7 +134,7 @@ func TestSchemasAreSearched(t *testing.T) {
 
 func TestAnswerText(t *testing.T) {
 	const servers = "\n# Try other words, or a server's name to list its tools. Servers (tools): " +
-		"forge (8), planner (3), disk (4), web (4), shop (5), timescaledb (1), asia (4)"
+		"forge (8), planner (3), disk (4), web (4), shop (7), timescaledb (1), asia (4)"
 	for _, test := range []struct {
 		query Query
 		want  string
@@ -149,6 +154,9 @@ take_screenshot — Take a screenshot of the page.
  (no parameters)
 # And 2 more: search by keywords to find them.`},
 		{Query{Server: "timescaledb"}, `# "timescaledb" has 1 tool. select:NAME gives a tool's full description and schema.
+run_sql — Run a statement.
+ (no parameters)`},
+		{Query{Text: "timescaledb tools"}, `# "timescaledb" has 1 tool. select:NAME gives a tool's full description and schema.
 run_sql — Run a statement.
  (no parameters)`},
 		{Query{Text: "select:run_sql, create_issue run_sql,zzz"}, `run_sql — [timescaledb] Run a statement.

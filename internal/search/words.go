@@ -2,9 +2,12 @@ package search
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"mcpbudget/internal/plain"
 )
 
 // A longer run of letters is data, not a word.
@@ -71,12 +74,12 @@ func (l *lexicon) appendWords(words []string, text string) []string {
 		}
 		lower := strings.ToLower(run)
 		if lower != run && !l.isWhole(l.words[lower]) {
-			words = appendHumps(words, run)
-		} else if len(lower) <= wordBytes {
+			words = append(words, plain.Words(run)...)
+		} else {
 			words = append(words, lower)
 		}
 	}
-	return words
+	return slices.DeleteFunc(words, func(word string) bool { return len(word) > wordBytes })
 }
 
 // appendPairs appends each pair of neighbouring characters, which finds words without a dictionary.
@@ -91,25 +94,6 @@ func appendPairs(words []string, run string) []string {
 		run, first = run[first:], second
 	}
 	return words
-}
-
-// appendHumps splits parseHTMLPage into parse, html and page, and leaves the plural in listURLs on its word.
-func appendHumps(words []string, run string) []string {
-	start, previous := 0, rune(0)
-	for at, r := range run {
-		if at > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(previous) || startsLowerWord(run[at+utf8.RuneLen(r):])) {
-			words = append(words, strings.ToLower(clip(run[start:at], wordBytes)))
-			start = at
-		}
-		previous = r
-	}
-	return append(words, strings.ToLower(clip(run[start:], wordBytes)))
-}
-
-func startsLowerWord(text string) bool {
-	first, size := utf8.DecodeRuneInString(text)
-	second, _ := utf8.DecodeRuneInString(text[size:])
-	return unicode.IsLower(first) && (first != 's' || unicode.IsLower(second))
 }
 
 // isPlural guesses from the spelling of a lower-case word.
