@@ -12,8 +12,9 @@ import (
 type claudeCommandLine struct {
 	// settings and configs are paths. JSON that was given inline has a made-up one.
 	settings, configs []string
-	plugins           []string
-	rules             []ruleFinder
+	// plugins and addedFolders are folders.
+	plugins, addedFolders []string
+	rules                 []ruleFinder
 }
 
 // inlinePrefix starts the made-up path of JSON that stands on a command line.
@@ -55,20 +56,29 @@ func (line *claudeCommandLine) take(w *Workspace, flag string, values []string) 
 		line.takeRules(Allow, values)
 	case "--permission-prompt-tool":
 		line.takeRules(Allow, values[:1])
-	case "--settings":
+	case "--settings", "--managed-settings":
 		path := w.pathOrJSON(values[0])
 		line.settings = append(line.settings, path)
 		// Other programs have a flag of this name too, which need not name a file.
 		meantAsFile := strings.HasSuffix(path, ".json") || w.machine.getenv("CLAUDECODE") != ""
 		if meantAsFile && !strings.HasPrefix(path, inlinePrefix) && !w.disk.exists(path) {
-			line.rules = append(line.rules, unknownRule("the file that --settings names is gone"))
+			line.rules = append(line.rules, unknownRule("the file that "+flag+" names is gone"))
 		}
 	case "--mcp-config":
 		for _, value := range values {
 			line.configs = append(line.configs, w.pathOrJSON(value))
 		}
 	case "--plugin-dir":
-		line.plugins = append(line.plugins, absolute(w.machine.Dir, values[0]))
+		line.plugins = append(line.plugins, w.userPath(w.machine.Dir, values[0]))
+		if strings.HasSuffix(values[0], ".zip") {
+			line.rules = append(line.rules, unknownRule("the hooks of a plugin in an archive"))
+		}
+	case "--plugin-url":
+		line.rules = append(line.rules, unknownRule("the hooks of a plugin at a URL"))
+	case "--add-dir":
+		for _, value := range values {
+			line.addedFolders = append(line.addedFolders, w.userPath(w.machine.Dir, value))
+		}
 	case "--agents":
 		line.takeAgents(w, values[0])
 	}

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,12 +14,38 @@ import (
 // A claudePlugin is a plugin that is installed and enabled.
 type claudePlugin struct{ name, root string }
 
-const claudePluginManifest = ".claude-plugin/plugin.json"
+const (
+	claudePluginManifest  = ".claude-plugin/plugin.json"
+	pluginFoldersVariable = "CLAUDE_CODE_PLUGIN_DIRS"
+)
 
 func (w *Workspace) claudePlugins() []claudePlugin {
+	plugins := w.enabledPlugins()
+	listed := cmp.Or(w.claude.env[pluginFoldersVariable], w.personal(w.machine.getenv(pluginFoldersVariable)))
+	for _, folder := range slices.Concat(w.claude.commandLine.plugins, filepath.SplitList(listed)) {
+		// It is a plugin, with or without a manifest, or a folder of them.
+		folder = w.userPath(w.machine.Dir, folder)
+		plugins = slices.Concat(plugins, []claudePlugin{w.pluginAt(folder)}, w.pluginsIn(folder))
+	}
+	// A skill's folder with a manifest loads as a plugin.
+	for _, skills := range append(w.inFolders(".claude/skills"), under(w.claudeDir(), "skills")) {
+		plugins = append(plugins, w.pluginsIn(skills)...)
+	}
+	return plugins
+}
+
+// enabledPlugins returns the installed plugins that the settings enable. The first layer to name one decides.
+func (w *Workspace) enabledPlugins() []claudePlugin {
+	layers := slices.Clone(w.claude.settings)
+	for _, folder := range w.claude.commandLine.addedFolders {
+		for _, name := range []string{".claude/settings.local.json", ".claude/settings.json"} {
+			file, _ := w.parseFile(under(folder, name)) // Claude Code takes nothing else from it.
+			layers = append(layers, file)
+		}
+	}
 	var plugins []claudePlugin
 	seen := map[string]bool{}
-	for _, settings := range w.claude.settings {
+	for _, settings := range layers {
 		for _, member := range settings.members("enabledPlugins") {
 			id := member.Key.Str
 			if !seen[id] && (member.Value.Bool() || member.Value.IsArray()) {
@@ -29,26 +57,28 @@ func (w *Workspace) claudePlugins() []claudePlugin {
 			seen[id] = true
 		}
 	}
-	for _, root := range w.claude.commandLine.plugins {
-		plugins = append(plugins, w.pluginAt(root)...)
-	}
-	// A skill's folder with a manifest loads as a plugin.
-	for _, skills := range append(w.inFolders(".claude/skills"), under(w.claudeDir(), "skills")) {
-		for _, entry := range w.ReadDir(skills) {
-			if root := under(skills, entry.Name); entry.IsDir && w.disk.exists(under(root, claudePluginManifest)) {
-				plugins = append(plugins, w.pluginAt(root)...)
-			}
+	return plugins
+}
+
+// pluginsIn returns the subfolders of folder that have a manifest.
+func (w *Workspace) pluginsIn(folder string) []claudePlugin {
+	var plugins []claudePlugin
+	for _, entry := range w.ReadDir(folder) {
+		if root := under(folder, entry.Name); entry.IsDir && w.disk.exists(under(root, claudePluginManifest)) {
+			plugins = append(plugins, w.pluginAt(root))
 		}
 	}
 	return plugins
 }
 
-func (w *Workspace) pluginAt(root string) []claudePlugin {
+func (w *Workspace) pluginAt(root string) claudePlugin {
+	return claudePlugin{cmp.Or(w.pluginManifest(root).get("name").Str, filepath.Base(root)), root}
+}
+
+// pluginManifest is nil for one that is absent or does not parse.
+func (w *Workspace) pluginManifest(root string) *File {
 	manifest, _ := w.settings(known(claudeCodeID), under(root, claudePluginManifest))
-	if name := manifest.get("name").Str; name != "" {
-		return []claudePlugin{{name, root}}
-	}
-	return nil
+	return manifest
 }
 
 // pluginRoot returns the folder of the plugin's copy that applies to this project, or "".
@@ -70,8 +100,7 @@ func (w *Workspace) pluginRoot(id string) string {
 // names, and the manifest itself if it holds the value inline.
 func (w *Workspace) pluginParts(plugin claudePlugin, key, usual string) []string {
 	paths := []string{under(plugin.root, usual)}
-	manifest, _ := w.settings(known(claudeCodeID), under(plugin.root, claudePluginManifest))
-	value := manifest.get(key)
+	value := w.pluginManifest(plugin.root).get(key)
 	if value.IsObject() || key == "hooks" && value.IsArray() {
 		paths = append(paths, under(plugin.root, claudePluginManifest))
 	}

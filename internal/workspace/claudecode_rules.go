@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,10 @@ func claudeRules(w *Workspace) []ruleFinder {
 		for _, path := range w.pluginParts(plugin, "hooks", "hooks/hooks.json") {
 			file, unknown := w.settings(known(claudeCodeID), path)
 			finders = append(finders, unknown...)
+			if modules := file.get("modules"); len(jsondoc.Items(modules)) > 0 {
+				// A module is code that sees every call, and may refuse one by its name.
+				finders = append(finders, hookOnEveryTool("module of the plugin "+plugin.name).in(file, modules))
+			}
 			// A manifest may hold a list of them, and each with or without the wrapper of a hooks file.
 			for _, hooks := range append(jsondoc.Items(file.get("hooks")), file.get("hooks")) {
 				finders = slices.Concat(finders, claudeHooks(hooks, file), claudeHooks(jsondoc.Get(hooks, "hooks"), file))
@@ -77,11 +82,16 @@ func claudePermission(effect Effect, text string) ruleFinder {
 	}
 }
 
+// claudeToolEvents lists the events whose hooks are told a tool's name.
+func claudeToolEvents() []string {
+	return []string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionRequest", "PermissionDenied"}
+}
+
 // claudeHooks reads the hooks object of a settings file, a plugin or an agent. file gives the place, and may be nil.
 func claudeHooks(hooks gjson.Result, file *File) []ruleFinder {
 	var finders []ruleFinder
 	for _, event := range jsondoc.Members(hooks) {
-		if !slices.Contains([]string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"}, event.Key.Str) {
+		if !slices.Contains(claudeToolEvents(), event.Key.Str) {
 			continue
 		}
 		groups := jsondoc.Items(event.Value)
@@ -116,17 +126,18 @@ func hookConditions(group gjson.Result) []string {
 	return conditions
 }
 
-// claudeHook reads a hook's matcher. Given conditions, the hook runs only for the tools that one of them names.
+// claudeHook reads a hook's matcher, which is a list of exact names or else a regular expression.
+// Given conditions, the hook runs only for the tools that one of them names.
 func claudeHook(matcher string, conditions []string) ruleFinder {
-	text, matches := matcher, everyTool
-	if matcher == "" {
-		text = "no matcher"
-	} else if matcher != "*" {
-		if matches = hookMatcher(matcher); matches == nil {
+	text, matches, isList := cmp.Or(matcher, "no matcher"), everyTool, onlyOf(matcher, "_-|, ")
+	if isList {
+		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
+		matches = func(name string) bool { return slices.Contains(names, name) }
+	} else if matcher != "" && matcher != "*" {
+		if matches = expressionMatcher(matcher); matches == nil {
 			return unknownRule(matcher)
 		}
 	}
-	isList := onlyOf(matcher, "_-|, ")
 	return func(server string) (Rule, bool) {
 		prefixes := []string{claudePrefix(server)}
 		if server == "" {

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,8 +27,9 @@ type claudeFiles struct {
 	state                          *File
 	statePath, project, projectKey string
 
-	managedServers string
-	managedOnly    bool
+	// managed is the administrator's folder. managedOnly is true when managedServers exists in it.
+	managed, managedServers string
+	managedOnly             bool
 }
 
 // ClaudeTranscripts returns the folder in which Claude Code keeps its sessions.
@@ -46,11 +46,11 @@ func (w *Workspace) claudeFiles() *claudeFiles {
 	w.claude = files
 	files.project = cmp.Or(w.mainCheckout(), w.disk.realDir(w.machine.Dir))
 	files.projectKey = filepath.ToSlash(files.project)
-	managed := w.inSystem("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
-	files.managedServers = under(managed, "managed-mcp.json")
+	files.managed = w.inSystem("/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode")
+	files.managedServers = under(files.managed, "managed-mcp.json")
 	files.managedOnly = w.disk.exists(files.managedServers)
 
-	for _, path := range w.claudeSettingsPaths(managed) {
+	for _, path := range w.claudeSettingsPaths(files.managed) {
 		file, unknown := w.settings(known(claudeCodeID), path)
 		files.unknown = append(files.unknown, unknown...)
 		if file != nil && !slices.Contains(files.settings, file) {
@@ -93,26 +93,6 @@ func (w *Workspace) claudeSettingsPaths(managed string) []string {
 		paths = append(paths, w.personal(under(w.claude.project, ".claude/settings.local.json")))
 	}
 	return append(paths, under(w.claudeDir(), "settings.json"))
-}
-
-// mainCheckout returns the top of the git checkout around the launch folder, with links resolved, or "".
-// For a linked worktree it is that of the main one.
-func (w *Workspace) mainCheckout() string {
-	for folder := range upward(w.disk.realDir(w.machine.Dir)) {
-		info, err := os.Stat(under(folder, ".git"))
-		if err != nil {
-			continue
-		}
-		if !info.IsDir() {
-			link, _ := w.disk.content(under(folder, ".git"))
-			gitDir := absolute(folder, strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
-			if common, _ := w.disk.content(under(gitDir, "commondir")); common != nil {
-				return strings.TrimSuffix(w.disk.realDir(absolute(gitDir, strings.TrimSpace(string(common)))), string(filepath.Separator)+".git")
-			}
-		}
-		return folder
-	}
-	return ""
 }
 
 // skimAbove is the size past which a proxy keeps only the parts of ~/.claude.json that it needs,

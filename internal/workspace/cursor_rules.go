@@ -32,6 +32,20 @@ func cursorRules(w *Workspace) []ruleFinder {
 	return finders
 }
 
+// cursorBorrowedHooks reads the hooks in Claude Code's settings, which Cursor runs too unless it is told not to.
+func cursorBorrowedHooks(w *Workspace) []ruleFinder {
+	var finders []ruleFinder
+	paths := append(w.inFolders(".claude/settings.json"), w.inHome(".claude/settings.json"))
+	for _, path := range w.inFolders(".claude/settings.local.json") {
+		paths = append(paths, w.personal(path))
+	}
+	for _, path := range paths {
+		file, _ := w.parseFile(path) // Cursor passes over one that does not parse.
+		finders = append(finders, claudeHooks(file.get("hooks"), file)...)
+	}
+	return finders
+}
+
 // cursorCLIPermission reads a rule such as Mcp(server:tool). Those of other kinds concern no server.
 func cursorCLIPermission(effect Effect, text string) ruleFinder {
 	kind, rest, _ := strings.Cut(strings.TrimSpace(text), "(")
@@ -99,7 +113,7 @@ func cursorHooks(file *File) []ruleFinder {
 
 // cursorToolHook reads the matcher of a hook that sees a server's tool as MCP:TOOL.
 func cursorToolHook(matcher string) ruleFinder {
-	matches := hookMatcher(matcher)
+	matches := expressionMatcher(matcher)
 	if matches == nil {
 		return unknownRule(matcher)
 	}

@@ -31,7 +31,7 @@ type Document struct {
 	// Base is the folder that it serves: the one that holds .claude, or the guide.
 	Base string
 	// Foreign is true when it only counts for what it uses, and is neither edited nor checked: it belongs to
-	// a plugin, to a folder below or beside the working one, or to a client that rejects unknown keys.
+	// a plugin, to an administrator, to another folder, or to a client that rejects unknown keys.
 	Foreign bool
 
 	Front *frontmatter.Doc

@@ -71,20 +71,12 @@ func (a Access) Equal(b Access) bool {
 func toolNames(value frontmatter.Value) []string {
 	var names []string
 	for _, text := range value.Strings() {
-		depth := 0
-		separates := func(r rune) rune {
-			switch r {
-			case '(':
-				depth++
-			case ')':
-				depth = max(depth-1, 0)
+		for _, rule := range splitRules(text) {
+			name, _, _ := strings.Cut(rule, "(")
+			if name = strings.Trim(name, `[]"'`); name != "" {
+				names = append(names, name)
 			}
-			if depth > 0 || strings.ContainsRune(`),[]"'`, r) {
-				return ' '
-			}
-			return r
 		}
-		names = append(names, strings.Fields(strings.Map(separates, text))...)
 	}
 	return names
 }

@@ -24,6 +24,8 @@ type documentIndex struct {
 	lines []scannedLine
 	// agents holds Claude Code's agents by name.
 	agents map[string]*Document
+	// nestedRules holds the rules of the skills that Claude Code picks up as it works in subfolders.
+	nestedRules map[*scanned]*documentRules
 	// vocabulary holds the words that servers are named by.
 	vocabulary map[string]bool
 	// lengths has a bit, under each first letter, for each length that those words have. It spares most lookups.
@@ -68,6 +70,7 @@ func (w *Workspace) index() *documentIndex {
 			declared: map[string][]mention{}, listed: map[string][]mention{},
 			qualified: map[string][]mention{}, bare: map[string][]wordAt{},
 			agents: map[string]*Document{}, vocabulary: map[string]bool{"mcp": true},
+			nestedRules: map[*scanned]*documentRules{},
 		}
 		for _, server := range w.Servers {
 			for _, word := range nameWords(server.Name) {
@@ -91,6 +94,10 @@ func (x *documentIndex) add(order int, d *Document) {
 	in.words = sync.OnceValue(func() map[string]bool { return x.wordsIn(d.Front.Text("description"), body) })
 	if d.Kind == Agent && d.ReadBy(claudeCodeID) && x.agents[d.Name] == nil {
 		x.agents[d.Name] = d
+	}
+	if d.Kind == Skill && d.ReadBy(claudeCodeID) && d.nested {
+		x.nestedRules[in] = newDocumentRules()
+		x.nestedRules[in].read(d.Kind, d.File.Path, d.Front)
 	}
 	for _, declared := range d.Declared {
 		x.declared[declared.Name] = append(x.declared[declared.Name], mention{in: in, line: declared.Line})

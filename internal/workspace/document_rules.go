@@ -25,21 +25,22 @@ func (w *Workspace) agentRules(server string) []Rule {
 	if w.documentRules == nil {
 		w.documentRules = w.readDocumentRules()
 	}
-	finders := w.documentRules.all
-	if server != "" {
-		finders = slices.Concat(w.documentRules.named[ClaudeName(server)], w.documentRules.general)
+	return w.documentRules.of(server)
+}
+
+func newDocumentRules() *documentRules {
+	return &documentRules{named: map[string][]ruleFinder{}, seen: map[string]bool{}}
+}
+
+func (r *documentRules) of(server string) []Rule {
+	if server == "" {
+		return rulesIn(r.all, server)
 	}
-	var rules []Rule
-	for _, find := range finders {
-		if rule, found := find(server); found {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
+	return rulesIn(slices.Concat(r.named[ClaudeName(server)], r.general), server)
 }
 
 func (w *Workspace) readDocumentRules() *documentRules {
-	rules := &documentRules{named: map[string][]ruleFinder{}, seen: map[string]bool{}}
+	rules := newDocumentRules()
 	if w.focus == nil {
 		for _, document := range w.Agents {
 			if document.ReadBy(claudeCodeID) && !document.nested {
@@ -104,13 +105,26 @@ func (r *documentRules) read(kind Kind, path string, front *frontmatter.Doc) {
 			r.addName(effect, name, path, field.Line)
 		}
 	}
-	if doubtful && kind == Agent {
-		for word := range strings.FieldsFuncSeq(front.Source[:front.End], func(c rune) bool { return c >= 0x80 || !inName(byte(c)) }) {
-			if !strings.HasSuffix(word, "_") {
-				r.addName(Grant, word, path, 1)
-			}
+	if doubtful {
+		r.readLoosely(path, front)
+	}
+}
+
+// readLoosely takes every tool's name for a limit, and hooks that are not a field of their own for any rule.
+func (r *documentRules) readLoosely(path string, front *frontmatter.Doc) {
+	text := front.Source[:front.End]
+	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c >= 0x80 || c != '*' && !inName(byte(c)) }) {
+		if !strings.HasSuffix(word, "_") {
+			r.addName(Grant, word, path, 1)
 		}
 	}
+	if _, found := front.Field("hooks"); !found && strings.Contains(text, "hooks") && containsAny(text, claudeToolEvents()...) {
+		r.addGeneral(unknownRule("hooks in frontmatter that cannot be read by line").at(path, 1))
+	}
+}
+
+func (r *documentRules) addGeneral(find ruleFinder) {
+	r.general, r.all = append(r.general, find), append(r.all, find)
 }
 
 func (r *documentRules) addName(effect Effect, name, path string, line int) {
@@ -119,11 +133,11 @@ func (r *documentRules) addName(effect Effect, name, path string, line int) {
 		return
 	}
 	find := claudePermission(effect, name).at(path, line)
-	r.all = append(r.all, find)
 	if strings.Contains(strings.TrimSuffix(rest, "__*"), "*") {
-		r.general = append(r.general, find)
+		r.addGeneral(find)
 		return
 	}
+	r.all = append(r.all, find)
 	for server := range splits(ClaudeName(rest)) {
 		r.named[server] = append(r.named[server], find)
 	}
@@ -137,7 +151,7 @@ func (r *documentRules) readHooks(path string, hooks frontmatter.Value) {
 	}
 	if !r.repeated(text) {
 		for _, find := range finders {
-			r.general, r.all = append(r.general, find.at(path, hooks.Line)), append(r.all, find.at(path, hooks.Line))
+			r.addGeneral(find.at(path, hooks.Line))
 		}
 	}
 }

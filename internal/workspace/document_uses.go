@@ -34,6 +34,7 @@ func (w *Workspace) UsesOf(server *Server, tools []string) []Use {
 	finder.findDeclared()
 	finder.findQualified()
 	finder.findBare()
+	finder.findNestedRules()
 	var uses []Use
 	for _, document := range slices.SortedFunc(maps.Keys(finder.uses), func(a, b *scanned) int { return a.order - b.order }) {
 		use := finder.uses[document]
@@ -189,9 +190,24 @@ func (f *useFinder) findBare() {
 	}
 }
 
+// findNestedRules finds the tools that the hooks and denials of a subfolder's skill name.
+// They need pins, because a proxy does not search the project for skills.
+func (f *useFinder) findNestedRules() {
+	for in, rules := range f.index.nestedRules {
+		for _, rule := range rules.of(f.server.RuleName) {
+			for _, tool := range f.tools {
+				if !rule.Whole && rule.Matches(tool) {
+					use := f.use(mention{in: in, line: rule.Line})
+					use.Tools = append(use.Tools, tool)
+				}
+			}
+		}
+	}
+}
+
 // spell returns a server's or a tool's name as it appears in mcp__SERVER__TOOL for the server's client.
 func spell(server *Server, name string) string {
-	if server.Client.ID == "codex" {
+	if server.Client.ID == codexID {
 		name = strings.ReplaceAll(name, "-", "_")
 	}
 	return ClaudeName(name)

@@ -78,7 +78,9 @@ func (w *Workspace) geminiExtensions() []source {
 		enablement, _ := w.settings(known(geminiID), under(dir, "extension-enablement.json"))
 		for _, override := range jsondoc.Strings(enablement.get(entry.Name, "overrides")) {
 			if pattern, off := strings.CutPrefix(override, "!"); wildcard(pattern, filepath.ToSlash(w.machine.Dir)+"/") {
-				extension.ignored = map[bool]string{true: "its extension is disabled"}[off]
+				if extension.ignored = ""; off {
+					extension.ignored = "its extension is disabled"
+				}
 			}
 		}
 		sources = append(sources, extension)

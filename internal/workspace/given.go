@@ -42,7 +42,7 @@ func (w *Workspace) clientOf(path string, ids []string) *Client {
 	file, _ := w.parseFile(path) // Reading it as a config reports the problem.
 	keys := serverMapKeys(file)
 	if isTOML(path) {
-		keys = []string{"mcp_servers"}
+		keys = []string{codexKey}
 	}
 	if len(keys) == 0 {
 		return candidates[0]

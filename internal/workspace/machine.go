@@ -202,3 +202,28 @@ func (w *Workspace) projectFolders(dir, root string) []string {
 	}
 	return folders[:inProject:inProject]
 }
+
+// checkout returns the top of the git checkout around the launch folder, with links resolved, or "".
+func (w *Workspace) checkout() string {
+	for folder := range upward(w.disk.realDir(w.machine.Dir)) {
+		if w.disk.exists(under(folder, ".git")) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// InCheckout reports whether the project is in a git checkout.
+func (w *Workspace) InCheckout() bool { return len(w.folders) > 0 && w.checkout() != "" }
+
+// mainCheckout is checkout, but for a linked worktree it is the top of the main one.
+func (w *Workspace) mainCheckout() string {
+	top := w.checkout()
+	if link, _ := w.disk.content(under(top, ".git")); link != nil {
+		gitDir := absolute(top, strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
+		if common, _ := w.disk.content(under(gitDir, "commondir")); common != nil {
+			return strings.TrimSuffix(w.disk.realDir(absolute(gitDir, strings.TrimSpace(string(common)))), string(filepath.Separator)+".git")
+		}
+	}
+	return top
+}

@@ -48,6 +48,17 @@ type Rule struct {
 // if anything. The name "" is that of a server that could be any.
 type ruleFinder func(server string) (Rule, bool)
 
+// rulesIn returns what finders mean for one server.
+func rulesIn(finders []ruleFinder, server string) []Rule {
+	var rules []Rule
+	for _, find := range finders {
+		if rule, found := find(server); found {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
 // at returns the finder with the place where its rule stands.
 func (find ruleFinder) at(file string, line int) ruleFinder {
 	return func(server string) (Rule, bool) {
@@ -112,16 +123,6 @@ func wildcard(pattern, name string) bool {
 		return pattern == name
 	}
 	return match.Match(name, strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "?", `\?`))
-}
-
-// hookMatcher returns the test that a hook's matcher stands for: a list of exact names, or else a regular expression.
-// It is nil where expressionMatcher is.
-func hookMatcher(matcher string) func(name string) bool {
-	if onlyOf(matcher, "_-|, ") {
-		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
-		return func(name string) bool { return slices.Contains(names, name) }
-	}
-	return expressionMatcher(matcher)
 }
 
 // expressionMatcher is nil for a regular expression that JavaScript may have and Go has not.
@@ -218,17 +219,19 @@ func (w *Workspace) rulesOf(owners []*Client, names []string) []Rule {
 			rules = append(rules, w.clientRules(client, names)...)
 		}
 	}
+	if slices.Contains(owners, known(cursorID)) && !slices.Contains(owners, known(claudeCodeID)) {
+		hooks := cursorBorrowedHooks(w)
+		for _, name := range names {
+			rules = append(rules, rulesIn(hooks, name)...)
+		}
+	}
 	return rules
 }
 
 func (w *Workspace) clientRules(client *Client, names []string) []Rule {
 	var rules []Rule
 	for _, name := range names {
-		for _, find := range w.findersOf(client) {
-			if rule, found := find(name); found {
-				rules = append(rules, rule)
-			}
-		}
+		rules = append(rules, rulesIn(w.findersOf(client), name)...)
 		if client.ID == claudeCodeID {
 			rules = append(rules, w.agentRules(name)...)
 		}

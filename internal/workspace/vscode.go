@@ -115,7 +115,10 @@ func vscodeFinish(l *launcher) {
 			l.withhold(func(inherited string) bool { return machine.sameName(inherited, name) })
 		case machine.sameName(name, "PATH") && l.entry.URL == "":
 			inherited, _ := machine.lookup(l.environ, name)
-			separator := cmp.Or(map[string]string{"windows": ";"}[machine.OS], ":")
+			separator := ":"
+			if machine.OS == "windows" {
+				separator = ";"
+			}
 			l.setVar(name, strings.TrimPrefix(inherited+separator+l.spec.Vars[name], separator))
 		}
 	}
