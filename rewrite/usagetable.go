@@ -23,9 +23,11 @@ func (m *migration) writeUsageTables(after *analyze.Report) error {
 			if !m.options.UsageTable || !isListable(row.Source) {
 				continue
 			}
+			leftOut := "The usage table leaves out the " + string(row.Source.Scope) + " servers of " + client.Title
 			if path := guideFor(after.Workspace, row.Source); path == "" || !m.report.Options().Covers(m.workspace, path) {
-				m.plan.note("The usage table leaves out the " + string(row.Source.Scope) + " servers of " + client.Title +
-					": it reads no CLAUDE.md or AGENTS.md within --scope that they could go in.")
+				m.plan.note(leftOut + ": it reads no CLAUDE.md or AGENTS.md within --scope that they could go in.")
+			} else if m.wouldPublish(path, row.Source) {
+				m.plan.note(leftOut + ": they are yours alone, and git shares " + m.shortPath(path) + " with your teammates.")
 			} else if f, err := m.readText(path); err != nil {
 				m.plan.problem(path, 0, "no usage table was written: "+cause(err).Error())
 			} else {
@@ -41,6 +43,15 @@ func isListable(server *workspace.Server) bool {
 	return server.Proxy != nil && server.State == workspace.Active
 }
 
+// wouldPublish reports whether a row for server in a guide would tell teammates of a server that they do not have.
+func (d *draft) wouldPublish(guide string, server *workspace.Server) bool {
+	// Claude Code's personal servers go in personal guides.
+	if server.Scope == workspace.Project || server.Client.ID == claudeCode || !workspace.Within(d.workspace.Root, guide) {
+		return false
+	}
+	return d.workspace.InCheckout() && !d.gitIgnores(guide)
+}
+
 // refreshTables rewrites the table in each guide that has one or is to get one. It adds rows only for the servers in catalogs.
 func (d *draft) refreshTables(after *workspace.Workspace, options analyze.Options, catalogs map[*workspace.Server]*catalog.Catalog) {
 	for _, guide := range d.workspace.Guides {
@@ -54,7 +65,7 @@ func (d *draft) refreshTables(after *workspace.Workspace, options analyze.Option
 			continue
 		}
 		belongs := func(server *workspace.Server) bool {
-			return isListable(server) && after.RealPath(guideFor(after, server)) == f.realPath
+			return isListable(server) && after.RealPath(guideFor(after, server)) == f.realPath && !d.wouldPublish(f.path, server)
 		}
 		purposes, rows := purposesIn(string(f.content)), map[string]string{}
 		servers := slices.Clone(after.Servers)

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"maps"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -62,4 +63,18 @@ func TestUsageTable(t *testing.T) {
 	want := maps.Clone(original)
 	want[guide] += "More notes.\n"
 	l.revertsTo(want)
+}
+
+func TestAPersonalServerStaysOutOfAGuideThatGitShares(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	for gitignore, listed := range map[string]bool{"": false, "AGENTS.md": true} {
+		l := newLab(t, files{projectCursor: config(heavy("ours")), "home/.cursor/mcp.json": config(heavy("mine")), "project/.gitignore": gitignore})
+		l.check(repository{dir: l.path("project")}.git("init", "-q").Run())
+		l.migrate(Options{UsageTable: true})
+		if table := l.read("project/AGENTS.md"); !strings.Contains(table, "`ours`") || strings.Contains(table, "`mine`") != listed {
+			t.Errorf("with %q ignored, the table is\n%s", gitignore, table)
+		}
+	}
 }
