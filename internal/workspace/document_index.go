@@ -171,15 +171,8 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 		x.lines = append(x.lines[:kept], scannedLine{in, number, line})
 		x.bare[word] = append(x.bare[word], wordAt{int32(kept), int32(column)})
 	}
-	for start, end := 0, 0; start < len(line); start = end + 1 {
-		joined := false
-		for end = start; end < len(line) && inName(line[end]); end++ {
-			joined = joined || line[end] < 'a' && end > start
-		}
+	for start, end := nextName(line, 0); start < end; start, end = nextName(line, end) {
 		quoted := start > 0 && line[start-1] == '`'
-		if end == start || !joined && !quoted {
-			continue
-		}
 		word := strings.TrimRight(line[start:end], "-")
 		if word != "" && word[0] == '_' && !quoted {
 			word = strings.Trim(word, "_")
@@ -202,6 +195,23 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 			}
 		}
 	}
+}
+
+// nextName returns the next word of line that is in backticks or has a joint, or an empty range.
+// It looks for those rare bytes, and not for words, because nearly all of the text is prose.
+func nextName(line string, from int) (start, end int) {
+	for at := from + 1; at < len(line); at++ {
+		if line[at-1] == '`' && inName(line[at]) || isJoint(line, at) && inName(line[at-1]) {
+			for start = at; start > from && inName(line[start-1]); {
+				start--
+			}
+			for end = at; end < len(line) && inName(line[end]); {
+				end++
+			}
+			break
+		}
+	}
+	return start, end
 }
 
 // maxName is the length of the longest name that Claude Code gives a tool.
@@ -255,9 +265,15 @@ func inName(c byte) bool { return inWord(c) || c == '-' }
 // isIdentifier reports whether word cannot be taken for prose: it is snake_case, kebab-case or camelCase.
 func isIdentifier(word string) bool {
 	for at := 1; at < len(word); at++ {
-		if c := word[at]; c == '_' || c == '-' || 'A' <= c && c <= 'Z' && word[at-1] >= 'a' {
+		if isJoint(word, at) {
 			return true
 		}
 	}
 	return false
+}
+
+// isJoint reports whether the byte at a place after the first joins two parts of an identifier.
+func isJoint(text string, at int) bool {
+	c := text[at]
+	return c == '_' || c == '-' || c-'A' < 26 && text[at-1] >= 'a'
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -74,6 +75,10 @@ func (w *Workspace) headOf(path string, buffer []byte) (head string, found bool)
 	}
 	length, _ := opened.Read(buffer)
 	opened.Close()
+	// Copying the text that follows the closing line would cost more than reading it did.
+	if fence := bytes.Index(buffer[:length], []byte("\n---")); fence >= 0 {
+		length = min(length, fence+len("\n---\r\n")+1)
+	}
 	if head, closed := frontmatter.Head(string(buffer[:length])); closed {
 		return head, true
 	}
