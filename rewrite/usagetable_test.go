@@ -71,7 +71,7 @@ func TestAPersonalServerStaysOutOfAGuideThatGitShares(t *testing.T) {
 	}
 	for gitignore, listed := range map[string]bool{"": false, "AGENTS.md": true} {
 		l := newLab(t, files{projectCursor: config(heavy("ours")), "home/.cursor/mcp.json": config(heavy("mine")), "project/.gitignore": gitignore})
-		l.check(repository{dir: l.path("project")}.git("init", "-q").Run())
+		l.check(exec.Command("git", "init", "-q", l.path("project")).Run())
 		l.migrate(Options{UsageTable: true})
 		if table := l.read("project/AGENTS.md"); !strings.Contains(table, "`ours`") || strings.Contains(table, "`mine`") != listed {
 			t.Errorf("with %q ignored, the table is\n%s", gitignore, table)
