@@ -52,8 +52,8 @@ func (g *gate) serverBreach(client *CheckClient, server *CheckServer) Finding {
 	finding := g.finding(server.entry, ruleServerBudget, fmt.Sprintf("loads %s in %s, %s over its budget of %s",
 		plain.Count(server.Loaded, "token"), client.Title, plain.Number(excess), plain.Number(*server.Budget)), "")
 	finding.Client = client.Client
-	otherwise := fmt.Sprintf("turn off or unpin some of its tools (`mcpbudget audit --tools --server %s` lists them), or raise its budget in %s",
-		plain.Word(server.Name), settings.FileName)
+	otherwise := fmt.Sprintf("turn off or unpin some of its tools (`mcpbudget audit --tools%s` lists them), or raise its budget in %s",
+		flag("--server", server.Name), settings.FileName)
 	finding.Fix, finding.Tokens = g.remedy([]*CheckServer{server}, excess, server.Name, otherwise)
 	return finding
 }

@@ -132,8 +132,8 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
 	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), g.brokenAgents(), g.idleBudgets()))
-	if !result.Locked {
-		result.Findings = append(result.Findings, g.tidy(g.ignored)...)
+	if !result.Locked && len(options.Configs) == 0 {
+		result.Findings = append(result.Findings, g.tidy(g.uncounted(ctx))...)
 	}
 	result.Outcome = outcomeOf(obstacles, result.Findings)
 	if options.Base != "" {

@@ -108,36 +108,34 @@ func capitalize(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// migrateCommand is the command to suggest for the servers that the options were given, or for the one named.
-// A name that cannot be shown as it is stays out of it.
+// migrateCommand is the command to suggest for the servers that the options select, or for the one named.
 func (o Options) migrateCommand(server string, choice Choice) string {
-	words := []string{launch.Program, "migrate", "--apply"}
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" && label(value) == value && !strings.Contains(value, "`") {
-				words = append(words, flag, plain.Word(value))
-			}
-		}
-	}
-	add("--server", server)
+	command := "`mcpbudget migrate --apply" + flag("--server", server)
 	if choice.Threshold != nil {
-		add("--threshold", strconv.Itoa(*choice.Threshold))
+		command += flag("--threshold", strconv.Itoa(*choice.Threshold))
 	}
-	add("--mode", choice.Mode)
-	if choice.Remote {
-		words = append(words, "--remote")
+	if command += flag("--mode", choice.Mode); choice.Remote {
+		command += " --remote"
 	}
-	for _, config := range o.Configs {
-		words = append(words, "--config", plain.Word(config))
-	}
-	add("--client", o.Clients...)
+	command += flag("--config", o.Configs...) + flag("--client", o.Clients...)
 	switch {
 	case o.SharedOnly && len(o.Configs) == 0:
-		add("--scope", "project")
+		command += flag("--scope", "project")
 	case o.Scope != "all":
-		add("--scope", o.Scope)
+		command += flag("--scope", o.Scope)
 	}
-	return "`" + strings.Join(words, " ") + "`"
+	return command + "`"
+}
+
+// flag gives each value to a flag of a suggested command. It leaves out one that cannot be shown as it is.
+func flag(name string, values ...string) string {
+	text := ""
+	for _, value := range values {
+		if value != "" && plain.Line(value) == value && !strings.Contains(value, "`") {
+			text += " " + name + " " + plain.Word(value)
+		}
+	}
+	return text
 }
 
 // label makes a name from a config or a server fit for a sentence.

@@ -64,7 +64,7 @@ func Rules() []Rule {
 		{ID: ruleStale, Summary: "The lock does not match the config", OfGate: true},
 		{ID: ruleDrift, Summary: "A server's tools differ from the lock's", OfGate: true},
 		{ID: ruleUnmeasured, Summary: "A server could not be measured and has no estimate", OfGate: true},
-		{ID: ruleIgnored, Summary: "A config that git ignores is not counted", OfGate: true},
+		{ID: ruleIgnored, Summary: "A config that git ignores, or one in a subfolder, is not counted", OfGate: true},
 		{ID: ruleEstimated, Summary: "A server counts by its estimate", OfGate: true},
 	}
 }

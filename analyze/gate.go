@@ -91,7 +91,7 @@ func (g *gate) withoutIgnored(ctx context.Context) (*gate, error) {
 		if slices.ContainsFunc(g.entries, func(e *entry) bool { return e.Source.File == file }) {
 			notes = append(notes, Finding{
 				Rule: ruleIgnored, Severity: Note, File: file.Path, Line: 1,
-				Message: "Git ignores this config, so its servers are personal and are not counted", Fix: "commit it if the team uses it",
+				Message: "git ignores this config, so its servers are personal and are not counted", Fix: "commit it if the team uses it",
 			})
 		}
 	}
@@ -100,6 +100,19 @@ func (g *gate) withoutIgnored(ctx context.Context) (*gate, error) {
 		shared.ignored = notes
 	}
 	return shared, err
+}
+
+// uncounted returns a note on each config that the gate leaves out. It takes a run of git.
+func (g *gate) uncounted(ctx context.Context) []Finding {
+	notes := slices.Clone(g.ignored)
+	for _, file := range nestedConfigs(ctx, g.root()) {
+		notes = append(notes, Finding{
+			Rule: ruleIgnored, Severity: Note, File: file, Line: 1,
+			Message: "this config is not in the project's top folder, so its servers are not counted",
+			Fix:     "give its package a " + settings.FileName + ", and run lock and check there too",
+		})
+	}
+	return notes
 }
 
 // openShared is openGate without the files that git ignores.
@@ -303,7 +316,11 @@ func (g *gate) obstacles() []Finding {
 			fix := fmt.Sprintf(`mend that, or give it an estimate: {"servers": {%q: {"estimate": TOKENS}}} in %s`, e.Name, settings.FileName)
 			findings = append(findings, g.finding(e, ruleUnmeasured, "could not be measured: "+e.failure, fix))
 		default:
-			predicate := fmt.Sprintf("counts as an estimated %s: %s", plain.Count(e.held.figures().Loaded, "token"), e.failure)
+			basis := "the last measured"
+			if e.held.estimated() {
+				basis = "an estimated"
+			}
+			predicate := fmt.Sprintf("counts as %s %s: %s", basis, plain.Count(e.held.figures().Loaded, "token"), e.failure)
 			finding := g.finding(e, ruleEstimated, predicate, "run `mcpbudget lock` where the server can start")
 			finding.Severity = Warning
 			findings = append(findings, finding)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"mcpbudget/internal/git"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/settings"
 	"mcpbudget/internal/workspace"
 )
 
@@ -71,6 +73,31 @@ func ignoredFiles(ctx context.Context, ws *workspace.Workspace) []*workspace.Fil
 	}
 	maps.DeleteFunc(shared, func(_ *workspace.File, isShared bool) bool { return isShared })
 	return slices.SortedFunc(maps.Keys(shared), func(a, b *workspace.File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// nestedConfigs returns the tracked configs in folders below root that have no gate of their own, from root.
+func nestedConfigs(ctx context.Context, root string) []string {
+	names, args := workspace.ProjectFiles(), []string{"ls-files", "-z", "--"}
+	for _, name := range names {
+		args = append(args, "*/"+name)
+	}
+	listing, _ := git.Output(ctx, root, args...)
+	var configs []string
+	for file := range strings.SplitSeq(listing, "\x00") {
+		for _, name := range names {
+			if folder, ok := strings.CutSuffix(file, "/"+name); ok && !hasGate(filepath.Join(root, folder)) {
+				configs = append(configs, file)
+			}
+		}
+	}
+	return configs
+}
+
+func hasGate(dir string) bool {
+	return slices.ContainsFunc([]string{LockName, settings.FileName}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	})
 }
 
 // inWorktrees returns dir, and the same folder in each worktree of its repository.

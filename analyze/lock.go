@@ -70,7 +70,7 @@ func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 	lock := &lockFile{Version: lockVersion, Encoding: g.report.Settings.Encoding, Servers: []*lockedServer{}}
 	var left []Finding
 	for _, e := range g.entries {
-		if _, measured := slices.BinarySearch(names, e.Name); measured {
+		if _, measured := slices.BinarySearch(names, e.Name); measured && !e.outlasts(records[e]) {
 			e.held, e.stale = records[e], ""
 		}
 		if e.held != nil {
@@ -79,7 +79,8 @@ func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 			left = append(left, g.finding(e, ruleStale, e.stale, "measure it too: run `mcpbudget lock --changed`"))
 		}
 	}
-	result := &LockResult{Version: 1, Clients: g.clients(), Changes: []ServerChange{}, Findings: g.tidy(slices.Concat(g.obstacles(), left, g.ignored))}
+	result := &LockResult{Version: 1, Clients: g.clients(), Changes: []ServerChange{}}
+	result.Findings = g.tidy(slices.Concat(g.obstacles(), left, g.uncounted(ctx)))
 	if result.Failed = hasErrors(result.Findings); result.Failed {
 		return result, nil
 	}
@@ -88,6 +89,13 @@ func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 	}
 	result.Written, err = lock.write(filepath.Join(g.root(), LockName))
 	return result, err
+}
+
+// outlasts reports whether the lock's measurement is kept in place of record, so that a teammate who cannot start
+// the server writes the same lock. In a hub it cannot be: the other members have just been priced without this one.
+func (e *entry) outlasts(record *lockedServer) bool {
+	_, inHub := hubOf(e.Source)
+	return record != nil && record.estimated() && e.held != nil && !e.held.estimated() && e.stale == "" && !inHub
 }
 
 func hasErrors(findings []Finding) bool {

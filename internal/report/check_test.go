@@ -55,3 +55,14 @@ func TestCheckMarkdownSaysWhatItLeavesOut(t *testing.T) {
 		t.Errorf("%d of 3 tables were cut short:\n%s", got, &out)
 	}
 }
+
+func TestMarkdownSetsOnlyPlainCommandsAsCode(t *testing.T) {
+	for fix, want := range map[string]string{
+		"Run `mcpbudget lock` (`mcpbudget audit` lists them).": "Run `mcpbudget lock` (`mcpbudget audit` lists them).",
+		"`mcpbudget migrate --server '<b>'` saves.":            "\\`mcpbudget migrate --server '&lt;b&gt;'\\` saves.",
+	} {
+		if got := markdownFix(fix); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}

@@ -43,14 +43,17 @@ func (s Screen) findings(findings []analyze.Finding) {
 func markdownFix(fix string) string {
 	before, rest, opened := strings.Cut(fix, "`mcpbudget ")
 	command, after, closed := strings.Cut(rest, "`")
-	if !opened || !closed || strings.Contains(command, "|") {
+	if !opened || !closed || strings.ContainsAny(command, "|<[") {
 		return markdownText(fix)
 	}
 	code := "`mcpbudget " + plain.Line(command) + "`"
+	if strings.HasSuffix(before, " ") {
+		code = " " + code
+	}
 	if strings.HasPrefix(after, " ") {
 		code += " "
 	}
-	return strings.TrimSpace(markdownText(before) + " " + code + markdownFix(after))
+	return markdownText(before) + code + markdownFix(after)
 }
 
 func (s Screen) finding(finding analyze.Finding) {

@@ -69,6 +69,15 @@ func init() {
 // Clients lists every client, in the order of reports.
 func Clients() []*Client { return clients }
 
+// ProjectFiles lists the files of servers that a project's folder can hold, with slashes.
+func ProjectFiles() []string {
+	var files []string
+	for _, client := range clients {
+		files = append(files, client.projectFiles...)
+	}
+	return files
+}
+
 // ClientByID returns the client that --client names.
 func ClientByID(id string) (*Client, error) {
 	var ids []string

@@ -161,10 +161,7 @@ func (w *Workspace) rootOf(dir string) string {
 	if len(below) == 0 {
 		return dir
 	}
-	var configs []string
-	for _, client := range clients {
-		configs = append(configs, client.projectFiles...)
-	}
+	configs := ProjectFiles()
 	if marked != "" && (w.holdsAny(marked, rootMarks[1:]) || w.holdsAny(marked, configs)) {
 		return marked
 	}
