@@ -111,6 +111,11 @@ func (s *served) logged() string {
 	return s.log.String()
 }
 
+func (c *client) logs(text string) {
+	c.t.Helper()
+	testserver.Eventually(c.t, "the log has "+text, func() bool { return strings.Contains(c.logged(), text) })
+}
+
 func (m *machine) serve(args ...string) *served {
 	options := m.Options
 	var err error

@@ -45,7 +45,19 @@ func TestCrash(t *testing.T) {
 	equal(t, c.call(through("release", "")), "/release"+resetNote)
 	equal(t, c.call(through("release", "")), "/release")
 	equal(t, len(server.Events("tools/call")), 4)
-	contains(t, c.logged(), "out of cheese")
+	c.logs("out of cheese")
+}
+
+func TestUnreadStderrHoldsUpNothing(t *testing.T) {
+	t.Parallel()
+	_, c := wrapped(t, "")
+	// Every write to the log waits for this lock.
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	contains(t, c.legacy("{}").call(through("crash", "")), "out of cheese")
+	equal(t, c.call(through("release", "")), "/release"+resetNote)
+	c.stop()
+	<-c.done
 }
 
 func TestCrashLoopBacksOff(t *testing.T) {
@@ -65,6 +77,7 @@ func TestServerThatCannotStart(t *testing.T) {
 	m.Machine.Environ = append(m.Machine.Environ, "TOKEN=ghp_DUMMYSECRET0123456789012345678901234")
 	c := m.dial(wrapping(testserver.New(t, "exit=initialize"))...)
 	equal(t, said(c.request("initialize", "{}")), "error -32603: raw could not start: the server ended with exit status 4; stderr: Error: bad token ***")
+	c.logs("could not start")
 	equal(t, strings.Contains(c.logged(), "DUMMYSECRET"), false)
 }
 
@@ -154,7 +167,7 @@ func TestCache(t *testing.T) {
 	m.Store.Dir = filepath.Join(m.write("a-file", ""), "cache")
 	c = open("{}")
 	equal(t, c.call(tool("new", "")), "/new")
-	contains(t, c.logged(), "the catalog could not be kept")
+	c.logs("the catalog could not be kept")
 }
 
 func TestAToolCanBeUsedAsSoonAsItIsAnnounced(t *testing.T) {

@@ -81,6 +81,7 @@ func Serve(ctx context.Context, options Options) error {
 		options: options, log: logger{out: options.Log}, life: ctx, out: wire.NewWriter(options.Out),
 		calls: map[string]*call{}, introduced: map[string]bool{},
 	}
+	defer p.log.flush()
 	defer p.out.Close()
 	if err := p.begin(); err != nil {
 		return err
@@ -101,11 +102,15 @@ func Serve(ctx context.Context, options Options) error {
 	p.locked(end)
 	p.out.Close()
 	p.tasks.Wait()
-	select {
-	case <-p.out.Done():
-	case <-time.After(flushPatience):
-	}
+	waitFor(p.out.Done(), flushPatience)
 	return nil
+}
+
+func waitFor(done <-chan struct{}, patience time.Duration) {
+	select {
+	case <-done:
+	case <-time.After(patience):
+	}
 }
 
 func (p *proxy) locked(work func()) {

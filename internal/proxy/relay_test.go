@@ -38,7 +38,7 @@ func TestBytesPassUnchanged(t *testing.T) {
 		`{`+meta+`,"x":1.0,"name":"echo","arguments":`+arguments+`}`)
 	equal(t, c.request("resources/read", `{ "uri":"a" }`).Result, `{"from":"","got":{ "uri":"a" }}`)
 	equal(t, c.request("resources/read", `{"uri":"missing"}`).Code(), wire.CodeNoResource)
-	contains(t, c.logged(), "skipped output", "Listening on stdio")
+	c.logs("skipped output, as the message is not valid JSON: Listening on stdio")
 }
 
 func TestLargeResult(t *testing.T) {
