@@ -139,6 +139,20 @@ func TestTheTreeEndsWithTheProxy(t *testing.T) {
 	}
 }
 
+func TestEndOfInputLeavesNoRequestUnanswered(t *testing.T) {
+	t.Parallel()
+	_, c := wrapped(t, "slow")
+	id := c.legacy("{}").start("tools/call", through("release", ""))
+	c.in.Close()
+	equal(t, said(c.answer(id)), "/release")
+
+	_, c = wrapped(t, "")
+	id = c.legacy("{}").start("tools/call", through("wait", ""))
+	c.call(through("echo", ""))
+	c.in.Close()
+	contains(t, said(c.answer(id)), "failed: The proxy's input ended")
+}
+
 func TestCache(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +23,8 @@ import (
 const (
 	// drainPatience is how long open calls may still be answered after the client's input has ended.
 	drainPatience = 500 * time.Millisecond
+	// pipedPatience takes its place when a call has yet to reach its server, as when a script pipes its requests in.
+	pipedPatience = 4 * time.Second
 	// flushPatience is how long the last answers may wait for a client that does not read.
 	flushPatience = 100 * time.Millisecond
 )
@@ -167,16 +170,22 @@ func (p *proxy) rejectLine(bad *wire.BadMessage) {
 	p.out.Send(failure)
 }
 
+// drain follows the end of input, and leaves no request without an answer.
 func (p *proxy) drain() {
-	drained := make(chan struct{})
+	drained, patience := make(chan struct{}), drainPatience
 	p.locked(func() {
+		if slices.ContainsFunc(p.waiting, func(c *call) bool { return !c.over }) {
+			patience = pipedPatience
+		}
 		p.drained = drained
 		p.noteDrained()
 	})
-	select {
-	case <-drained:
-	case <-time.After(drainPatience):
-	}
+	waitFor(drained, patience)
+	p.locked(func() {
+		for _, c := range p.calls {
+			p.fail(c, "The proxy's input ended before the answer came. Keep it open for as long as a request is.")
+		}
+	})
 }
 
 func (p *proxy) noteDrained() {

@@ -40,6 +40,7 @@ type raw struct {
 //	hang=METHOD     never answer it; refuse=METHOD answers an error; exit=METHOD exits with status 4
 //	banner          write text and a JSON log line first
 //	roots           ask for roots after the handshake
+//	slow            take 700 ms to start
 //	stubborn        outlive the end of input and signals
 //	quiet           record only starts
 func serveRaw(o options) {
@@ -48,6 +49,9 @@ func serveRaw(o options) {
 	s.tools = strings.Fields("echo faithful wait release crash big garble ask roots grow spawn reap strict log " + string(more))
 	if o.has("banner") {
 		fmt.Println("Listening on stdio\n" + `{"level":"info","id":1}` + "\n" + `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"?"}}`)
+	}
+	if o.has("slow") {
+		time.Sleep(700 * time.Millisecond)
 	}
 	if o.has("stubborn") {
 		signal.Ignore(os.Interrupt, syscall.SIGTERM)
