@@ -98,5 +98,11 @@ func TestHubRefusesWhatARuleNames(t *testing.T) {
 	m.write("project/.claude/settings.json", `{"permissions":{"ask":["mcp__two__weld"]}}`)
 	contains(t, c.call(through("weld", "")), "failed: ", "ask rule mcp__two__weld")
 	contains(t, c.call(tool("weld", "")), "error -32602")
+	for _, halfWritten := range []string{`{"permissions":`, `{"permissions":{"ask"`} {
+		m.write("project/.claude/settings.json", halfWritten)
+		contains(t, c.call(tool("weld", "")), "error -32602", "ask rule mcp__two__weld")
+	}
 	equal(t, two.Starts(), 1)
+	m.write("project/.claude/settings.json", "{}")
+	equal(t, c.call(through("weld", "")), "two/weld")
 }

@@ -43,7 +43,7 @@ func TestANewRuleHoldsForTheVeryNextCall(t *testing.T) {
 			equal(t, c.call(through("release", "")), "/release")
 		}
 		path := m.write(file, `{"permissions":{"deny":["mcp__raw__release"]}}`)
-		contains(t, c.call(through("release", "")), "failed: release is listed as a tool of its own")
+		contains(t, c.call(through("release", "")), "failed: release is not available here, because of the deny rule mcp__raw__release")
 		c.hear(toolsChanged)
 		equal(t, c.tools(), "search_tools use_tool read_tool release")
 		_ = os.Remove(path)
@@ -53,6 +53,21 @@ func TestANewRuleHoldsForTheVeryNextCall(t *testing.T) {
 		}
 	}
 	equal(t, server.Starts(), 2)
+}
+
+func TestTheModelIsSentOnlyToToolsThatItHas(t *testing.T) {
+	t.Parallel()
+	m, server := newMachine(t), testserver.New(t)
+	m.write("home/.claude/settings.json", `{"permissions":{"allow":["mcp__raw__crash"],"ask":["mcp__raw__big"],"deny":["mcp__raw__crash"]}}`)
+	c := m.dial(wrapping(server)...).legacy("{}")
+	equal(t, c.call(through("big", "")), "failed: big is listed as a tool of its own: call it directly")
+	equal(t, c.call(through("crash", "")), "failed: crash is not available here, because of the deny rule mcp__raw__crash (settings.json:1)")
+	equal(t, strings.Contains(c.call(tool("search_tools", `{"query":"raw"}`))+c.call(through("crush", "")), "crash"), false)
+
+	m.write("home/.claude/settings.json", `{"permissions":`)
+	equal(t, c.call(through("echo", "")), "failed: echo is listed as a tool of its own: call it directly")
+	contains(t, c.call(tool("search_tools", `{"query":"echo"}`)), "call directly")
+	equal(t, server.Starts(), 1)
 }
 
 func TestRulesOnTheClientsCommandLine(t *testing.T) {

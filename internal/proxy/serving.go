@@ -108,6 +108,9 @@ func (p *proxy) adopt(all []workspace.Served, chosen settings.Settings) {
 	for _, served := range all {
 		served.Name = cmp.Or(served.Name, filepath.Base(cmp.Or(served.Launch.Command, "server")))
 		s := old[served.Name]
+		if s != nil {
+			served.Rules = slices.Concat(served.Rules, lostRules(s.Rules, served.Rules))
+		}
 		// A wrapped server is launched from our own command line and environment, whatever its entry says by now.
 		if s != nil && (!p.options.Command.FromConfig() || sameLaunch(s.Served, served)) {
 			delete(old, served.Name)
@@ -126,6 +129,18 @@ func (p *proxy) adopt(all []workspace.Served, chosen settings.Settings) {
 		p.retire(s)
 	}
 	p.reshape()
+}
+
+// lostRules returns the earlier rules of the files that now cannot be read at all. A file half written must lift no refusal.
+func lostRules(before, now []workspace.Rule) []workspace.Rule {
+	unreadable := map[string]bool{}
+	for _, rule := range now {
+		others, seen := unreadable[rule.File]
+		unreadable[rule.File] = rule.Effect == workspace.Unknown && (others || !seen)
+	}
+	return slices.DeleteFunc(slices.Clone(before), func(rule workspace.Rule) bool {
+		return !unreadable[rule.File] || rule.Effect == workspace.Unknown
+	})
 }
 
 func sameLaunch(a, b workspace.Served) bool {

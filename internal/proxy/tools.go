@@ -3,9 +3,11 @@ package proxy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/wire"
@@ -88,7 +90,12 @@ func renamed(params, name string) string {
 func (p *proxy) callTool(c *call) {
 	p.refresh()
 	request, v := readToolCall(c.params), p.shown()
-	switch meta := v.IsMeta(request.name); {
+	meta := v.IsMeta(request.name)
+	if _, own := v.Direct(request.name); !own && len(v.Meta) == 0 && p.command.Mode != launch.Passthrough {
+		// The client's list may be from before every tool was pinned. With nothing hidden, a meta-tool can only say so.
+		meta = slices.Contains(launch.MetaTools(), request.name)
+	}
+	switch {
 	case meta && request.name == surface.SearchTools:
 		p.searchTools(c, request.arguments)
 	case meta:

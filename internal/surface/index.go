@@ -11,6 +11,9 @@ func (s *Surface) Index(servers []Server) *search.Index {
 	readable := s.IsMeta(ReadTool)
 	tools := make([]search.Tool, 0, len(s.Hidden)+len(s.Listed))
 	for at, route := range slices.Concat(s.Hidden, s.Listed) {
+		if route.denied {
+			continue
+		}
 		tool := route.searchable()
 		tool.Server, tool.Listed, tool.ReadOnly = servers[route.Server].Name, at >= len(s.Hidden), readable && route.Tool.ReadOnly
 		tools = append(tools, tool)

@@ -25,10 +25,12 @@ func judge(c *candidate, server *Server, options Options) {
 		c.refused = refusal(c, server.Rules, rules)
 	}
 	for _, rule := range rules {
-		if !rule.Whole && rule.Matches(c.listedName) {
-			c.pinned = describe(rule)
-			return
+		if denies := rule.Effect == workspace.Deny; (c.pinned == "" || denies && !c.denied) && !rule.Whole && rule.Matches(c.listedName) {
+			c.pinned, c.denied = describe(rule), denies
 		}
+	}
+	if c.pinned != "" {
+		return
 	}
 	if server.matches(server.Pin, c.tool, options.Hub) {
 		c.pinned = PinnedByGlob

@@ -60,7 +60,9 @@ func (s *Surface) Through(name string, readOnly bool) (Route, error) {
 	if at, refused := s.refused[name]; refused {
 		return Route{}, fmt.Errorf("%s is not available through the hub, because of the %s", name, s.Refused[at].Why)
 	}
-	if _, listed := s.listed[name]; listed {
+	if route, listed := s.Direct(name); listed && route.denied {
+		return Route{}, fmt.Errorf("%s is not available here, because of the %s", name, route.Why)
+	} else if listed {
 		return Route{}, fmt.Errorf("%s is listed as a tool of its own: call it directly", name)
 	}
 	var meant []string
@@ -70,12 +72,15 @@ func (s *Surface) Through(name string, readOnly bool) (Route, error) {
 		}
 	}
 	for _, route := range s.Listed {
-		if route.Tool.Name == name {
+		if route.Tool.Name == name && !route.denied {
 			meant = append(meant, route.Name+" (call it directly)")
 		}
 	}
-	if len(meant) > 0 {
-		return Route{}, fmt.Errorf("%s is ambiguous: use %s", name, strings.Join(meant, " or "))
+	switch len(meant) {
+	case 0:
+		return Route{}, ErrUnknown
+	case 1:
+		return Route{}, fmt.Errorf("%s has another name here: use %s", name, meant[0])
 	}
-	return Route{}, ErrUnknown
+	return Route{}, fmt.Errorf("%s is ambiguous: use %s", name, strings.Join(meant, " or "))
 }

@@ -46,6 +46,8 @@ type Route struct {
 	Tool   *catalog.Tool
 	// Why says why a tool is pinned or refused. It is "" for a tool that is listed because of the mode.
 	Why string
+	// denied is true for a listed tool that the client keeps from the model, which must then not be sent to it.
+	denied bool
 }
 
 // A Surface is what one proxy shows. It is never changed once made.
@@ -73,7 +75,7 @@ func Build(servers []Server, options Options) *Surface {
 
 	s := &Surface{listed: map[string]int{}, hidden: make(map[string]int, len(candidates)), refused: map[string]int{}}
 	for _, c := range candidates {
-		route := Route{Name: c.hiddenName, Server: c.server, Tool: c.tool, Why: c.pinned}
+		route := Route{Name: c.hiddenName, Server: c.server, Tool: c.tool, Why: c.pinned, denied: c.denied}
 		switch {
 		case c.refused != "":
 			route.Why = c.refused
