@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,9 +56,10 @@ func TestPassthroughHub(t *testing.T) {
 func TestHubIsNotHeldUpByOneServer(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
+	silent := testserver.New(t, "hang=initialize")
 	file := m.hubFile(servers{
 		"good":   testserver.New(t, "name=good"),
-		"silent": testserver.New(t, "hang=initialize"),
+		"silent": silent,
 		"broken": testserver.New(t, "exit=initialize"),
 	})
 	c := m.dial("--config", file, "--startup-timeout", "1h").legacy("{}")
@@ -65,6 +67,14 @@ func TestHubIsNotHeldUpByOneServer(t *testing.T) {
 	contains(t, c.call(through("broken/echo", "")), "failed: broken could not start", "exit status 4")
 	equal(t, c.call(through("release", "")), "good/release")
 	contains(t, c.call(tool("search_tools", `{"query":"echo"}`)), "echo", "# broken is unavailable", "# silent is still starting")
+
+	// The next hub answers at once, so before a ping that is sent later.
+	testserver.Eventually(t, "the silent server is marked", m.Store.Entry(silent.Spec).Late)
+	c = m.dial("--config", file, "--startup-timeout", "1h").legacy("{}")
+	c.call(through("broken/echo", ""))
+	listing := c.start("prompts/list", "")
+	c.request("ping", "")
+	equal(t, slices.ContainsFunc(c.passed, func(m wire.Message) bool { return m.ID == listing }), true)
 }
 
 func TestHubFollowsItsFile(t *testing.T) {

@@ -32,6 +32,8 @@ type server struct {
 	run *run
 	// learning is true while it runs only to be listed.
 	learning bool
+	// late is true once a hub, this one or an earlier one, has given up waiting for its catalog.
+	late bool
 	// gone is closed when the last process has ended, so that the next does not meet its ports and locks.
 	gone chan struct{}
 	// reset is true when a process that served calls has ended, and the client has not yet been told.
@@ -61,6 +63,7 @@ func (p *proxy) newServer(served workspace.Served) *server {
 		s.entry = p.options.Store.Guess(served.Launch)
 	}
 	s.stored = s.entry.Load()
+	s.late = p.hub && s.stored == nil && s.entry.Late()
 	s.choose(p.client)
 	return s
 }

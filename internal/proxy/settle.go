@@ -14,10 +14,28 @@ func (p *proxy) noteLearning() {
 	if p.hub {
 		p.learnUntil = time.Now().Add(learnPatience)
 		p.after(learnPatience, func() {
+			p.markLate()
 			p.tellChanges()
 			p.resume()
 		})
 	}
+}
+
+// markLate sees to it that a server which hangs delays the others once, and not at every launch.
+func (p *proxy) markLate() {
+	if time.Now().Before(p.learnUntil) || !p.knowsAny() {
+		return
+	}
+	for _, s := range p.servers {
+		if s.learning && !s.late {
+			s.late = true
+			s.entry.MarkLate()
+		}
+	}
+}
+
+func (p *proxy) knowsAny() bool {
+	return slices.ContainsFunc(p.servers, func(s *server) bool { return s.catalog != nil })
 }
 
 func (p *proxy) learning() bool {
@@ -29,7 +47,8 @@ func (p *proxy) learned(c *call) bool {
 	if !p.learning() {
 		return true
 	}
-	if time.Now().After(p.learnUntil) && slices.ContainsFunc(p.servers, func(s *server) bool { return s.catalog != nil }) {
+	expected := slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning && !s.late })
+	if p.knowsAny() && (!expected || time.Now().After(p.learnUntil)) {
 		return true
 	}
 	p.await(c, nil)
