@@ -100,6 +100,13 @@ func TestHubFollowsItsFile(t *testing.T) {
 	equal(t, one.Starts()+two.Starts(), 4)
 }
 
+func TestHubSkipsADisabledEntry(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	c := m.dial("--config", m.write("home/servers.json", `{"mcpServers":{"off":{"command":"nonesuch","disabled":true}}}`))
+	equal(t, c.legacy("{}").request("tools/list", "").Result, `{"tools":[]}`)
+}
+
 func TestHubRefusesWhatARuleNames(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

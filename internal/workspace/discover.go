@@ -28,6 +28,8 @@ type source struct {
 	rulePrefix string
 	// mixed is true for a file that holds other settings too, in which an unexpected key is no mistake.
 	mixed bool
+	// loose is true for a given file that is in no client's place, so that no client is known to ignore its "disabled".
+	loose bool
 }
 
 const managedByAdministrator = "an administrator manages this file"
@@ -228,7 +230,7 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 			note(&server.Immovable, fmt.Sprintf("its %q would no longer apply", key))
 		}
 	}
-	if slices.Contains(server.Format.reads, "disabled") && server.field("disabled").Type == gjson.True {
+	if (server.source.loose || slices.Contains(server.Format.reads, "disabled")) && server.field("disabled").Type == gjson.True {
 		server.turnOff(`the entry has "disabled": true`)
 	}
 	if w.focus != nil {
@@ -263,7 +265,7 @@ func (w *Workspace) checkIgnoredKeys(server *Server) {
 	for _, key := range server.Format.ignores {
 		value := server.field(key)
 		harmless := key == "disabled" && value.Type == gjson.False || key == "enabled" && value.Type == gjson.True
-		if !value.Exists() || harmless {
+		if !value.Exists() || harmless || key == "disabled" && server.source.loose {
 			continue
 		}
 		fix := "remove the key"

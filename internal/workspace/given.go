@@ -91,6 +91,8 @@ func (w *Workspace) sourcesAt(client *Client, path string) []source {
 	}
 	file, _ := w.parseFile(path) // Reading it as a config reports the problem.
 	other := source{path: path, keys: serverMapKeys(file), scope: User}
+	_, placed := cutEnding(origin, slices.Concat(client.projectFiles, client.userFiles))
+	other.loose = !placed
 	if file.get(client.Format.Key).Exists() {
 		other.keys = nil
 	}
