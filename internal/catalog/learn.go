@@ -21,7 +21,7 @@ const (
 	extrasPatience = time.Second
 )
 
-// Learn connects to a server, declaring no capabilities, stores what it offers and ends its process tree.
+// Learn connects to a server, stores what it offers and ends its process tree.
 // The error says in a line or two, without secrets, what went wrong; see upstream.ErrNeedsAuth.
 func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duration) (*Catalog, error) {
 	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{})
@@ -34,10 +34,12 @@ func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duratio
 	return learned, nil
 }
 
-// Measure connects to a server and lists what it offers. On success the caller must close the session.
+// Measure connects to a server, declaring spec's capabilities, and lists what it offers.
+// On success the caller must close the session.
 func Measure(ctx context.Context, spec launch.Spec, timeout time.Duration, options upstream.Options) (*Catalog, *upstream.Session, error) {
 	ctx, cancel := upstream.Within(ctx, timeout)
 	defer cancel()
+	options.Client.Capabilities = spec.Capabilities
 	launched := time.Now()
 	session, err := upstream.Connect(ctx, spec, options)
 	if err != nil {

@@ -27,7 +27,7 @@ type Store struct {
 // Cached returns the stored catalog of a server, or nil. It starts nothing.
 func (s Store) Cached(spec launch.Spec) *Catalog { return s.Entry(spec).Load() }
 
-// An Entry is the place of one launch in the store. It holds the catalog that a client without capabilities gets,
+// An Entry is the place of one launch in the store. It holds the catalog that was last measured,
 // and a variant for each kind of client that was given another one.
 type Entry struct {
 	// folder holds every entry with the same command line. It is "" when nothing is kept.

@@ -14,6 +14,8 @@ type Spec struct {
 	Dir string
 	// Project is the folder of the project that defines the server, or "" if it serves every project.
 	Project string
+	// Capabilities is the JSON object that the client declares, or "". Some servers list their tools by it.
+	Capabilities string
 
 	URL       string
 	Transport Transport

@@ -45,7 +45,7 @@ type Options struct {
 	// Legacy is true when the server is known not to speak the modern era, which saves asking.
 	Legacy bool
 	// Receive gets the server's notifications and requests, other than ping, in order and even before Connect returns.
-	// With nil, requests are refused.
+	// With nil, there are no roots and other requests are refused.
 	Receive func(*Session, wire.Message)
 	// Stderr gets each line that a local server writes there, and Log our own remarks. Both are masked.
 	Stderr, Log func(line string)

@@ -206,6 +206,8 @@ func (s *Session) deliver(message wire.Message) {
 		s.Send(wire.Message{ID: message.ID, Result: "{}"})
 	case s.options.Receive != nil:
 		s.options.Receive(s, message)
+	case message.Method == "roots/list" && message.ID != "":
+		s.Send(wire.Message{ID: message.ID, Result: `{"roots":[]}`})
 	case message.ID != "":
 		s.Send(wire.Failure(message.ID, wire.CodeNoMethod, "Method not found"))
 	}

@@ -19,8 +19,9 @@ const (
 func claudeCode() *Client {
 	return &Client{
 		ID: claudeCodeID, Title: "Claude Code", Defers: true,
-		AfterEdit: func(Scope) string { return "Start a new Claude Code session." },
-		Show:      claudeShow, Instructions: claudeInstructions,
+		capabilities: `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`,
+		AfterEdit:    func(Scope) string { return "Start a new Claude Code session." },
+		Show:         claudeShow, Instructions: claudeInstructions,
 		Format: &Format{
 			Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},

@@ -20,6 +20,8 @@ type Client struct {
 	Defers bool
 	// ToolLimit is how many tools it gives its model at once, and what becomes of more. A Count of 0 is no limit.
 	ToolLimit ToolLimit
+	// capabilities is the JSON object that it was seen to declare to servers, or "".
+	capabilities string
 	// AfterEdit says what the user must do for an edit of a personal or a project config to take effect.
 	AfterEdit func(scope Scope) string
 

@@ -23,7 +23,7 @@ const (
 func codex() *Client {
 	signIn := []string{"bearer_token_env_var", "env_http_headers", "oauth", "scopes"}
 	return &Client{
-		ID: codexID, Title: "Codex", Defers: true,
+		ID: codexID, Title: "Codex", Defers: true, capabilities: `{"elicitation":{}}`,
 		AfterEdit: func(Scope) string { return "Start a new Codex session." },
 		Show:      codexShow, Instructions: codexInstructions,
 		Format: &Format{

@@ -22,7 +22,7 @@ const (
 func gemini() *Client {
 	signIn := []string{"oauth", "authProviderType", "targetAudience", "targetServiceAccount"}
 	return &Client{
-		ID: geminiID, Title: "Gemini CLI",
+		ID: geminiID, Title: "Gemini CLI", capabilities: `{"roots":{"listChanged":true}}`,
 		AfterEdit: func(Scope) string { return "Start a new Gemini CLI session." },
 		Show:      geminiShow, Instructions: geminiInstructions,
 		Format: &Format{

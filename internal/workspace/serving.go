@@ -187,7 +187,7 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 		served.Rules = w.rulesOf(clients, []string{proxy.Name})
 	} else {
 		note(&served.Name, entry.Name)
-		served.Launch.Project = entry.Launch.Project
+		served.Launch.Project, served.Launch.Capabilities = entry.Launch.Project, entry.Launch.Capabilities
 		served.Include, served.Exclude = entry.Include, entry.Exclude
 		served.Rules = w.rulesAround(entry, true)
 		if entry.Client.ID == claudeCodeID {
