@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,13 +130,13 @@ func (o Options) migrateCommand(server string, choice Choice) string {
 
 // flag gives each value to a flag of a suggested command. It leaves out one that cannot be shown as it is.
 func flag(name string, values ...string) string {
-	text := ""
+	var text strings.Builder
 	for _, value := range values {
 		if value != "" && plain.Line(value) == value && !strings.Contains(value, "`") {
-			text += " " + name + " " + plain.Word(value)
+			fmt.Fprintf(&text, " %s %s", name, plain.Word(value))
 		}
 	}
-	return text
+	return text.String()
 }
 
 // label makes a name from a config or a server fit for a sentence.
