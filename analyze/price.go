@@ -33,11 +33,10 @@ func figuresIn(client *workspace.Client, loaded, deferred int) Figures {
 	return Figures{Loaded: loaded, Deferred: &deferred}
 }
 
-// A hubKey identifies a hub's entry in one client.
+// A hubKey identifies a hub in one client. Hubs of one name run as one.
 type hubKey struct {
 	client *workspace.Client
-	origin *workspace.File
-	keys   string
+	name   string
 }
 
 func hubOf(server *workspace.Server) (hubKey, bool) {
@@ -45,7 +44,7 @@ func hubOf(server *workspace.Server) (hubKey, bool) {
 	if via == nil || via.Mode != launch.Hub {
 		return hubKey{}, false
 	}
-	return hubKey{server.Client, via.Origin, strings.Join(via.Keys, "\x00") + "\x00" + via.Name}, true
+	return hubKey{server.Client, via.Name}, true
 }
 
 // hubsOf groups the servers that hubs serve.

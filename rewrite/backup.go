@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -124,18 +123,6 @@ func digestBefore(later []*backup, realPath string) string {
 	}
 	content, _ := readIfThere(realPath)
 	return digest(content)
-}
-
-// migratedFiles lists the real path of every file that has a backup.
-func migratedFiles() []string {
-	var paths []string
-	records, _ := fs.Glob(os.DirFS(backupRoot()), "*/*.json")
-	for _, record := range records {
-		if b := readBackup(filepath.Join(backupRoot(), record)); b != nil {
-			paths = append(paths, b.Path)
-		}
-	}
-	return slices.Compact(paths)
 }
 
 func (f *file) digest() string {

@@ -14,7 +14,6 @@ import (
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/workspace"
-	"mcpbudget/rewrite/internal/splice"
 )
 
 // A hubRequest is what a migration asks of one map's hub.
@@ -92,15 +91,15 @@ func (m *migration) obstacleToMoving(e *entry) string {
 // obstacleToHub says what depends on the name under which the client knows the server.
 func (m *migration) obstacleToHub(e *entry) string {
 	for _, row := range e.audited {
-		for _, rule := range m.workspace.RulesFor(row.Source) {
-			// The entry's own filter moves with it.
-			if ownFilter := rule.Effect == workspace.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && concerns(rule, row) {
-				return fmt.Sprintf("a rule names it (%s, %s)", rule.Effect, cmp.Or(filepath.Base(rule.File), "command line"))
-			}
-		}
 		for _, use := range m.report.Uses(row) {
 			if document := use.Document; document.Kind != workspace.Guide || len(use.Tools) > 0 {
 				return fmt.Sprintf("the %s %s names it", document.Kind, document.Name)
+			}
+		}
+		for _, rule := range m.workspace.RulesFor(row.Source) {
+			// The entry's own filter moves with it.
+			if ownFilter := rule.Effect == workspace.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && concerns(rule, row) {
+				return describeRule(rule)
 			}
 		}
 	}
@@ -116,6 +115,14 @@ func (m *migration) obstacleToHub(e *entry) string {
 		return "the settings give it a mode of its own"
 	}
 	return ""
+}
+
+func describeRule(rule workspace.Rule) string {
+	place := "the client's command line"
+	if rule.File != "" {
+		place = filepath.Base(rule.File)
+	}
+	return fmt.Sprintf("the %s in %s covers it", rule.Effect, place)
 }
 
 func concerns(rule workspace.Rule, row *analyze.Server) bool {
@@ -152,13 +159,8 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 	}
 	name, proxy := servers.findHub()
 	members := servers.hubMembers(proxy, servers.hub.refresh)
-	if name == "" || servers.hub.refresh && m.isShadowed(servers, name) {
-		fresh := m.nameHub(servers, *taken)
-		if name != "" {
-			servers.edit(name)
-			servers.servers.Rename(name, fresh)
-		}
-		name = fresh
+	if name == "" {
+		name = m.nameHub(servers, *taken)
 		if servers.scope == workspace.Project && slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ID == claudeCode }) {
 			servers.config.next = append(servers.config.next, fmt.Sprintf("Approve the project's new server %q when Claude Code asks.", name))
 		}
@@ -177,22 +179,14 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 	return err
 }
 
-// isShadowed reports whether another entry of its name, such as a teammate's hub, keeps a hub from starting.
-func (m *migration) isShadowed(servers *serverMap, name string) bool {
-	return servers.scope != workspace.Project && slices.ContainsFunc(servers.hub.members, func(e *entry) bool {
-		via := e.lead.Source.Via
-		return via != nil && via.Name == name && e.lead.Status == analyze.Shadowed
-	})
-}
-
-// nameHub returns our own name if no other entry that a client may see beside this hub has it, since one would shadow the other.
+// nameHub returns our own name unless an entry that a client sees beside this hub has it.
 func (m *migration) nameHub(servers *serverMap, taken []string) string {
 	free := func(name string) bool {
 		return servers.servers.Get(name) == nil && !slices.ContainsFunc(m.workspace.Servers, func(other *workspace.Server) bool {
 			return slices.Contains(servers.clients, other.Client) && (other.Name == name || other.Via != nil && other.Via.Name == name)
 		}) && !slices.ContainsFunc(servers.clients, func(client *workspace.Client) bool { return slices.Contains(taken, client.ID+" "+name) })
 	}
-	if servers.scope != workspace.Local && free(launch.Program) && (servers.scope != workspace.User || !hubInSomeProject(servers)) {
+	if servers.scope != workspace.Local && free(launch.Program) {
 		return launch.Program
 	}
 	name := launch.Program + "-" + string(servers.scope)
@@ -200,19 +194,6 @@ func (m *migration) nameHub(servers *serverMap, taken []string) string {
 		name = fmt.Sprintf("%s-%s-%d", launch.Program, servers.scope, number)
 	}
 	return name
-}
-
-// hubInSomeProject reports whether a project that was migrated on this machine has a hub with our own name
-// for a client of this map. The backups say which projects those are.
-func hubInSomeProject(servers *serverMap) bool {
-	return slices.ContainsFunc(migratedFiles(), func(path string) bool {
-		content, _ := readIfThere(path)
-		if path == servers.config.realPath || !slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ReadsInProjects(path) }) {
-			return false
-		}
-		doc, err := splice.Open(content, servers.config.syntax)
-		return err == nil && slices.ContainsFunc(doc.Root.Keys(), func(key string) bool { return doc.Root.Get(key, launch.Program) != nil })
-	})
 }
 
 // findHub returns the entry that serves the map's lazy file, or "".

@@ -28,7 +28,7 @@ func TestHubTakesWhatCanMove(t *testing.T) {
 	plan := l.migrate(hub)
 	l.expectIn(outcome(plan, "a"), "move hub")
 	l.expectIn(outcome(plan, "small"), "keep direct")
-	l.expectIn(outcome(plan, "ruled"), "wrap tool-search", "not in the hub: a rule names it")
+	l.expectIn(outcome(plan, "ruled"), "wrap tool-search", "not in the hub: the deny rule in cli.json covers it")
 	l.expectIn(outcome(plan, "twice"), "wrap tool-search", "not in the hub: it shadows")
 	l.expectIn(l.read(userCursor), `"args": ["proxy", "--name", "mcpbudget", "--config", "@ROOT@/`+userLazy+`", "--client", "cursor"]`, `"B_KEY": "${env:B_KEY}"`)
 	l.expectIn(l.read(projectCursor), `"mcpbudget-project": {`, `"--config", ".cursor/mcp.lazy.json", "--client", "cursor", "--server", "c", "--digest"`)
@@ -54,7 +54,7 @@ func TestALaterMigrationUpdatesTheHub(t *testing.T) {
 	}
 
 	l.write(files{"project/.cursor/cli.json": `{"permissions": {"deny": ["Mcp(b:erase)"]}}`})
-	l.expectIn(outcome(l.migrate(Options{}), "b"), "wrap tool-search: leaves the hub: a rule names it")
+	l.expectIn(outcome(l.migrate(Options{}), "b"), "wrap tool-search: leaves the hub: the deny rule in cli.json covers it")
 	l.check(os.Remove(l.path("project/.cursor/cli.json")))
 	l.revertsTo(files{projectCursor: config(`"a": {"command": "run", "args": ["a", "--new"]}`, heavy("b"), heavy("c"))})
 }
@@ -71,25 +71,58 @@ func TestRevertNeedsNoLazyFileWhileThereIsABackup(t *testing.T) {
 	l.expect(original)
 }
 
-func TestAPersonalHubAvoidsTheNameOfAProjects(t *testing.T) {
-	l := newLab(t, files{userCursor: config(heavy("a")), projectCursor: config(heavy("b"))})
-	l.selection.Scope = "project"
+func TestAHubServesThePersonalHubThatItShadows(t *testing.T) {
+	personal, shared := config(heavy("a"), `"both": {"command": "run", "args": ["mine"]}`), config(heavy("b"), heavy("both"))
+	l := newLab(t, files{projectCursor: shared})
 	l.migrate(hub)
-	shared := l.snapshot()
-	l.selection.Scope, l.selection.Dir = "user", l.path("home")
+	teammates := l.snapshot()
+	l.reset(files{userCursor: personal})
 	l.migrate(hub)
-	l.expectIn(l.read(userCursor), `"mcpbudget-user": {`)
+	l.write(teammates)
 
-	// A teammate's hub arrives after our own is made.
-	l.reset(files{userCursor: config(heavy("a"))})
-	l.migrate(hub)
-	l.write(files{projectCursor: shared[projectCursor], projectLazy: shared[projectLazy]})
-	l.selection.Scope, l.selection.Dir = "all", l.path("project")
-	l.check(l.plan(hub).Apply(t.Context()))
-	if len(l.launches()) != 2 {
-		t.Fatal(l.launches())
+	plan := l.migrate(hub)
+	if len(plan.Changes) != 0 || len(l.launches()) != 3 {
+		t.Fatal(plan.Changes, l.launches())
 	}
-	l.revertsTo(files{userCursor: config(heavy("a")), projectCursor: config(heavy("b"))})
+	if got := l.served("mcpbudget"); got != "run b; run both; run a" {
+		t.Errorf("the project's hub serves %s", got)
+	}
+	l.revertsTo(files{userCursor: personal, projectCursor: shared})
+}
+
+func TestAHubServesTheHubOfAFolderAboveIt(t *testing.T) {
+	l := newLab(t, files{
+		"project/.mcp.json": config(heavy("a")), "project/sub/.mcp.json": config(heavy("b")),
+		"home/.claude/settings.json": `{"enableAllProjectMcpServers": true}`,
+	})
+	l.selection.Dir, l.selection.Servers = l.path("project/sub"), []string{"b"}
+	l.migrate(hub)
+	l.selection.Dir, l.selection.Servers = l.path("project"), nil
+	l.migrate(hub)
+	l.selection.Dir = l.path("project/sub")
+	if got := l.served("mcpbudget"); got != "run b; run a" {
+		t.Errorf("the inner hub serves %s", got)
+	}
+	l.edit("project/.mcp.lazy.json", `["a"]`, `["edited"]`)
+	if got := l.served("mcpbudget"); got != "run b" {
+		t.Errorf("after an edit that nobody approved, the inner hub serves %s", got)
+	}
+}
+
+func TestAHubStartsItsServersWhereItWasStarted(t *testing.T) {
+	l := newLab(t, files{userCursor: config(heavy("a"))})
+	l.migrate(hub)
+	if dir := l.serve("mcpbudget")[0].Launch.Dir; dir != l.path("project") {
+		t.Errorf("the server runs in %s", dir)
+	}
+}
+
+func TestAServerThatAnAgentNamesStaysOutOfTheHub(t *testing.T) {
+	l := newLab(t, files{
+		claudeState:                        config(heavy("a")),
+		"project/.claude/agents/helper.md": "---\nname: helper\ndescription: Helps.\ntools: mcp__a\n---\nHelp.\n",
+	})
+	l.expectIn(outcome(l.migrate(hub), "a"), "not in the hub: the agent helper names it")
 }
 
 func TestALazyFileIsIgnoredLikeItsConfig(t *testing.T) {

@@ -239,6 +239,24 @@ func (l *lab) expectLaunches(want []string) {
 	}
 }
 
+// serve returns what the first hub of this name serves when it is started in the selected folder.
+func (l *lab) serve(name string) []workspace.Served {
+	ws := l.load()
+	entry := ws.Hubs[slices.IndexFunc(ws.Hubs, func(hub *workspace.Server) bool { return hub.Name == name })]
+	serving, err := workspace.ForProxy(ws.Options.Machine, *entry.Proxy, nil)
+	l.check(err)
+	return serving.Servers
+}
+
+// served lists the command lines of those servers.
+func (l *lab) served(name string) string {
+	var lines []string
+	for _, server := range l.serve(name) {
+		lines = append(lines, server.Launch.Command+" "+strings.Join(server.Launch.Args, " "))
+	}
+	return strings.Join(lines, "; ")
+}
+
 // outcome returns what a plan does with the first server of this name: "ACTION MODE: REASON".
 func outcome(plan *Plan, name string) string {
 	for _, client := range plan.Clients {

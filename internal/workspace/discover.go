@@ -106,6 +106,7 @@ func (w *Workspace) read(client *Client, sources []source) []*Server {
 			servers = append(servers, w.hubServers(server)...)
 		}
 	}
+	shadowWithinHubs(servers)
 	if client.review != nil {
 		client.review(w, servers)
 	}
@@ -286,10 +287,10 @@ func settlePrecedence(servers []*Server) {
 			note(&other.Immovable, "it shadows an entry of the same name")
 			note(&server.Immovable, "another entry of the same name comes before it")
 		}
-		if winner := winners[server.RuleName]; winner != nil {
-			server.shadowBy(winner)
-		} else if !server.yields {
+		if winner := winners[server.RuleName]; winner == nil && !server.yields {
 			winners[server.RuleName] = server
+		} else if winner != nil && !winner.hosts(server) {
+			server.shadowBy(winner)
 		}
 	}
 }

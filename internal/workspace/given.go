@@ -59,12 +59,6 @@ func (w *Workspace) clientOf(path string, ids []string) *Client {
 	return candidates[0]
 }
 
-// ReadsInProjects reports whether path is where the client looks for some project's servers.
-func (c *Client) ReadsInProjects(path string) bool {
-	_, found := cutEnding(path, c.projectFiles)
-	return found
-}
-
 // cutEnding returns the folder in which path is one of the slash-separated endings.
 func cutEnding(path string, endings []string) (folder string, found bool) {
 	for _, ending := range endings {

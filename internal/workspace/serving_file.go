@@ -24,6 +24,15 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 	if err != nil {
 		return nil, err
 	}
+	if hub != nil {
+		// The client would have started each server where it started the hub, which we know better than its rules.
+		for _, server := range servers {
+			if server.Own.Cwd == "" && hub.Entry.Cwd == "" && isLazyPath(server.File.Path) {
+				server.Launch.Dir = dir
+			}
+		}
+		servers = w.withGuests(hub, servers)
+	}
 	var served []Served
 	for _, server := range servers {
 		if client.switches != nil {
