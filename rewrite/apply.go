@@ -28,8 +28,8 @@ var ErrIncomplete = errors.New("the job is incomplete")
 // was read. A file that cannot be written joins Problems, and holds back only the files that depend on it.
 // Wherever Apply stops, every file parses and every server is reachable, and a new plan finishes the job.
 func (p *Plan) Apply(ctx context.Context) error {
-	if p.refusal != nil {
-		return p.refusal
+	if p.Refusal != "" {
+		return errors.New(p.Refusal)
 	}
 	if len(p.Changes) > 0 || slices.ContainsFunc(p.folders, atomicfile.Littered) {
 		unlock, err := lockOurselves(ctx)
@@ -104,7 +104,7 @@ func (p *Plan) writeAll(ctx context.Context) error {
 		}
 		if culprit, stopped := a.stopped[w.change.file.group()]; stopped {
 			if culprit != w.change.Path {
-				p.problem(w.change.Path, 0, "not written, because it depends on "+culprit)
+				p.problem(w.change.Path, 0, "not written, because it depends on "+filepath.Base(culprit))
 			}
 		} else if err := a.write(ctx, w); err != nil {
 			a.fail(w.change, err)

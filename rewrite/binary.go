@@ -1,18 +1,16 @@
 package rewrite
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mcpbudget/internal/launch"
 )
 
-var errNotInstalled = errors.New("the entries need an mcpbudget that stays, and this one is temporary and none is on PATH; " +
-	"install it with `go install ./cmd/mcpbudget`, or name one with --command PATH")
+const notInstalled = "the entries need an mcpbudget that stays, and this one is temporary and none is on PATH; " +
+	"install it with `go install ./cmd/mcpbudget`, or name one with --command PATH"
 
 // A binary chooses the command that entries run.
 type binary struct {
@@ -47,16 +45,23 @@ func linkOnPath(executable string) string {
 	if err != nil {
 		return executable
 	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		link, err := exec.LookPath(filepath.Join(dir, launch.Program))
-		if err != nil || !filepath.IsAbs(link) {
-			continue
-		}
+	for _, link := range programsOn(os.Getenv("PATH")) {
 		if info, err := os.Stat(link); err == nil && os.SameFile(self, info) {
 			return link
 		}
 	}
 	return executable
+}
+
+// programsOn lists each mcpbudget in the absolute folders of a PATH.
+func programsOn(path string) []string {
+	var found []string
+	for _, dir := range filepath.SplitList(path) {
+		if program, err := exec.LookPath(filepath.Join(dir, launch.Program)); err == nil && filepath.IsAbs(dir) {
+			found = append(found, program)
+		}
+	}
+	return found
 }
 
 // builtByGoRun recognises the go command's work folder (go-build*/b001/exe) and its cache (HASH-d).
@@ -68,31 +73,20 @@ func builtByGoRun(path string) bool {
 	return filepath.Base(dir) == "exe" && strings.HasPrefix(filepath.Base(filepath.Dir(filepath.Dir(dir))), "go-build")
 }
 
-// foundWith reports whether the bare name still finds a binary in the environment of an entry that sets PATH.
-func (b binary) foundWith(environ []string) bool {
-	for _, variable := range environ {
-		if list, isPath := strings.CutPrefix(variable, "PATH="); isPath {
-			return slices.ContainsFunc(filepath.SplitList(list), func(dir string) bool {
-				_, err := exec.LookPath(filepath.Join(dir, launch.Program))
-				return err == nil
-			})
-		}
-	}
-	return false
-}
-
 // commandFor returns the command for an entry in f that now runs current, which is "" unless that is our proxy.
 // A command that works on other machines, such as a bare name in a project or one with a variable, is kept.
 func (d *draft) commandFor(f *file, current string) string {
 	portable := strings.Contains(current, "$") || f.shared && !filepath.IsAbs(current)
 	switch {
 	case d.binary.given != "":
+		if _, err := exec.LookPath(d.binary.given); err != nil && filepath.IsAbs(d.binary.given) {
+			d.plan.note("There is no program at " + d.binary.given + ": the migrated servers cannot start until there is.")
+		}
 		return d.binary.given
 	case current != "" && (portable || d.binary.path == ""):
 		return current
 	case d.binary.path == "":
-		d.plan.refusal = errNotInstalled
-		d.plan.note("This plan cannot be applied: " + errNotInstalled.Error() + ".")
+		d.plan.Refusal = notInstalled
 		return launch.Program
 	case f.shared && d.binary.onPath:
 		return launch.Program

@@ -3,6 +3,8 @@ package rewrite
 import (
 	"slices"
 	"testing"
+
+	"mcpbudget/analyze"
 )
 
 const userCodex = "home/.codex/config.toml"
@@ -76,5 +78,21 @@ func TestAFileThatTwoClientsReadIsEditedOnce(t *testing.T) {
 			t.Errorf("%+v", plan)
 		}
 	}
+	l.revertsTo(original)
+}
+
+func TestCodexForwardsABearerTokenToTheProxy(t *testing.T) {
+	const other = "[mcp_servers.e]\nurl = 'https://example.invalid/e'\nenv_http_headers = {Authorization = 'TOKEN'}\n"
+	original := files{userCodex: "[mcp_servers.r]\nurl = 'https://example.invalid/mcp'\nbearer_token_env_var = 'TOKEN' # mine\n" + other}
+	l := newLab(t, original)
+	t.Setenv("TOKEN", "value")
+	definition := l.load().Servers[0].Definition()
+	l.expectIn(outcome(l.migrate(Options{}), "e"), `keep direct: the proxy cannot carry its "env_http_headers"`)
+	l.expect(files{userCodex: "[mcp_servers.r]\ncommand = \"mcpbudget\"\nargs = [\"proxy\", \"--name\", \"r\", \"--url\", 'https://example.invalid/mcp', " +
+		"\"--transport\", \"http\", \"--bearer-env\", \"TOKEN\"]\nenv_vars = ['TOKEN'] # mine\n" + other})
+	if now := l.load().Servers[0].Definition(); now != definition {
+		t.Errorf("the lock would go stale: %s", now)
+	}
+	l.migrate(Options{Choice: analyze.Choice{Mode: "passthrough"}})
 	l.revertsTo(original)
 }

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/launch"
@@ -106,5 +107,8 @@ func (p *Plan) nextSteps() []string {
 			steps = appendNew(steps, change.file.next...)
 		}
 	}
-	return slices.Clip(steps)
+	// "Restart Cursor." goes without saying beside "Restart Cursor, and approve…".
+	return slices.DeleteFunc(slices.Clone(steps), func(step string) bool {
+		return slices.ContainsFunc(steps, func(other string) bool { return strings.HasPrefix(other, strings.TrimSuffix(step, ".")+",") })
+	})
 }

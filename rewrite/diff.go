@@ -2,25 +2,19 @@ package rewrite
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"mcpbudget/internal/jsondoc"
-	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/rewrite/internal/splice"
 )
 
-const (
-	// elided stands for a server's own arguments, which no edit changes and any of which may be a credential.
-	elided = "…"
-	// longestDiffLine is in characters.
-	longestDiffLine = 2000
-)
+// longestDiffLine is in characters.
+const longestDiffLine = 2000
 
 func diffHeader(f *file, after []byte) string {
 	from, to := plain.Line(f.path), plain.Line(f.path)
@@ -74,70 +68,54 @@ func showValue(entry *splice.Node, key string) string {
 	value := entry.Get(key)
 	switch {
 	case key == "args" && value.IsArray():
-		return showArgs(entry.Get("command").Text(), value.Strings())
+		return jsonList(showArgs(entry))
 	case key == "command" && value.IsString():
 		return jsondoc.String(showCommand(value.Text()))
-	case key == "type" && value.IsString():
+	case (key == "type" || key == bearerKey) && value.IsString():
 		return jsondoc.String(value.Text())
 	case strings.HasSuffix(strings.ToLower(key), "url") && value.IsString():
 		return jsondoc.String(showURL(value.Text()))
+	case key == "cwd" || key == "envFile":
+		return jsondoc.String(showOrdinary(value.Text()))
 	case value.IsArray() && (strings.HasSuffix(strings.ToLower(key), "tools") || key == "env_vars"):
-		return showList(value.Strings(), false)
+		return jsonList(value.Strings())
 	case value.IsTable():
 		var members []string
 		for _, name := range value.Keys() {
 			members = append(members, jsondoc.String(name)+": "+jsondoc.String(secret.Value(value.Get(name).Text())))
 		}
 		return "{" + strings.Join(members, ", ") + "}"
-	case !value.IsString() && (value.Text() == "true" || value.Text() == "false"):
+	case !value.IsString() && (value.Text() == "true" || value.Text() == "false" || value.Text() == "null"):
 		return value.Text()
 	}
 	return jsondoc.String(secret.Mask)
 }
 
-// showCommand cuts a command that may be a whole command line after its first word.
-func showCommand(command string) string {
-	if at := strings.IndexAny(command, " \t\n="); at >= 0 && !launch.Runs(command, []string{"proxy"}) {
-		command = command[:at+1] + elided
+// showArgs shows the arguments of an entry: our proxy's, if it runs that, and then the server's own command line.
+func showArgs(entry *splice.Node) []string {
+	args := entry.Get("args").Strings()
+	proxy, _ := proxyIn(entry)
+	if proxy == nil {
+		return showArguments(args, entry.Get("env"))
 	}
-	return secret.Masker{}.Text(command)
-}
-
-// showURL shows the host alone: the user, the path and the query can each be a credential.
-func showURL(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" {
-		return secret.Mask
-	}
-	return secret.URL(parsed.Scheme+"://"+parsed.Host) + "/" + elided
-}
-
-func showArgs(command string, args []string) string {
-	proxy, err := parseProxy(command, args)
-	if proxy == nil || err != nil {
-		return showList(nil, len(args) > 0)
-	}
-	shown := slices.Clone(args[:len(args)-len(proxy.Command)])
+	shown := args[:len(args)-len(proxy.Command)]
 	for at, arg := range shown {
 		if proxy.URL != "" && strings.HasSuffix(arg, proxy.URL) {
 			shown[at] = strings.TrimSuffix(arg, proxy.URL) + showURL(proxy.URL)
 		}
 	}
-	if len(proxy.Command) > 0 {
-		shown = append(shown, showCommand(proxy.Command[0]))
+	if len(proxy.Command) == 0 {
+		return shown
 	}
-	return showList(shown, len(proxy.Command) > 1)
+	return slices.Concat(shown, []string{showCommand(proxy.Command[0])}, showArguments(proxy.Command[1:], entry.Get("env")))
 }
 
-func showList(texts []string, more bool) string {
-	var shown []string
-	for _, text := range texts {
-		shown = append(shown, jsondoc.String(text))
+func jsonList(texts []string) string {
+	quoted := make([]string, len(texts))
+	for at, text := range texts {
+		quoted[at] = jsondoc.String(text)
 	}
-	if more {
-		shown = append(shown, elided)
-	}
-	return "[" + strings.Join(shown, ", ") + "]"
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 // diffText shows the lines that differ, with no line around them.

@@ -1,27 +1,24 @@
 package rewrite_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"testing/fstest"
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/sampleserver"
 	"mcpbudget/rewrite"
 )
 
-func Example() {
+func ExampleMigrate() {
 	ctx := context.Background()
-	config, cleanUp := sampleConfig()
-	defer cleanUp()
-	selected := analyze.Options{Dir: filepath.Dir(config), Configs: []string{config}}
+	project := sampleProject()
+	defer os.RemoveAll(project)
 
-	report, err := analyze.Audit(ctx, selected)
+	report, err := analyze.Audit(ctx, analyze.Options{Dir: project})
 	if err != nil {
 		panic(err)
 	}
@@ -29,36 +26,38 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	server := plan.Clients[0].Servers[0]
-	fmt.Println(server.Name, server.Action, server.Mode, server.After.Loaded < server.Before.Loaded)
+	for _, server := range plan.Clients[0].Servers {
+		fmt.Printf("%s: %s (%s)\n", server.Name, server.Action, server.Reason)
+	}
 	if err := plan.Apply(ctx); err != nil {
 		panic(err)
 	}
 
-	undoing, err := rewrite.Revert(selected)
+	undoing, err := rewrite.Revert(analyze.Options{Dir: project})
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(string(undoing.Changes[0].After) == string(plan.Changes[0].Before))
+	fmt.Println("revert restores every byte:", bytes.Equal(undoing.Changes[0].After, plan.Changes[0].Before))
 	// Output:
-	// tracker wrap tool-search true
-	// true
+	// tracker: wrap (over the threshold of 1,000)
+	// clock: keep (within the threshold of 1,000)
+	// revert restores every byte: true
 }
 
-// sampleConfig starts a heavy server and writes a config for it.
-func sampleConfig() (path string, cleanUp func()) {
-	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return sampleserver.New("tracker") }, nil))
-	dir, err := os.MkdirTemp("", "example")
+// sampleProject returns a folder in which Cursor has a heavy server and a light one.
+func sampleProject() string {
+	servers := map[string]map[string]any{}
+	for _, name := range []string{"tracker", "clock"} {
+		command := sampleserver.Command(name)
+		servers[name] = map[string]any{"command": command[0], "args": command[1:]}
+	}
+	config, _ := json.Marshal(map[string]any{"mcpServers": servers})
+	project, err := os.MkdirTemp("", "example")
+	if err == nil {
+		err = os.CopyFS(project, fstest.MapFS{".cursor/mcp.json": {Data: config}})
+	}
 	if err != nil {
 		panic(err)
 	}
-	path = filepath.Join(dir, "mcp.json")
-	entry := fmt.Sprintf(`{"type": "http", "url": %q, "headers": {"Authorization": "Bearer sample"}}`, server.URL)
-	if err := os.WriteFile(path, []byte(`{"mcpServers": {"tracker": `+entry+`}}`), 0o600); err != nil {
-		panic(err)
-	}
-	return path, func() {
-		server.Close()
-		_ = os.RemoveAll(dir)
-	}
+	return project
 }

@@ -260,6 +260,6 @@ func (m *serverMap) newHub(command string, args, members []string) string {
 	}
 	// The keys are ours, and the values are JSON.
 	hub, _ = sjson.SetRaw(hub, "command", jsondoc.String(command))
-	hub, _ = sjson.SetRaw(hub, "args", showList(args, false))
+	hub, _ = sjson.SetRaw(hub, "args", jsonList(args))
 	return hub
 }

@@ -103,7 +103,7 @@ func TestAHubServesTheHubOfAFolderAboveIt(t *testing.T) {
 	if got := l.served("mcpbudget"); got != "run b; run a" {
 		t.Errorf("the inner hub serves %s", got)
 	}
-	l.edit("project/.mcp.lazy.json", `["a"]`, `["edited"]`)
+	l.edit("project/.mcp.lazy.json", `"args": ["a"]`, `"args": ["edited"]`)
 	if got := l.served("mcpbudget"); got != "run b" {
 		t.Errorf("after an edit that nobody approved, the inner hub serves %s", got)
 	}

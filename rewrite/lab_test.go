@@ -17,6 +17,7 @@ import (
 	"mcpbudget/analyze"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/sampleserver"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
 )
@@ -28,15 +29,10 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
 	_ = flag.Set("rapid.checks", "25")
-	var err error
-	if sharedCache, err = os.MkdirTemp("", "rewrite"); err != nil {
-		panic(err)
-	}
-	_ = os.Setenv("HOME", sharedCache)
-	_ = os.Setenv("USERPROFILE", sharedCache)
-	status := m.Run()
-	_ = os.RemoveAll(sharedCache)
-	os.Exit(status)
+	sampleserver.RunTests(func() int {
+		sharedCache = os.Getenv("HOME")
+		return m.Run()
+	})
 }
 
 type files = map[string]string

@@ -105,7 +105,7 @@ func setList(table *splice.Node, key string, texts []string) {
 		at = table.Len()
 	}
 	if len(texts) > 0 {
-		table.Add(at, key, showList(texts, false))
+		table.Add(at, key, jsonList(texts))
 	}
 }
 

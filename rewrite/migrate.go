@@ -334,7 +334,7 @@ func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) erro
 	if current != nil && slices.Equal(proxy.Args(command), current.Args(command)) {
 		err = def.setCommand(command)
 	} else if err = def.unwrap(); err == nil {
-		proxy.Command, proxy.URL, proxy.URLEnv, proxy.HeaderEnv = nil, "", "", nil
+		proxy.Command, proxy.URL, proxy.URLEnv, proxy.HeaderEnv, proxy.BearerEnv = nil, "", "", nil, ""
 		proxy.Transport = source.Launch.Transport
 		err = def.wrap(command, proxy)
 	}
@@ -354,11 +354,12 @@ func (m *migration) modeFlag(proxy launch.Proxy, name string, mode launch.Mode) 
 
 // command chooses the binary for an entry. One that sets its own PATH may not find ours by name.
 func (m *migration) command(def definition, source *workspace.Server, current *launch.Proxy) string {
+	running := ""
 	if current != nil {
-		return m.commandFor(def.in.config, def.Get("command").Text())
+		running = def.Get("command").Text()
 	}
-	command := m.commandFor(def.in.config, "")
-	if _, ownPath := source.Launch.Vars["PATH"]; ownPath && m.binary.given == "" && !source.Launch.Remote() && !m.binary.foundWith(source.Launch.Env) {
+	command := m.commandFor(def.in.config, running)
+	if path, own := source.Launch.Vars["PATH"]; own && command == launch.Program && m.binary.given == "" && len(programsOn(path)) == 0 {
 		return cmp.Or(m.binary.path, command)
 	}
 	return command

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -125,6 +126,39 @@ func TestTheDiffShowsNoSecret(t *testing.T) {
 	}
 }
 
+func TestTheDiffShowsOnlyOrdinaryArguments(t *testing.T) {
+	l := newLab(t, nil)
+	for args, want := range map[string]string{
+		`"-y", "@upstash/context7-mcp@1.0.14", "--port=8080", "tool@2.1", "127.0.0.1:80", "${env:ROOT}/My Files", "C:\\Users\\Zoë", ""`: "",
+		`"run", "-i", "-e", "TEAM", "ghcr.io/github/github-mcp-server:latest"`:                                                          "",
+		`"--api-key", "plain", "-p", "hunter2", "Pa55word", "HUSH-word", "admin:plain", "12345678"`:                                     `"--api-key", "***", "-p", "***", "***", "***", "***", "***"`,
+		`"word-1", "my-secret-word"`: `"***", "***"`,
+		`"--team", "in-the-env", "postgres://me:plain@db:5432/shop?k=plain", "--db=redis://db/plain"`: `"--team", "***", "postgres://db:5432/…", "--db=redis://db/…"`,
+		`"-c", "cd /srv && exec tool --seed=aB3dE9 ${A:-HUSH}"`:                                       `"-c", "cd /srv && exec tool --seed=*** ***"`,
+	} {
+		l.write(files{userCursor: config(`"a": {"command": "run", "args": [` + args + `], "env": {"TEAM": "in-the-env"}}`)})
+		want = cmp.Or(want, args)
+		l.expectIn(l.plan(Options{}).Changes[0].Diff, `-  "args": [`+want+"]\n", `"--", "run", `+want+"]\n")
+	}
+}
+
+func TestNullArgumentsAreNone(t *testing.T) {
+	original := files{userCursor: config(`"a": {"command": "run", "args": null, "env": null}`)}
+	l := newLab(t, original)
+	l.expectIn(outcome(l.migrate(Options{}), "a"), "wrap tool-search")
+	l.revert()
+	l.expect(original)
+}
+
+func TestThePlanSaysWhatIsLeftToDo(t *testing.T) {
+	l := newLab(t, files{userCursor: config(heavy("a")), projectCursor: config(heavy("b"))})
+	plan := l.plan(Options{Command: l.path("absent")})
+	l.expectIn(strings.Join(plan.Notes, " "), "There is no program at "+l.path("absent"))
+	if len(plan.Next) != 1 {
+		t.Errorf("Cursor needs one restart: %q", plan.Next)
+	}
+}
+
 func TestWhichBinaryIsWritten(t *testing.T) {
 	l := newLab(t, nil)
 	versioned, link := l.path("cellar/1.0/mcpbudget"), l.path("bin/mcpbudget")
@@ -142,13 +176,14 @@ func TestWhichBinaryIsWritten(t *testing.T) {
 		l.write(original)
 		plan := l.plan(Options{Executable: c.executable})
 		if c.personal == "" {
-			if err := plan.Apply(t.Context()); !errors.Is(err, errNotInstalled) || l.read(userCursor) != original[userCursor] {
+			if err := plan.Apply(t.Context()); err == nil || err.Error() != notInstalled || l.read(userCursor) != original[userCursor] {
 				t.Errorf("%s: %v", c.executable, err)
 			}
 			continue
 		}
 		l.expectIn(string(plan.Changes[0].After), `"b": {"command": "`+c.project+`"`, `"own": {"command": "`+c.personal+`"`)
 		l.expectIn(string(plan.Changes[1].After), `"a": {"command": "`+c.personal+`"`)
+		l.migrate(Options{Executable: c.executable})
 	}
 }
 

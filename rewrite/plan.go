@@ -24,11 +24,11 @@ type Plan struct {
 	// Notes say what the user should know, and Next what the clients need once the plan is applied.
 	Notes []string `json:"notes"`
 	Next  []string `json:"next"`
+	// Refusal says why the plan can be shown but not applied.
+	Refusal string `json:"refusal,omitempty"`
 	// Backups is the folder in which Apply kept the files as they were.
 	Backups string `json:"backups,omitempty"`
 
-	// refusal is why the plan can be shown but not applied.
-	refusal error
 	// folders hold the files that were read, and may hold what a killed run left behind.
 	folders []string
 	// beforeWrite lets a test fail any write.

@@ -20,6 +20,12 @@ const (
 	headerVariable = "MCPBUDGET_HEADER_"
 )
 
+// A url entry of Codex names the variable that holds its token in bearerKey. A command gets only those in forwardKey.
+const (
+	bearerKey  = "bearer_token_env_var"
+	forwardKey = "env_vars"
+)
+
 // errNoURLForm is for an entry that was written by hand: migrate makes only those that it can undo.
 var errNoURLForm = errors.New("it cannot be written as a url entry")
 
@@ -38,6 +44,11 @@ func (e definition) wrapRemote(command string, proxy launch.Proxy) error {
 			proxy.HeaderEnv = append(proxy.HeaderEnv, header+"="+variable)
 		}
 		e.Rename(headersKey, "env")
+	}
+	if proxy.BearerEnv = e.Get(bearerKey).Text(); proxy.BearerEnv != "" {
+		e.Rename(bearerKey, forwardKey)
+		forwarded := e.Array()
+		forwarded.Prepend(e.Replace(forwardKey, forwarded))
 	}
 	e.Rename(urlKey, "command")
 	address := e.Replace("command", e.String(command))
@@ -68,7 +79,9 @@ func (e definition) checkRemote() error {
 	format := e.in.format
 	urlKey := urlKeyIn(e.Node, format)
 	for _, key := range e.Keys() {
-		if key != urlKey && key != format.HeadersKey && key != format.TypeKey && (slices.Contains(format.SignInKeys, key) || affectsConnection(key)) {
+		signsIn := slices.Contains(format.SignInKeys, key)
+		carried := key == urlKey || key == format.HeadersKey || key == format.TypeKey || key == bearerKey && signsIn
+		if !carried && (signsIn || affectsConnection(key)) {
 			return fmt.Errorf("the proxy cannot carry its %q", key)
 		}
 	}
@@ -130,20 +143,32 @@ func (e definition) unwrapRemote(proxy launch.Proxy) error {
 	if len(e.in.format.URLKeys) == 0 {
 		return fmt.Errorf("%w in this client", errNoURLForm)
 	}
+	if proxy.BearerEnv != "" {
+		if !slices.Equal(e.Get(forwardKey).Strings(), []string{proxy.BearerEnv}) {
+			return fmt.Errorf("%w, because its %s is not %s alone", errNoURLForm, forwardKey, proxy.BearerEnv)
+		}
+		e.Replace(forwardKey, e.Get(forwardKey).At(0))
+		e.Rename(forwardKey, bearerKey)
+	}
 	urlKey, kind := e.remoteForm(proxy.Transport)
 	e.Replace("command", address)
 	e.Rename("command", urlKey)
 	e.Delete("args")
-	switch {
-	case kind == "":
-		e.Delete(e.in.format.TypeKey)
-	case e.Get(e.in.format.TypeKey) == nil:
-		e.Add(e.Index(urlKey), e.in.format.TypeKey, jsondoc.String(kind))
-	default:
-		e.Replace(e.in.format.TypeKey, e.String(kind))
-	}
+	e.setType(kind, urlKey)
 	e.restoreHeaders(headers, proxy.URLEnv)
 	return nil
+}
+
+// setType gives the entry a type, or with "" takes it away. A new one goes before the URL.
+func (e definition) setType(kind, urlKey string) {
+	switch key := e.in.format.TypeKey; {
+	case kind == "":
+		e.Delete(key)
+	case e.Get(key) == nil:
+		e.Add(e.Index(urlKey), key, jsondoc.String(kind))
+	default:
+		e.Replace(key, e.String(kind))
+	}
 }
 
 // remoteForm returns the key for the URL and the type, or "" for none, that give a transport.

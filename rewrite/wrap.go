@@ -11,18 +11,6 @@ import (
 	"mcpbudget/rewrite/internal/splice"
 )
 
-// parseProxy returns nil for a command line that does not run our proxy.
-func parseProxy(command string, args []string) (*launch.Proxy, error) {
-	if !launch.Runs(command, args) {
-		return nil, nil
-	}
-	proxy, err := launch.Parse(args)
-	if err != nil {
-		return nil, errors.New("its arguments to the proxy are not ones that this release knows; correct them by hand")
-	}
-	return &proxy, nil
-}
-
 // A definition is one entry being edited.
 type definition struct {
 	*splice.Node
@@ -36,14 +24,26 @@ func (m *serverMap) edit(name string) definition {
 	return definition{m.servers.Get(name), m, name}
 }
 
+// proxyIn returns nil for an entry that does not run our proxy.
 func proxyIn(entry *splice.Node) (*launch.Proxy, error) {
-	return parseProxy(entry.Get("command").Text(), entry.Get("args").Strings())
+	args := entry.Get("args").Strings()
+	if !launch.Runs(entry.Get("command").Text(), args) {
+		return nil, nil
+	}
+	proxy, err := launch.Parse(args)
+	if err != nil {
+		return nil, errors.New("its arguments to the proxy are not ones that this release knows; correct them by hand")
+	}
+	return &proxy, nil
 }
 
 // wrap makes an entry that does not run our proxy run it with these options, which name no server yet.
 func (e definition) wrap(command string, proxy launch.Proxy) error {
 	if urlKeyIn(e.Node, e.in.format) != "" {
 		return e.wrapRemote(command, proxy)
+	}
+	if args := e.Get("args"); !args.IsString() && args.Text() == "null" {
+		e.Delete("args")
 	}
 	if !e.Get("command").IsString() || e.Get("args") != nil && !e.Get("args").IsArray() {
 		return errors.New("its command and arguments are not both written in this entry")

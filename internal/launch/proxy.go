@@ -66,6 +66,8 @@ type Proxy struct {
 	Transport   Transport
 	// HeaderEnv holds HEADER=VARIABLE pairs, so that header values stay out of the command line.
 	HeaderEnv []string
+	// BearerEnv names a variable that holds a bearer token.
+	BearerEnv string
 
 	// Config is a file of many servers. A relative path is looked for in the working folder and then upward.
 	Config string
@@ -95,6 +97,7 @@ func (p *Proxy) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&p.URLEnv, "url-env", "", "take the URL from this environment `variable`")
 	flags.StringVar((*string)(&p.Transport), "transport", "", "`transport`: http or sse (default: try both)")
 	flags.StringArrayVar(&p.HeaderEnv, "header-env", nil, "send a header whose value is in a variable: `HEADER=VARIABLE`")
+	flags.StringVar(&p.BearerEnv, "bearer-env", "", "send the bearer token that is in this `variable`")
 	flags.StringVar(&p.Config, "config", "", "serve every server in `file`")
 	flags.StringVar(&p.Client, "client", "", "read --config as this `client` would")
 	flags.StringArrayVar(&p.Servers, "server", nil, "serve only the server of this `name` from --config")
@@ -172,6 +175,7 @@ func (p Proxy) Args(command string) []string {
 	add("url-env", p.URLEnv)
 	add("transport", string(p.Transport))
 	add("header-env", p.HeaderEnv...)
+	add("bearer-env", p.BearerEnv)
 	add("config", p.Config)
 	add("client", p.Client)
 	add("server", p.Servers...)

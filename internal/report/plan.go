@@ -179,6 +179,8 @@ func planOutcome(p *rewrite.Plan) string {
 	switch {
 	case len(p.Changes) == 0:
 		return "Nothing to change."
+	case p.Refusal != "":
+		return "This plan cannot be applied: " + p.Refusal + "."
 	case !p.Applied:
 		return "Dry run: nothing was written. Add --apply to change " + files + "."
 	case written < len(p.Changes):

@@ -21,7 +21,7 @@ type Format struct {
 	URLKeys []string
 	// HeadersKey holds a remote server's headers. TypeKey names the transport, and is "" in a format without one.
 	HeadersKey, TypeKey string
-	// SignInKeys are a remote entry's other ways to sign in, which `proxy --url` cannot carry.
+	// SignInKeys are a remote entry's other ways to sign in, beside its headers.
 	SignInKeys []string
 	// IncludeKey and ExcludeKey hold lists of exact tool names. They are "" in a format without filters.
 	IncludeKey, ExcludeKey string

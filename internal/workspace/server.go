@@ -127,6 +127,10 @@ func (s *Server) Definition() string {
 			others[key] = canonical(value)
 		}
 	}
+	if s.Proxy != nil && s.Proxy.BearerEnv != "" {
+		delete(others, "env_vars")
+		others["bearer_token_env_var"] = json.RawMessage(jsondoc.String(s.Proxy.BearerEnv))
+	}
 	env := s.Own.Env
 	if s.Own.URL != "" {
 		env = nil

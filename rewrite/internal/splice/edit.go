@@ -10,6 +10,9 @@ import (
 // String returns a new string for n's file.
 func (n *Node) String(text string) *Node { return &Node{doc: n.doc, text: quote(text)} }
 
+// Array returns a new, empty array for n's file.
+func (n *Node) Array() *Node { return &Node{doc: n.doc, text: "[]"} }
+
 // Replace gives an existing member, which is no spread table, another value, and returns the old one as it was spelled.
 func (n *Node) Replace(key string, value *Node) *Node {
 	item := n.items[n.Index(key)]
