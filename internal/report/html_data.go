@@ -20,13 +20,14 @@ type page struct {
 }
 
 type pageClient struct {
-	Title    string       `json:"title"`
-	Loaded   int          `json:"loaded"`
-	Lazy     int          `json:"lazy"`
-	Complete bool         `json:"complete"`
-	Views    []view       `json:"views"`
-	Servers  []pageServer `json:"servers"`
-	Usage    *pageUsage   `json:"usage"`
+	Title    string          `json:"title"`
+	Loaded   int             `json:"loaded"`
+	Lazy     int             `json:"lazy"`
+	Complete bool            `json:"complete"`
+	Views    []view          `json:"views"`
+	Servers  []pageServer    `json:"servers"`
+	Agents   []analyze.Agent `json:"agents"`
+	Usage    *pageUsage      `json:"usage"`
 }
 
 // A view is one treemap.
@@ -114,6 +115,10 @@ func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
 	shown := pageClient{
 		Title: client.Title, Loaded: client.Loaded, Lazy: client.Lazy.Loaded, Complete: client.Complete,
 		Views: views(r, client), Servers: mapped(client.Servers, newPageServer),
+		Agents: mapped(client.Agents, func(agent analyze.Agent) analyze.Agent {
+			agent.Name, agent.File, agent.Servers = plain.Line(agent.Name), place(agent.File, 0), mapped(agent.Servers, plain.Line)
+			return agent
+		}),
 	}
 	if r.Usage != nil && client.Client == analyze.UsageClient {
 		shown.Usage = &pageUsage{usageSummary(r.Usage), mapped(r.Usage.Costliest, func(tool analyze.ToolResults) analyze.ToolResults {

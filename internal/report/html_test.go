@@ -26,6 +26,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 		Window: 2000, Budget: 500,
 		Clients: []*analyze.Client{{
 			Client: analyze.UsageClient, Figures: server.Figures, Lazy: server.Lazy, Servers: []*analyze.Server{server, failed},
+			Agents: []analyze.Agent{{Name: name, File: name, Servers: []string{name}}},
 		}},
 		Usage:    &analyze.Usage{Sessions: 1, Costliest: []analyze.ToolResults{{Server: name, Tool: name, Calls: 1}}},
 		Findings: []analyze.Finding{{Rule: "heavy-server", Message: name, Fix: name, File: name}},

@@ -181,6 +181,15 @@ function showServers({ servers }) {
   ], servers);
 }
 
+function showAgents(agents) {
+  byId("agents").hidden = agents.length === 0;
+  fillTable(byId("agent-table"), [
+    { title: "Name", class: "text", value: (a) => a.name, cell: (a) => [element("code", { title: a.file }, a.name), " ", element("span", { class: "quiet" }, a.kind)] },
+    { title: "Servers", class: "text", value: (a) => a.servers.join(", "), cell: (a) => a.servers.join(", ") + (a.complete ? "" : " (not all measured)") },
+    { title: "Loaded", sorted: true, value: (a) => a.loaded },
+  ], agents);
+}
+
 function showUsage(usage) {
   byId("usage").hidden = !usage;
   if (!usage) return;
@@ -227,6 +236,7 @@ function showClient(client) {
     !client.complete && "The total is incomplete: it lacks what could not be read or measured."));
   showViews(client);
   showServers(client);
+  showAgents(client.agents);
   showUsage(client.usage);
 }
 
