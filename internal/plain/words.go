@@ -34,7 +34,7 @@ func Nearest(word string, choices []string) string {
 	word = strings.ToLower(Shorten(word, 200))
 	nearest, least := "", utf8.RuneCountInString(word)/2+2
 	for _, choice := range choices {
-		if distance := levenshtein.ComputeDistance(word, strings.ToLower(Shorten(choice, 200))); distance < least {
+		if distance := levenshtein.ComputeDistance(word, strings.ToLower(Shorten(choice, 200))); distance < min(least, len(choice)) {
 			nearest, least = choice, distance
 		}
 	}
