@@ -53,6 +53,9 @@ func (m *migration) holdersOf(e *entry) (holders []*workspace.Document, obstacle
 			return nil, reader.Client.Title + " reads this entry too"
 		}
 	}
+	if slices.ContainsFunc(m.workspace.RulesFor(source), func(rule workspace.Rule) bool { return rule.Effect == workspace.Call }) {
+		return nil, "a hook calls one of its tools"
+	}
 	for _, use := range m.report.Uses(e.lead) {
 		document := use.Document
 		if !use.Needed() || document.Generated() {

@@ -210,3 +210,11 @@ func (l *lab) expectDeclaredServersReachable() {
 		}
 	}
 }
+
+func TestAServerThatAHookCallsStaysInTheSession(t *testing.T) {
+	l := newLab(t, claudeProject(files{
+		"project/.claude/agents/a.md":   "---\nname: a\ndescription: d\nmcp: [db]\n---\n",
+		"project/.claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool", "server": "db", "tool": "count"}]}]}}`,
+	}))
+	l.expectIn(outcome(l.plan(Options{Isolate: true, Hub: true}), "db"), "tool-search", "not isolated: a hook calls one of its tools", "a rule names it")
+}

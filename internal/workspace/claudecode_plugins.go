@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"cmp"
+	"iter"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,7 +14,17 @@ import (
 )
 
 // A claudePlugin is a plugin that is installed and enabled.
-type claudePlugin struct{ name, root string }
+type claudePlugin struct {
+	name, root string
+	// listing is what its marketplace says of it. That has the keys of a manifest, and adds to the plugin's own.
+	listing pluginPart
+}
+
+// A pluginPart is the value at keys in a JSON file.
+type pluginPart struct {
+	path string
+	keys []string
+}
 
 const (
 	claudePluginManifest  = ".claude-plugin/plugin.json"
@@ -49,9 +61,8 @@ func (w *Workspace) enabledPlugins() []claudePlugin {
 		for _, member := range settings.members("enabledPlugins") {
 			id := member.Key.Str
 			if !seen[id] && (member.Value.Bool() || member.Value.IsArray()) {
-				name, _, _ := strings.Cut(id, "@")
-				if root := w.pluginRoot(id); root != "" {
-					plugins = append(plugins, claudePlugin{name, root})
+				if plugin := w.installedPlugin(id); plugin.root != "" {
+					plugins = append(plugins, plugin)
 				}
 			}
 			seen[id] = true
@@ -72,59 +83,66 @@ func (w *Workspace) pluginsIn(folder string) []claudePlugin {
 }
 
 func (w *Workspace) pluginAt(root string) claudePlugin {
-	return claudePlugin{cmp.Or(w.pluginManifest(root).get("name").Str, filepath.Base(root)), root}
+	manifest, _ := w.parseFile(under(root, claudePluginManifest)) // Reading its parts reports the problem.
+	return claudePlugin{name: cmp.Or(manifest.get("name").Str, filepath.Base(root)), root: root}
 }
 
-// pluginManifest is nil for one that is absent or does not parse.
-func (w *Workspace) pluginManifest(root string) *File {
-	manifest, _ := w.settings(known(claudeCodeID), under(root, claudePluginManifest))
-	return manifest
-}
-
-// pluginRoot returns the folder of the plugin's copy that applies to this project, or "".
-func (w *Workspace) pluginRoot(id string) string {
-	registry, unknown := w.settings(known(claudeCodeID), under(w.claudeDir(), "plugins/installed_plugins.json"))
+// installedPlugin returns the plugin's copy that applies to this project. Its root is "" if there is none.
+func (w *Workspace) installedPlugin(id string) claudePlugin {
+	path := under(w.claudeDir(), "plugins/installed_plugins.json")
+	registry, unknown := w.settings(known(claudeCodeID), path)
 	w.claude.unknown = append(w.claude.unknown, unknown...)
-	listed := registry.get("plugins", id)
-	root := jsondoc.Get(listed, "installPath").Str // The first version of the file had one copy of each.
-	for _, installed := range jsondoc.Items(listed) {
-		project := jsondoc.Get(installed, "projectPath").Str
-		if root == "" || project == w.claude.project || slices.Contains(w.folders, project) {
-			root = jsondoc.Get(installed, "installPath").Str
+	keys := []string{"plugins", id} // The first version of the file had one copy of each.
+	for at, installed := range jsondoc.Items(registry.get(keys...)) {
+		if project := jsondoc.Get(installed, "projectPath").Str; at == 0 || project == w.claude.project || slices.Contains(w.folders, project) {
+			keys = []string{"plugins", id, strconv.Itoa(at)}
 		}
 	}
-	return root
+	name, _, _ := strings.Cut(id, "@")
+	return claudePlugin{name, jsondoc.Get(registry.get(keys...), "installPath").Str, pluginPart{path, append(keys, "entryDeclarations")}}
 }
 
-// pluginParts returns the paths of a plugin's files for one key of its manifest: the usual one, those that the manifest
-// names, and the manifest itself if it holds the value inline.
-func (w *Workspace) pluginParts(plugin claudePlugin, key, usual string) []string {
-	paths := []string{under(plugin.root, usual)}
-	value := w.pluginManifest(plugin.root).get(key)
-	if value.IsObject() || key == "hooks" && value.IsArray() {
-		paths = append(paths, under(plugin.root, claudePluginManifest))
-	}
-	for _, item := range append(jsondoc.Items(value), value) {
-		if path := under(plugin.root, item.Str); item.Type == gjson.String && strings.HasSuffix(path, ".json") && !slices.Contains(paths, path) {
-			paths = append(paths, path)
+// pluginValues yields what a plugin's manifest and its listing have under key, and where.
+func (w *Workspace) pluginValues(plugin claudePlugin, key string) iter.Seq2[pluginPart, gjson.Result] {
+	return func(yield func(pluginPart, gjson.Result) bool) {
+		for _, part := range []pluginPart{{path: under(plugin.root, claudePluginManifest)}, plugin.listing} {
+			file, _ := w.settings(known(claudeCodeID), part.path)
+			if part.keys = append(slices.Clone(part.keys), key); !yield(part, file.get(part.keys...)) {
+				return
+			}
 		}
 	}
-	return paths
+}
+
+// pluginParts returns where a plugin has its servers or its hooks: in the usual file, in those that it names, or inline.
+func (w *Workspace) pluginParts(plugin claudePlugin, key, usual string) []pluginPart {
+	parts := []pluginPart{{under(plugin.root, usual), []string{key}}}
+	for inline, value := range w.pluginValues(plugin, key) {
+		if value.IsObject() || key == "hooks" && value.IsArray() {
+			parts = append(parts, inline)
+		}
+		for _, name := range append(jsondoc.Strings(value), value.Str) {
+			path := under(plugin.root, name)
+			if strings.HasSuffix(name, ".json") && !slices.ContainsFunc(parts, func(part pluginPart) bool { return part.path == path }) {
+				parts = append(parts, pluginPart{path, []string{key}})
+			}
+		}
+	}
+	return parts
 }
 
 func (w *Workspace) pluginSources(plugin claudePlugin) []source {
 	var sources []source
-	for _, path := range slices.Backward(w.pluginParts(plugin, "mcpServers", claudeProjectFile)) {
-		file, problem := w.parseFile(path) // Reading its servers reports the problem.
+	for _, part := range slices.Backward(w.pluginParts(plugin, "mcpServers", claudeProjectFile)) {
+		file, problem := w.parseFile(part.path) // Reading its servers reports the problem.
 		if file == nil && problem == nil {
 			continue
 		}
-		one := source{path: path, scope: Plugin, plugin: plugin.name, pluginRoot: plugin.root,
-			rulePrefix: "plugin:" + plugin.name + ":", locked: "it belongs to the plugin " + plugin.name}
-		if !file.get("mcpServers").Exists() {
-			one.keys = []string{}
+		if !file.get(part.keys...).Exists() {
+			part.keys = []string{}
 		}
-		sources = append(sources, one)
+		sources = append(sources, source{path: part.path, keys: part.keys, scope: Plugin, plugin: plugin.name, pluginRoot: plugin.root,
+			rulePrefix: "plugin:" + plugin.name + ":", locked: "it belongs to the plugin " + plugin.name})
 	}
 	return sources
 }

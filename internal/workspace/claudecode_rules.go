@@ -25,15 +25,15 @@ func claudeRules(w *Workspace) []ruleFinder {
 		finders = slices.Concat(finders, claudePermissions(file), claudeHooks(file.get("hooks"), file))
 	}
 	for _, plugin := range files.plugins {
-		for _, path := range w.pluginParts(plugin, "hooks", "hooks/hooks.json") {
-			file, unknown := w.settings(known(claudeCodeID), path)
+		for _, part := range w.pluginParts(plugin, "hooks", "hooks/hooks.json") {
+			file, unknown := w.settings(known(claudeCodeID), part.path)
 			finders = append(finders, unknown...)
 			if modules := file.get("modules"); len(jsondoc.Items(modules)) > 0 {
 				// A module is code that sees every call, and may refuse one by its name.
 				finders = append(finders, hookOnEveryTool("module of the plugin "+plugin.name).in(file, modules))
 			}
 			// A manifest may hold a list of them, and each with or without the wrapper of a hooks file.
-			for _, hooks := range append(jsondoc.Items(file.get("hooks")), file.get("hooks")) {
+			for _, hooks := range append(jsondoc.Items(file.get(part.keys...)), file.get(part.keys...)) {
 				finders = slices.Concat(finders, claudeHooks(hooks, file), claudeHooks(jsondoc.Get(hooks, "hooks"), file))
 			}
 		}
@@ -91,6 +91,7 @@ func claudeToolEvents() []string {
 func claudeHooks(hooks gjson.Result, file *File) []ruleFinder {
 	var finders []ruleFinder
 	for _, event := range jsondoc.Members(hooks) {
+		finders = append(finders, hookCalls(event.Value, file)...)
 		if !slices.Contains(claudeToolEvents(), event.Key.Str) {
 			continue
 		}
@@ -108,6 +109,23 @@ func claudeHooks(hooks gjson.Result, file *File) []ruleFinder {
 				group = matcher
 			}
 			finders = append(finders, find.in(file, group))
+		}
+	}
+	return finders
+}
+
+// hookCalls reads the handlers, in the groups of one event, that are themselves calls to a server's tool.
+func hookCalls(groups gjson.Result, file *File) []ruleFinder {
+	var finders []ruleFinder
+	for _, group := range jsondoc.Items(groups) {
+		for _, handler := range jsondoc.Items(jsondoc.Get(group, "hooks")) {
+			if jsondoc.Get(handler, "type").Str != "mcp_tool" {
+				continue
+			}
+			called, name := jsondoc.Get(handler, "server").Str, jsondoc.Get(handler, "tool").Str
+			rule := Rule{Effect: Call, Text: name, Exact: name, Matches: func(tool string) bool { return tool == name }}
+			find := ruleFinder(func(server string) (Rule, bool) { return rule, server == called || server == "" })
+			finders = append(finders, find.in(file, handler))
 		}
 	}
 	return finders

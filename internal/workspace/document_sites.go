@@ -121,10 +121,12 @@ func (w *Workspace) pluginSites(plugin claudePlugin) []site {
 	var sites []site
 	for _, kind := range []Kind{Agent, Skill, Command} {
 		key := string(kind) + "s"
-		named := w.pluginManifest(plugin.root).get(key)
-		paths := append(jsondoc.Strings(named), key, named.Str)
-		for _, member := range jsondoc.Members(named) {
-			paths = append(paths, jsondoc.Get(member.Value, "source").Str)
+		paths := []string{key}
+		for _, named := range w.pluginValues(plugin, key) {
+			paths = append(append(paths, named.Str), jsondoc.Strings(named)...)
+			for _, member := range jsondoc.Members(named) {
+				paths = append(paths, jsondoc.Get(member.Value, "source").Str)
+			}
 		}
 		paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 		if kind == Skill {

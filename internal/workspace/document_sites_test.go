@@ -117,3 +117,20 @@ Call mcp__s__d.
 		t.Error("the gate reads files that are not the root's")
 	}
 }
+
+func TestWhatAMarketplaceAddsToAPlugin(t *testing.T) {
+	f := lay(t, "-- home/.claude.json --\n"+wrappedS+withholding("p/x/a.md:a")+`
+-- home/.claude/settings.json --
+{"enabledPlugins": {"p@m": true}}
+-- home/.claude/plugins/installed_plugins.json --
+{"plugins": {"p@m": [{"projectPath": "/other", "installPath": "/other"}, {"projectPath": "@/project", "installPath": "@/p",
+  "entryDeclarations": {"agents": "./x", "hooks": {"PreToolUse": [{"matcher": "mcp__s__b"}]},
+    "mcpServers": {"own": {"command": "${CLAUDE_PLUGIN_ROOT}/run"}}}}]}}
+`)
+	f.wantPinned("ab")
+	w := f.load(Options{})
+	f.want(summary(w), "claude-code user s: x\nclaude-code plugin plugin:p:own: @/p/run")
+	if line := f.server(w, "own").Line; line != 3 {
+		t.Errorf("the plugin's server is on line %d, want 3", line)
+	}
+}

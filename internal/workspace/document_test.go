@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -18,26 +17,16 @@ import (
 // documentMachine lays out files under home/ and project/, with these servers in the project's .mcp.json.
 func documentMachine(t *testing.T, files map[string]string, servers ...string) Machine {
 	t.Helper()
-	root, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
 	var entries []string
 	for _, name := range servers {
 		entries = append(entries, fmt.Sprintf(`%q: {"command": "mcpbudget", "args": ["proxy", "--name", %[1]q, "--", "x"]}`, name))
 	}
 	files["project/.mcp.json"] = `{"mcpServers": {` + strings.Join(entries, ",") + `}}`
-	files["project/.git/HEAD"] = ""
+	f := lay(t, "")
 	for name, content := range files {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		f.write(name, content)
 	}
-	return Machine{OS: runtime.GOOS, Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "project"), SystemRoot: root}
+	return f.Machine
 }
 
 func loadDocumentsOf(t *testing.T, machine Machine) *Workspace {

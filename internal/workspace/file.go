@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -63,16 +64,23 @@ func (f *File) members(keys ...string) []jsondoc.Member {
 	return members
 }
 
-// get returns the value at keys. A nil File is empty.
+// get returns the value at keys, in which a number is a place in a list. A nil File is empty.
 func (f *File) get(keys ...string) gjson.Result {
-	if f != nil && len(keys) == 0 {
+	if f == nil {
+		return gjson.Result{}
+	}
+	if len(keys) == 0 {
 		return f.root
 	}
-	if f != nil {
-		for _, member := range f.members(keys[:len(keys)-1]...) {
-			if member.Key.Str == keys[len(keys)-1] {
-				return member.Value
-			}
+	parent, key := keys[:len(keys)-1], keys[len(keys)-1]
+	for _, member := range f.members(parent...) {
+		if member.Key.Str == key {
+			return member.Value
+		}
+	}
+	if at, err := strconv.Atoi(key); err == nil {
+		if items := jsondoc.Items(f.get(parent...)); 0 <= at && at < len(items) {
+			return items[at]
 		}
 	}
 	return gjson.Result{}

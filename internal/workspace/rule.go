@@ -16,6 +16,7 @@ import (
 type Effect string
 
 // The effects. Grant and Withhold are an agent's tools and disallowedTools.
+// Call is a hook that runs the tool, and so needs the session to have the server under its own name.
 // Toggle is a switch in the client's interface, or a filter in its entry.
 // Unknown is a rule or a rule file that cannot be interpreted; it matches every tool.
 const (
@@ -23,6 +24,7 @@ const (
 	Ask      Effect = "ask rule"
 	Deny     Effect = "deny rule"
 	Hook     Effect = "hook"
+	Call     Effect = "hook that calls"
 	Grant    Effect = "agent's tools"
 	Withhold Effect = "agent's disallowedTools"
 	Unknown  Effect = "unreadable rule"
