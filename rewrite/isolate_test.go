@@ -213,8 +213,9 @@ func (l *lab) expectDeclaredServersReachable() {
 
 func TestAServerThatAHookCallsStaysInTheSession(t *testing.T) {
 	l := newLab(t, claudeProject(files{
-		"project/.claude/agents/a.md":   "---\nname: a\ndescription: d\nmcp: [db]\n---\n",
 		"project/.claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool", "server": "db", "tool": "count"}]}]}}`,
 	}))
-	l.expectIn(outcome(l.plan(Options{Isolate: true, Hub: true}), "db"), "tool-search", "not isolated: a hook calls one of its tools", "a rule names it")
+	l.expectIn(outcome(l.plan(hub), "db"), "wrap tool-search", "not in the hub: ", string(workspace.Call))
+	l.write(files{agentA: document("a", "mcp: [db]\n", "")})
+	l.expectIn(outcome(l.plan(isolate), "db"), "wrap tool-search", "not isolated: a hook calls one of its tools")
 }

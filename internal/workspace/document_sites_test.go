@@ -23,7 +23,7 @@ const wrappedS = `{"mcpServers": {"s": {"command": "mcpbudget", "args": ["proxy"
 func (f *fixture) wantPinned(want string, flags ...string) {
 	f.Helper()
 	rules, got := f.served("--name s -- x", append([]string{"claude"}, flags...)).Rules, ""
-	for _, tool := range strings.Split("abcdefgh", "") {
+	for tool := range strings.SplitSeq("abcdefgh", "") {
 		if len(verdicts(rules, tool)) > 0 {
 			got += tool
 		}
