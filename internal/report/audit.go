@@ -17,7 +17,7 @@ type AuditOptions struct {
 	Selection string
 }
 
-const tokenizerNote = "Counts are tiktoken's (%s), which is not Claude's tokenizer: Claude counts more."
+const tokenizerNote = "Counts are tiktoken's (%s), not Claude's tokenizer, which counts more."
 
 // AuditTable writes an audit for a terminal.
 func AuditTable(s Screen, r *analyze.Report, options AuditOptions) error {
@@ -261,7 +261,7 @@ func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string)
 	anyClient := func(test func(*analyze.Client) bool) bool { return slices.ContainsFunc(r.Clients, test) }
 	switch {
 	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded < client.Loaded }):
-		command, purpose = "mcpbudget migrate", "shows how the heavy servers would go lazy; it writes nothing without --apply."
+		command, purpose = "mcpbudget migrate", "shows how the heavy servers would go lazy; only --apply writes anything."
 	case anyClient(func(client *analyze.Client) bool { return !client.Complete }):
 		command, purpose = "mcpbudget audit", "measures again, once the causes above are mended."
 	case anyClient(func(client *analyze.Client) bool { return client.Loaded > r.Budget && hasMovable(client) }):
