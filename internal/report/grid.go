@@ -42,9 +42,9 @@ func (s Screen) grid(headings []string, rows [][]string) error {
 	}
 	for i, line := range strings.Split(strings.TrimRight(text, "\n"), "\n") {
 		if name, own := overlong[i]; own {
-			fmt.Fprintln(s, name)
+			fmt.Fprintln(s, noCommand(name))
 		}
-		if line = strings.TrimRight(strings.TrimPrefix(line, " "), " "); i == 0 {
+		if line = noCommand(strings.TrimRight(strings.TrimPrefix(line, " "), " ")); i == 0 {
 			line = s.paint(faint, line)
 		}
 		fmt.Fprintln(s, line)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode"
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
@@ -79,12 +80,20 @@ func (s Screen) paragraph(lead, text string) {
 				fmt.Fprint(s, " ")
 				column++
 			}
-			fmt.Fprint(s, word)
+			fmt.Fprint(s, noCommand(word))
 			column += width
 		}
 		fmt.Fprintln(s)
 		lead = indent
 	}
+}
+
+// noCommand spoils text that would be a workflow command if it began a line of a GitHub Actions log.
+func noCommand(text string) string {
+	if strings.HasPrefix(strings.TrimLeft(text, " "), "::") && strings.ContainsFunc(text, unicode.IsLetter) {
+		return strings.Replace(text, "::", "\uFFFD:", 1)
+	}
+	return text
 }
 
 // unbreakable returns the words of a line, with each of our commands as one, so that it can be copied.
