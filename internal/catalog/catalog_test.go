@@ -73,9 +73,13 @@ func TestLearn(t *testing.T) {
 
 func TestLearnGivesUpOnSilence(t *testing.T) {
 	server := testserver.New(t, "hang=initialize")
-	_, err := Store{}.Learn(t.Context(), server.Spec, 50*time.Millisecond)
+	store := Store{t.TempDir()}
+	_, err := store.Learn(t.Context(), server.Spec, 50*time.Millisecond)
 	if fmt.Sprint(err) != "no answer within 50ms" || server.Running() != 0 {
 		t.Errorf("got %v with %d left running", err, server.Running())
+	}
+	if !store.Entry(server.Spec).Late() || store.Cached(server.Spec) != nil {
+		t.Error("the server is not stored as late and unknown")
 	}
 }
 

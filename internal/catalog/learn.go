@@ -26,6 +26,9 @@ const (
 func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duration) (*Catalog, error) {
 	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{})
 	if err != nil {
+		if ctx.Err() == nil {
+			s.Entry(spec).MarkLate()
+		}
 		return nil, err
 	}
 	defer session.Close(true)

@@ -77,6 +77,16 @@ func TestHubIsNotHeldUpByOneServer(t *testing.T) {
 	equal(t, slices.ContainsFunc(c.passed, func(m wire.Message) bool { return m.ID == listing }), true)
 }
 
+func TestHubFindsAServerThatFailedBefore(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	one, mended := testserver.New(t), testserver.New(t, "name=mended", "tools="+m.write("tools", "weld"))
+	m.learn(one)
+	m.Store.Entry(mended.Spec).MarkLate()
+	c := m.dial("--config", m.hubFile(servers{"one": one, "mended": mended})).legacy("{}")
+	testserver.Eventually(t, "its tool is called", func() bool { return c.call(through("weld", "")) == "mended/weld" })
+}
+
 func TestHubFollowsItsFile(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -32,7 +32,7 @@ type server struct {
 	run *run
 	// learning is true while it runs only to be listed.
 	learning bool
-	// late is true once a hub, this one or an earlier one, has given up waiting for its catalog.
+	// late is true for a server of a hub whose catalog has been waited for in vain, by this hub or before.
 	late bool
 	// gone is closed when the last process has ended, so that the next does not meet its ports and locks.
 	gone chan struct{}
@@ -114,6 +114,8 @@ func (p *proxy) learn(s *server) {
 		if err == nil {
 			defer session.Close(true)
 			unsaved = s.entry.Save(learned)
+		} else if p.life.Err() == nil {
+			s.entry.MarkLate()
 		}
 		p.locked(func() {
 			s.learning, p.worked = false, true

@@ -44,11 +44,13 @@ func (p *proxy) learning() bool {
 
 // learned reports whether a hub knows as many of its servers as it will wait for. If not, the call has been put aside.
 func (p *proxy) learned(c *call) bool {
-	if !p.learning() {
-		return true
-	}
 	expected := slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning && !s.late })
-	if p.knowsAny() && (!expected || time.Now().After(p.learnUntil)) {
+	return !expected && p.knowsAny() || p.learnedAll(c)
+}
+
+// learnedAll is learned for a call that would otherwise fail, and so may as well wait for the late servers too.
+func (p *proxy) learnedAll(c *call) bool {
+	if !p.learning() || p.knowsAny() && time.Now().After(p.learnUntil) {
 		return true
 	}
 	p.await(c, nil)

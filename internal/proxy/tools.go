@@ -119,7 +119,7 @@ func (p *proxy) callDirect(c *call, request toolCall) {
 		if err != nil && !errors.Is(err, surface.ErrUnknown) {
 			text = err.Error()
 		}
-		if p.current(c) && p.learned(c) {
+		if p.current(c) && p.learnedAll(c) {
 			p.refuse(c, wire.CodeInvalidParams, text)
 		}
 		return
@@ -149,7 +149,7 @@ func (p *proxy) useTool(c *call, request toolCall) {
 	v := p.shown()
 	route, err := v.Through(use.name, request.name == surface.ReadTool)
 	if err != nil {
-		if p.current(c) && p.learned(c) {
+		if p.current(c) && (!errors.Is(err, surface.ErrUnknown) || p.learnedAll(c)) {
 			p.explainName(c, use.name, err)
 		}
 		return
