@@ -44,17 +44,19 @@ func files(t *testing.T, dir string) (paths []string) {
 
 func TestLearn(t *testing.T) {
 	for options, want := range map[string]string{
-		"":                     "14 tools, 1 prompts, 1 resources",
-		"page=3 banner":        "14 tools, 1 prompts, 1 resources",
-		"cursor=same":          "14 tools, 1 prompts, 1 resources",
-		"stubborn":             "14 tools, 1 prompts, 1 resources",
-		"refuse=prompts/list":  "14 tools, 0 prompts, 1 resources",
-		"hang=resources/list":  "14 tools, 1 prompts, 0 resources",
-		"sdk=modern":           "4 tools, 1 prompts, 1 resources",
-		"cursor=endless quiet": "tools/list does not end: it is over 10000 pages or 128 MB",
-		"exit=initialize":      "the server ended with exit status 4; stderr: Error: bad token ***",
-		"refuse=initialize":    "initialize failed with error -32000: refused with ***",
-		"refuse=tools/list":    "tools/list failed with error -32000: refused with ***",
+		"":                       "14 tools, 1 prompts, 1 resources",
+		"page=3 banner":          "14 tools, 1 prompts, 1 resources",
+		"cursor=same":            "14 tools, 1 prompts, 1 resources",
+		"stubborn":               "14 tools, 1 prompts, 1 resources",
+		"refuse=prompts/list":    "14 tools, 0 prompts, 1 resources",
+		"hang=resources/list":    "14 tools, 1 prompts, 0 resources",
+		"sdk=modern":             "4 tools, 1 prompts, 1 resources",
+		"cursor=endless page=2":  "2 tools, 1 prompts, 1 resources",
+		"cursor=endless":         "tools/list does not end: its first 100 pages are empty",
+		"cursor=inventive quiet": "tools/list does not end: it is over 10000 pages or 128 MB",
+		"exit=initialize":        "the server ended with exit status 4; stderr: Error: bad token ***",
+		"refuse=initialize":      "initialize failed with error -32000: refused with ***",
+		"refuse=tools/list":      "tools/list failed with error -32000: refused with ***",
 	} {
 		t.Run(options, func(t *testing.T) {
 			t.Parallel()

@@ -17,6 +17,8 @@ const (
 	// The limits on one list.
 	maxPages     = 10_000
 	maxListBytes = 128 << 20
+	// maxBarrenPages in a row that bring nothing new end a list.
+	maxBarrenPages = 100
 	// extrasPatience is how long prompts and resources may take after the tools have come.
 	extrasPatience = time.Second
 )
@@ -106,12 +108,12 @@ func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*C
 	return &c, nil
 }
 
-// listAll follows a list's pages until a cursor is missing or comes again. With an error it returns what it has.
+// listAll follows a list's pages until a cursor is missing, comes again or leads to nothing new. With an error it returns what it has.
 func listAll(ctx context.Context, session *upstream.Session, method, key string) ([]string, error) {
 	var items []string
 	pageOf := map[string]int{}
 	cursors := map[string]bool{}
-	params, size := "{}", 0
+	params, size, lastNew := "{}", 0, 0
 	for page := 1; page <= maxPages && size <= maxListBytes; page++ {
 		result, err := session.Call(ctx, method, params)
 		if err != nil {
@@ -133,10 +135,16 @@ func listAll(ctx context.Context, session *upstream.Session, method, key string)
 		for item := range wire.Items(list) {
 			// A server that ignores the cursor sends a page again.
 			if pageOf[item] = cmp.Or(pageOf[item], page); pageOf[item] == page && wire.IsObject(item) {
-				items = append(items, item)
+				items, lastNew = append(items, item), page
 			}
 		}
 		if cursor == "" || cursor == "null" || cursor == `""` && !session.Modern || cursors[cursor] {
+			return items, nil
+		}
+		if page-lastNew == maxBarrenPages {
+			if items == nil {
+				return nil, fmt.Errorf("%s does not end: its first %d pages are empty", method, page)
+			}
 			return items, nil
 		}
 		cursors[cursor] = true

@@ -36,7 +36,7 @@ type raw struct {
 //
 //	tools=FILE      the names of more tools, read at the start
 //	name=NAME       goes before the text of plain answers
-//	page=N          tools for each page; cursor=same or cursor=endless spoils the paging
+//	page=N          tools for each page; cursor=same, endless or inventive spoils the paging
 //	hang=METHOD     never answer it; refuse=METHOD answers an error; exit=METHOD exits with status 4
 //	banner          write text and a JSON log line first
 //	roots           ask for roots after the handshake
@@ -160,7 +160,9 @@ func (s *raw) list(id, cursor string) {
 	case s.options["cursor"] == "same":
 		start, end, next = 0, len(names), `,"nextCursor":"again"`
 	case s.options["cursor"] == "endless":
-		start, end, next = 0, 0, fmt.Sprintf(`,"nextCursor":"%d"`, start+1)
+		start, end, next = 0, size, fmt.Sprintf(`,"nextCursor":"%d"`, start+1)
+	case s.options["cursor"] == "inventive":
+		names, start, end, next = []string{"tool" + cursor}, 0, 1, fmt.Sprintf(`,"nextCursor":"%d"`, start+1)
 	case end < len(names):
 		next = fmt.Sprintf(`,"nextCursor":"%d"`, end)
 	}
