@@ -170,7 +170,12 @@ func TestGuess(t *testing.T) {
 	_ = store.Entry(launch.Spec{Command: "x", Vars: map[string]string{"SET": "a"}}).Save(named("personal"))
 	_ = store.Entry(launch.Spec{Command: "x", Vars: map[string]string{"SET": "a"}, Project: project}).Save(named("shared"))
 	_ = store.Guess(launch.Spec{Command: "x", Env: []string{"SET=b", "CLAUDE_CODE_SESSION_ID=1"}}).Save(named("own"))
+	_ = store.Entry(launch.Spec{Command: "x", Vars: map[string]string{"SET": "d"}, Project: project}).Save(named("lent"))
 	for _, test := range []struct{ dir, env, want string }{
+		{filepath.Dir(project), "SET=a", "personal"},
+		{filepath.Dir(project), "SET=d", "lent"},
+		{elsewhere, "SET=d HOME=" + elsewhere, "lent"},
+		{elsewhere, "SET=d", "nothing"},
 		{elsewhere, "SET=a OTHER=1", "personal"},
 		{filepath.Join(project, "sub"), "SET=a", "shared"},
 		{elsewhere, "SET=b CLAUDE_CODE_SESSION_ID=2", "own"},

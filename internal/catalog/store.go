@@ -34,6 +34,8 @@ type Entry struct {
 	folder string
 	key    [sha256.Size]byte
 	origin origin
+	// lent, if set, is another entry whose catalog is served until this one has its own.
+	lent *Entry
 }
 
 // An origin lets a proxy that cannot find its own config entry tell whether a stored catalog is its own.
@@ -55,6 +57,7 @@ func (s Store) Entry(spec launch.Spec) Entry {
 
 // Guess is Entry for a launch whose Vars and Project are unknown. It takes the most specific stored entry whose variables
 // have their values in spec.Env and whose project holds spec.Dir. Failing that, the whole environment identifies the server.
+// In the home or above a project, which is no other project's folder, that project's catalog is borrowed.
 func (s Store) Guess(spec launch.Spec) Entry {
 	env := map[string]string{}
 	for _, pair := range spec.Env {
@@ -68,28 +71,34 @@ func (s Store) Guess(spec launch.Spec) Entry {
 	best := s.Entry(own)
 	best.origin = origin{guessed: true}
 
+	var lent *Entry
 	files, _ := os.ReadDir(best.folder)
 	for _, file := range files {
 		found, ok := readOrigin(filepath.Join(best.folder, file.Name()))
-		if !ok || found.guessed || !found.holds(spec.Dir) || !found.narrower(best.origin) {
+		if !ok || found.guessed {
 			continue
 		}
 		spec.Project, spec.Vars = found.project, map[string]string{}
 		for _, name := range found.vars {
 			spec.Vars[name] = env[name]
 		}
-		if entry := s.Entry(spec); shortName(entry.key) == file.Name() {
-			best = entry
+		switch entry := s.Entry(spec); {
+		case shortName(entry.key) != file.Name():
+		case found.project == "" || holds(found.project, spec.Dir):
+			if found.narrower(best.origin) {
+				best = entry
+			}
+		case holds(spec.Dir, found.project) || env["HOME"] != "" && holds(spec.Dir, env["HOME"]):
+			lent = &entry
 		}
 	}
+	best.lent = lent
 	return best
 }
 
-func (o origin) holds(dir string) bool {
-	if o.project == "" {
-		return true
-	}
-	inside, err := filepath.Rel(realPath(o.project), realPath(dir))
+// holds reports whether dir is folder or lies below it.
+func holds(folder, dir string) bool {
+	inside, err := filepath.Rel(realPath(folder), realPath(dir))
 	return err == nil && filepath.IsLocal(inside)
 }
 
@@ -101,7 +110,12 @@ func (o origin) narrower(other origin) bool {
 }
 
 // Load returns the entry's catalog, or nil when it is missing or damaged.
-func (e Entry) Load() *Catalog { return e.read(shortName(e.key)) }
+func (e Entry) Load() *Catalog {
+	if own := e.read(shortName(e.key)); own != nil || e.lent == nil {
+		return own
+	}
+	return e.lent.Load()
+}
 
 // Save replaces the entry's catalog, which also retires its variants.
 func (e Entry) Save(c *Catalog) error { return e.write(shortName(e.key), e.origin, c) }
