@@ -105,13 +105,13 @@ func (p *proxy) listOthers(c *call) {
 	if !p.hub {
 		s := p.servers[0]
 		capability, _, _ := strings.Cut(c.method, "/")
-		// Resources come and go unannounced, so a server that is running anyway is asked. So is one whose cursor this is.
-		if s.catalog.Declares(capability) && (s.run != nil && s.run.warm || wire.Unquote(wire.Get(c.params, "cursor")) != "") {
-			p.send(c, s, c.params)
-			return
-		}
 		if !s.catalog.Declares(capability) {
 			p.refuse(c, wire.CodeNoMethod, "Method not found")
+			return
+		}
+		// Resources come and go unannounced, so a server that is running anyway is asked. So is one whose cursor this is.
+		if s.run != nil && s.run.warm || wire.Unquote(wire.Get(c.params, "cursor")) != "" {
+			p.send(c, s, c.params)
 			return
 		}
 	}
