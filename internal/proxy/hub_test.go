@@ -115,6 +115,17 @@ func TestHubFollowsItsFile(t *testing.T) {
 	equal(t, one.Starts()+two.Starts(), 4)
 }
 
+func TestHubStopsARemovedServerThatHangs(t *testing.T) {
+	t.Parallel()
+	m, silent := newMachine(t), testserver.New(t, "hang=initialize")
+	c := m.dial("--config", m.hubFile(servers{"silent": silent}), "--startup-timeout", "1h").legacy("{}")
+	waiting := c.start("tools/call", through("silent/echo", ""))
+	testserver.Eventually(t, "it starts", func() bool { return silent.Running() == 1 })
+	m.hubFile(servers{})
+	contains(t, said(c.answer(waiting)), "failed: There is no tool")
+	stopped(t, silent)
+}
+
 func TestHubSkipsADisabledEntry(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -30,8 +31,9 @@ type server struct {
 
 	// run is nil while the server is stopped.
 	run *run
-	// learning is true while it runs only to be listed.
-	learning bool
+	// learning is true while it runs only to be listed, and stopLearning gives that up.
+	learning     bool
+	stopLearning context.CancelFunc
 	// late is true for a server of a hub whose catalog has been waited for in vain, by this hub or before.
 	late bool
 	// gone is closed when the last process has ended, so that the next does not meet its ports and locks.
@@ -106,23 +108,28 @@ func (p *proxy) learn(s *server) {
 	p.noteLearning()
 	spec, timeout, options := marked(s.Launch, p.options.Machine.Environ), s.settings.StartupTimeout, p.connectOptions(s)
 	previous, gone := s.takeOver()
+	ctx, stop := context.WithCancel(p.life)
+	s.stopLearning = stop
 	p.task(func() {
 		defer close(gone)
+		defer stop()
 		<-previous
-		learned, session, err := catalog.Measure(p.life, spec, timeout, options)
+		learned, session, err := catalog.Measure(ctx, spec, timeout, options)
 		var unsaved error
 		if err == nil {
 			defer session.Close(true)
 			unsaved = s.entry.Save(learned)
-		} else if p.life.Err() == nil {
+		} else if ctx.Err() == nil {
 			s.entry.MarkLate()
 		}
 		p.locked(func() {
 			s.learning, p.worked = false, true
 			p.noteUnsaved(s, unsaved)
-			if err != nil {
+			switch {
+			case s.retired:
+			case err != nil:
 				p.failed(s, "could not start", err)
-			} else {
+			default:
 				s.stored, s.catalog, s.failures = learned, learned, 0
 				p.noteLearning()
 				p.reshape()
@@ -210,6 +217,9 @@ func (p *proxy) countFailure(s *server, what string, err error) {
 // retire stops a server that is no longer in the file, once its calls have been answered.
 func (p *proxy) retire(s *server) {
 	s.retired = true
+	if s.learning {
+		s.stopLearning()
+	}
 	if s.run != nil && len(s.run.calls) == 0 {
 		p.end(s.run)
 	}
