@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
 
@@ -34,7 +35,7 @@ func (p *proxy) watchIdle(r *run, delay time.Duration) {
 
 // stopIfIdle runs without the lock, since reading processes takes a while.
 func (p *proxy) stopIfIdle(r *run) {
-	processes := r.processes()
+	processes := processesOf(r.session)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	timeout := r.server.settings.IdleTimeout
@@ -58,8 +59,8 @@ func (p *proxy) busy(r *run) bool {
 		r.rounds > 0 && time.Since(r.lastRound) < returnPatience || time.Since(r.lastTask) < returnPatience
 }
 
-func (r *run) processes() []int {
-	if tree := r.session.Tree(); tree != nil {
+func processesOf(session *upstream.Session) []int {
+	if tree := session.Tree(); tree != nil {
 		return tree.Processes()
 	}
 	return nil

@@ -66,7 +66,7 @@ func (p *proxy) relist(r *run, first func()) {
 		listed, err := catalog.List(ctx, r.session, previous)
 		var resident []int
 		if first != nil {
-			resident = r.processes()
+			resident = processesOf(r.session)
 		}
 		var unsaved error
 		if err == nil && !listed.Equal(previous) {
@@ -76,7 +76,10 @@ func (p *proxy) relist(r *run, first func()) {
 			p.noteUnsaved(s, unsaved)
 			p.listed(r, listed, err, announced)
 			if first != nil && r.session.Err() == nil {
-				r.resident = resident
+				// After a slow listing, a call may have gone ahead and started some of them.
+				if !r.served {
+					r.resident = resident
+				}
 				first()
 			}
 			p.resume()

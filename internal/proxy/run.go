@@ -66,7 +66,11 @@ func (p *proxy) start(s *server) {
 // attend sees a session through to the end of its processes. It runs without the lock.
 func (p *proxy) attend(r *run, session *upstream.Session) {
 	defer session.Close(true)
-	p.locked(func() { p.prepare(r, session) })
+	resident := processesOf(session)
+	p.locked(func() {
+		r.resident = resident
+		p.prepare(r, session)
+	})
 	select {
 	case <-p.life.Done():
 	case <-session.Ended():
