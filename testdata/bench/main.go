@@ -77,7 +77,7 @@ func compare(subjects []*subject, turn func(*subject) error) error {
 	base := median(subjects[0].times)
 	for _, s := range subjects {
 		took := median(s.times)
-		fmt.Printf("%-20s median %10.3f ms  %+10.3f ms  x%.3f", s.label, took.Seconds()*1000, (took - base).Seconds()*1000, float64(took)/float64(base))
+		fmt.Printf("%-20s median %10.3f ms  %+10.3f ms  x%.3f", s.label, took.Seconds()*1000, (took-base).Seconds()*1000, float64(took)/float64(base))
 		if s.memory.rss > 0 {
 			fmt.Printf("  RSS %.1f MB  PSS %.1f MB", float64(s.memory.rss)/1024, float64(s.memory.pss)/1024)
 		}
