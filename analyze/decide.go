@@ -79,6 +79,8 @@ func (r *Report) Decide(server *Server, choice Choice) Verdict {
 		reason = "already wrapped"
 	case choice.All:
 		reason = "light, but --all was given"
+	case server.Loaded > threshold:
+		return leave("within the threshold of " + plain.Number(threshold) + ", which counts the tools without what the client adds")
 	default:
 		return leave("within the threshold of " + plain.Number(threshold))
 	}

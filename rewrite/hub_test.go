@@ -71,6 +71,15 @@ func TestRevertNeedsNoLazyFileWhileThereIsABackup(t *testing.T) {
 	l.expect(original)
 }
 
+func TestRevertPointsToTheServersOfARemovedHub(t *testing.T) {
+	l := newLab(t, files{userCursor: config(heavy("a"))})
+	l.migrate(hub)
+	l.write(files{userCursor: config(heavy("b"))})
+	left := l.snapshot()
+	l.expectIn(strings.Join(l.planRevert().Notes, " "), "mcp.lazy.json stays")
+	l.revertsTo(left)
+}
+
 func TestAHubServesThePersonalHubThatItShadows(t *testing.T) {
 	personal, shared := config(heavy("a"), `"both": {"command": "run", "args": ["mine"]}`), config(heavy("b"), heavy("both"))
 	l := newLab(t, files{projectCursor: shared})

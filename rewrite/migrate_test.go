@@ -142,6 +142,13 @@ func TestTheDiffShowsOnlyOrdinaryArguments(t *testing.T) {
 	}
 }
 
+func TestTheThresholdCountsTheToolsAlone(t *testing.T) {
+	l := newLab(t, files{claudeState: config(heavy("a"))})
+	loaded := l.plan(Options{}).Clients[0].Before.Loaded
+	plan := l.plan(Options{Choice: analyze.Choice{Threshold: new(loaded - 1)}})
+	l.expectIn(outcome(plan, "a"), "keep direct: within the threshold", "without what the client adds")
+}
+
 func TestNullArgumentsAreNone(t *testing.T) {
 	original := files{userCursor: config(`"a": {"command": "run", "args": null, "env": null}`)}
 	l := newLab(t, original)

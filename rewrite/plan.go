@@ -88,7 +88,7 @@ type Pin struct {
 type Change struct {
 	// Path is the path by which the client finds the file. Apply writes through links.
 	Path string `json:"path"`
-	// Before and After are the file's bytes, secrets included, and nil where the file does not exist.
+	// Before and After are the file's bytes, secrets included, and nil where the file does not exist. They are read-only.
 	Before []byte `json:"-"`
 	After  []byte `json:"-"`
 	// Diff shows the change with no secret in it. It is for reading, not for patch.

@@ -183,9 +183,12 @@ func (r *reversal) restore(servers *serverMap) error {
 	hub, proxy := servers.findHub()
 	for _, name := range appendNew(nil, servers.moved().Keys()...) {
 		// An entry that nothing runs, and that the config lacks, went with its hub: the user removed that.
-		runs := hub != "" || slices.Contains(servers.isolated(), name)
-		if r.selects(name) && (runs || servers.servers.Get(name) != nil) {
+		switch runs := hub != "" || slices.Contains(servers.isolated(), name); {
+		case !r.selects(name):
+		case runs || servers.servers.Get(name) != nil:
 			r.report(servers, name, servers.moveBack(name))
+		default:
+			r.plan.note(r.shortPath(servers.lazy.path) + " stays, with servers that no hub runs: copy those that you want into the config.")
 		}
 	}
 	members := servers.hubMembers(proxy, false)

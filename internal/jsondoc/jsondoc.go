@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/jsonc"
@@ -46,6 +47,7 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
 // Parse reads JSON with comments, trailing commas and a byte-order mark. Its error is a *SyntaxError.
+// The Doc shares source, which must not change afterwards.
 func Parse(source []byte) (*Doc, error) {
 	if bytes.IndexByte(source[:min(len(source), 4)], 0) >= 0 {
 		return nil, &SyntaxError{1, "the file is UTF-16 or binary, not UTF-8"}
@@ -70,10 +72,13 @@ func Parse(source []byte) (*Doc, error) {
 			return nil, &SyntaxError{doc.Line(start + at), problem}
 		}
 	}
-	doc.Root = gjson.Parse(string(bytes.TrimRight(body, whiteSpace)))
+	doc.Root = gjson.Parse(Shared(bytes.TrimRight(body, whiteSpace)))
 	doc.Root.Index += start
 	return doc, nil
 }
+
+// Shared returns source, which must not change afterwards, as a string. A copy would double the cost of a file of 50 MB.
+func Shared(source []byte) string { return unsafe.String(unsafe.SliceData(source), len(source)) }
 
 // findBlanked sets Comment and TrailingComma from mask, which is Source from start on with both blanked.
 func (d *Doc) findBlanked(mask []byte, start int) {

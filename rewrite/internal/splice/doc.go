@@ -45,9 +45,9 @@ type style struct {
 	space string
 }
 
-// Open reads a file whose root is a table. Its error quotes nothing from the file.
+// Open reads a file whose root is a table, and whose bytes must not change afterwards. Its error quotes nothing from the file.
 func Open(source []byte, syntax Syntax) (*Doc, error) {
-	text, hasMark := strings.CutPrefix(string(source), byteOrderMark)
+	text, hasMark := strings.CutPrefix(jsondoc.Shared(source), byteOrderMark)
 	doc := &Doc{Syntax: syntax, style: style{newline: "\n", indent: "  ", space: " "}}
 	if hasMark {
 		doc.prefix = byteOrderMark
