@@ -52,6 +52,17 @@ func TestACodexHub(t *testing.T) {
 	l.revertsTo(original)
 }
 
+func TestACodexHubStandsWhereItsServersDid(t *testing.T) {
+	l := newLab(t, nil)
+	for _, top := range []string{"", "model = 'm'\n\n", "[mcp_servers]\n"} {
+		original := files{userCodex: top + "[mcp_servers.a]\ncommand = 'run'\n[mcp_servers.a.env]\nK = '1'\n\n[mcp_servers.b]\ncommand = 'run'\n\n[other]\nk = 1"}
+		l.reset(original)
+		l.migrate(hub)
+		l.expectIn(l.read(userCodex), "\"codex\"]\n\n[other]")
+		l.revertsTo(original)
+	}
+}
+
 func TestCodexTablesThatAreMergedStay(t *testing.T) {
 	original := files{
 		userCodex:                  "[mcp_servers.a]\ncommand = 'run'\n[projects.'@ROOT@/other']\ntrust_level = 'trusted'\n",

@@ -12,7 +12,7 @@ import (
 
 // describe fills in what the plan does to each client's servers.
 func (m *migration) describe(after *analyze.Report) {
-	entries, planned := map[*analyze.Server]*entry{}, map[readerID]*analyze.Server{}
+	entries, planned := map[*analyze.Server]*entry{}, map[readerID][]*analyze.Server{}
 	for _, e := range m.entries {
 		for _, row := range e.audited {
 			entries[row] = e
@@ -22,9 +22,7 @@ func (m *migration) describe(after *analyze.Report) {
 	for _, client := range after.Clients {
 		totals[client.Client] = &client.Figures
 		for _, row := range client.Servers {
-			if known := planned[readerOf(row.Source)]; known == nil || known.Status != analyze.Measured {
-				planned[readerOf(row.Source)] = row
-			}
+			planned[readerOf(row.Source)] = append(planned[readerOf(row.Source)], row)
 		}
 	}
 	for _, client := range m.report.Clients {
@@ -33,7 +31,7 @@ func (m *migration) describe(after *analyze.Report) {
 		}
 		part := &Client{Client: client.Client, Title: client.Title, Before: &client.Figures, After: totals[client.Client]}
 		for _, row := range client.Servers {
-			part.Servers = append(part.Servers, m.describeServer(entries[row], row, planned[readerOf(row.Source)]))
+			part.Servers = append(part.Servers, m.describeServer(entries[row], row, successor(row, planned[readerOf(row.Source)])))
 		}
 		m.plan.Clients = append(m.plan.Clients, part)
 		if !client.Complete {
@@ -44,6 +42,11 @@ func (m *migration) describe(after *analyze.Report) {
 		m.plan.note("No MCP server is configured; `mcpbudget audit` says where it looked.")
 	}
 	m.plan.Next = m.plan.nextSteps()
+}
+
+// successor picks the planned row for a server. There are two when a config and its lazy file both have its name.
+func successor(row *analyze.Server, planned []*analyze.Server) *analyze.Server {
+	return planned[max(0, slices.IndexFunc(planned, func(other *analyze.Server) bool { return other.Source.File.RealPath == row.Source.File.RealPath }))]
 }
 
 func (m *migration) describeServer(e *entry, before, after *analyze.Server) *Server {
@@ -60,6 +63,10 @@ func (m *migration) describeServer(e *entry, before, after *analyze.Server) *Ser
 				server.Pinned = append(server.Pinned, Pin{tool.Name, tool.Pinned})
 			}
 		}
+	}
+	if after.Source.Via != nil && before.Source.Via != nil && !isLazy(e.now) {
+		server.Reason = "the config has another server of this name: remove or rename one"
+		return server
 	}
 	if !m.edited(e) {
 		return server

@@ -49,6 +49,8 @@ type file struct {
 	entries [][]string
 	// changed holds those entries, their keys joined by NUL, whose meaning the finished edits change.
 	changed map[string]bool
+	// read is before, parsed, once the edits of a config are finished.
+	read *splice.Node
 	// next says what the clients need once the file is written.
 	next []string
 
@@ -224,6 +226,7 @@ func (d *draft) diff(f *file, after []byte) (string, error) {
 	if !splice.EqualOutside(roots[0], roots[1], meant) {
 		return "", errors.New("it would change more than the servers' entries")
 	}
+	f.read = roots[0]
 	return diffEntries(f, roots[0], roots[1]), nil
 }
 

@@ -129,14 +129,14 @@ func (m *serverMap) directIn(saved *backup, name string) *splice.Node {
 	return entry
 }
 
-// wasUndoneByOthers reports, of a personal entry that is direct now, whether our last write of its file migrated it.
+// wasUndoneByOthers reports whether a personal entry is back to what our last write of its file, a migration, replaced.
 // A project's file is left out, since it changes with every checkout.
 func (m *serverMap) wasUndoneByOthers(name string) bool {
 	if m.config.shared || len(m.config.migrations()) == 0 {
 		return false
 	}
-	last := historyOf(m.config.realPath)[0]
-	return last.Command == migrateCommand && m.directIn(m.config.migrations()[0], name) != nil
+	replaced := m.directIn(m.config.migrations()[0], name)
+	return replaced != nil && splice.Equal(replaced, m.config.read.Get(m.keysOf(name)...)) && historyOf(m.config.realPath)[0].Command == migrateCommand
 }
 
 // projectsWithProxies yields each project of Claude Code's state whose local servers run our proxy, with their number.

@@ -149,8 +149,10 @@ func (n *Node) Cut(key string) *Item {
 	at := n.Index(key)
 	item := n.items[at]
 	n.items = slices.Delete(n.items, at, at+1)
-	for _, statement := range item.statements() {
-		statement.unlink()
+	for _, statement := range slices.Backward(item.statements()) {
+		if statement.unlink(); statement.header {
+			n.vacated = statement.previous
+		}
 	}
 	return item
 }

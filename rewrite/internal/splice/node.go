@@ -30,6 +30,8 @@ type Node struct {
 	// spread is true for a TOML table that is made of statements and has no brackets. path is its full key.
 	spread bool
 	path   []string
+	// vacated is the statement after which the member that was last cut from a spread table began.
+	vacated *statement
 }
 
 // An Item is a member of a table or an element of an array, with the comments that belong to it.

@@ -223,10 +223,10 @@ func (n *Node) pairBefore(at int) *statement {
 }
 
 // sectionBefore returns the statement after which sections become the table's member at the given place:
-// the end of the sections that the member before it starts with.
+// the end of the sections that the member before it starts with. A table that was emptied keeps its place in the file.
 func (n *Node) sectionBefore(at int) *statement {
 	if len(n.items) == 0 {
-		return n.doc.statements.previous
+		return cmp.Or(n.vacated, n.doc.statements.previous)
 	}
 	neighbour := n.items[max(at-1, 0)].statements()
 	if len(neighbour) == 0 {
