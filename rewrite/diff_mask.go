@@ -26,7 +26,7 @@ var (
 	pathExtraPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d{1,5}\b|(\p{Ll})\d\b|:`) })
 )
 
-// showArguments returns the command line of a server whose entry has this env.
+// showArguments masks the arguments of a server whose entry has this env.
 func showArguments(args []string, env *splice.Node) []string {
 	spec := launch.Spec{Args: args, Vars: map[string]string{}}
 	for name, value := range env.Members() {
@@ -45,14 +45,14 @@ func showArguments(args []string, env *splice.Node) []string {
 func showOrdinary(text string) string {
 	inPath := !strings.ContainsFunc(text, unicode.IsSpace) && strings.ContainsAny(text, `/\`)
 	return piecePattern().ReplaceAllStringFunc(text, func(piece string) string {
-		words := piece
+		words, isLabel := strings.CutSuffix(piece, ":")
 		if inPath {
 			words = pathExtraPattern().ReplaceAllString(piece, "$1-")
 		}
 		switch {
 		case strings.Contains(piece, "://"):
 			return showURL(piece)
-		case ordinaryPattern().MatchString(words) && (inPath || piece[0] == '-' || !secret.IsName(piece)):
+		case ordinaryPattern().MatchString(words) && (inPath || isLabel || piece[0] == '-' || !secret.IsName(piece)):
 			return piece
 		}
 		return secret.Value(piece)

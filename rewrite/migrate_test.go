@@ -132,6 +132,7 @@ func TestTheDiffShowsOnlyOrdinaryArguments(t *testing.T) {
 		`"-y", "@upstash/context7-mcp@1.0.14", "--port=8080", "tool@2.1", "127.0.0.1:80", "${env:ROOT}/My Files", "C:\\Users\\Zoë", ""`: "",
 		`"run", "-i", "-e", "TEAM", "ghcr.io/github/github-mcp-server:latest"`:                                                          "",
 		`"--api-key", "plain", "-p", "hunter2", "Pa55word", "HUSH-word", "admin:plain", "12345678"`:                                     `"--api-key", "***", "-p", "***", "***", "***", "***", "***"`,
+		`"--header", "Authorization: Bearer plain"`:                                                                                     `"--header", "Authorization: ***"`,
 		`"word-1", "my-secret-word"`: `"***", "***"`,
 		`"--team", "in-the-env", "postgres://me:plain@db:5432/shop?k=plain", "--db=redis://db/plain"`: `"--team", "***", "postgres://db:5432/…", "--db=redis://db/…"`,
 		`"-c", "cd /srv && exec tool --seed=aB3dE9 ${A:-HUSH}"`:                                       `"-c", "cd /srv && exec tool --seed=*** ***"`,
