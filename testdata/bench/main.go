@@ -54,7 +54,7 @@ func main() {
 	case os.Args[1] == "serve":
 		err = serve()
 	case turn == nil || len(subjects) == 0 || *rounds < 1:
-		err = errors.New(usage)
+		log.Fatal(usage)
 	default:
 		err = compare(subjects, turn)
 	}
