@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/pkoukk/tiktoken-go"
-	loader "github.com/pkoukk/tiktoken-go-loader"
 )
 
 // The encodings.
@@ -20,8 +19,8 @@ const (
 // Encodings lists the encodings that New takes.
 func Encodings() []string { return []string{O200k, Cl100k} }
 
-// A Counter counts in one encoding, and may be used concurrently. It loads the vocabulary,
-// which takes about 0.2 s, only when it meets a text that it has no count for.
+// A Counter counts in one encoding, and may be used concurrently. It loads the vocabulary
+// only when it meets a text that it has no count for.
 type Counter struct {
 	encoder func() *tiktoken.Tiktoken
 
@@ -36,23 +35,6 @@ func New(encoding string) (*Counter, error) {
 		return nil, fmt.Errorf("unknown encoding %q: use %s", encoding, strings.Join(Encodings(), " or "))
 	}
 	return &Counter{encoder: encoders[encoding], pieces: map[string]int{}}, nil
-}
-
-var (
-	encoders = map[string]func() *tiktoken.Tiktoken{O200k: lazyEncoder(O200k), Cl100k: lazyEncoder(Cl100k)}
-	// Without this, tiktoken-go downloads its vocabularies.
-	useEmbedded = sync.OnceFunc(func() { tiktoken.SetBpeLoader(loader.NewOfflineLoader()) })
-)
-
-func lazyEncoder(encoding string) func() *tiktoken.Tiktoken {
-	return sync.OnceValue(func() *tiktoken.Tiktoken {
-		useEmbedded()
-		encoder, err := tiktoken.GetEncoding(encoding)
-		if err != nil {
-			panic(fmt.Errorf("embedded vocabulary %s: %w", encoding, err))
-		}
-		return encoder
-	})
 }
 
 // Preload loads the vocabulary now, so that a caller can do it while it waits for something else.

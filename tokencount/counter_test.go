@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pkoukk/tiktoken-go"
+	loader "github.com/pkoukk/tiktoken-go-loader"
 )
 
 func counter(t testing.TB, encoding string) *Counter {
@@ -34,20 +35,25 @@ func TestKnownCounts(t *testing.T) {
 	}
 }
 
-func TestCuttingIntoPiecesKeepsTheCount(t *testing.T) {
+func TestCountsAreThoseOfTheLibrarysOwnEncoder(t *testing.T) {
 	parts := []string{
 		"a", "Z", "word", "HTTP", "é", "e\u0301", "\u0301", "'", "'s", "'LL", "’", " ", "  ", "\n", "\r\n", "\t", "\u00a0", "1", "2345", "½", "٣",
 		`"`, `":{"`, "/", "_", "-", ".", "\\n", "日本語", "한글", "ǅ", "ʰ", "हिन्दी", "😀", "\x7f", "\xff", "<|endoftext|>",
 	}
+	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, encoding := range Encodings() {
 		c := counter(t, encoding)
+		own, err := tiktoken.GetEncoding(encoding)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for range 2000 {
 			var text strings.Builder
 			for range random.IntN(12) + 1 {
 				text.WriteString(parts[random.IntN(len(parts))])
 			}
-			if got, want := c.Count(text.String()), len(c.encoder().EncodeOrdinary(text.String())); got != want {
+			if got, want := c.Count(text.String()), len(own.EncodeOrdinary(text.String())); got != want {
 				t.Fatalf("%s: Count(%q) = %d, want %d", encoding, text.String(), got, want)
 			}
 		}
@@ -100,5 +106,13 @@ func TestRestoredCountsNeedNoVocabulary(t *testing.T) {
 func TestUnknownEncoding(t *testing.T) {
 	if _, err := New("gpt2"); err == nil || err.Error() != `unknown encoding "gpt2": use o200k_base or cl100k_base` {
 		t.Errorf("got %v", err)
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for b.Loop() {
+		if _, err := newEncoder(O200k, o200kSplit); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
