@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -90,15 +89,14 @@ func (a *audit) launch(ctx context.Context, launches map[string]*workspace.Serve
 	}
 	progress()
 
-	// Hundreds of servers at once would starve each other past the timeout.
-	slots := make(chan struct{}, max(32, 4*runtime.NumCPU()))
+	entrance := newTurnstile(len(launches))
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	for key, server := range launches {
+		entrance.enter(ctx)
 		group.Go(func() {
-			slots <- struct{}{}
 			result := a.learn(ctx, server)
-			<-slots
+			entrance.leave()
 			mu.Lock()
 			defer mu.Unlock()
 			a.outcomes[key] = result
