@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/workspace"
 )
@@ -136,11 +137,12 @@ func floatingImage(args []string) (download, bool) {
 
 // isInstalled reports whether npx, run in dir, finds a package or its command without fetching it.
 func isInstalled(name, dir string) bool {
-	for _, path := range []string{name, filepath.Join(".bin", name)} {
-		if _, err := os.Stat(filepath.Join(dir, "node_modules", path)); err == nil {
-			return true
+	for folder := range paths.Upward(dir) {
+		for _, path := range []string{name, filepath.Join(".bin", name)} {
+			if _, err := os.Stat(filepath.Join(folder, "node_modules", path)); err == nil {
+				return true
+			}
 		}
 	}
-	parent := filepath.Dir(dir)
-	return parent != dir && isInstalled(name, parent)
+	return false
 }

@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/workspace"
@@ -140,9 +141,7 @@ func (g *gate) rows() []*Server {
 
 // relative writes a path as every clone would.
 func (g *gate) relative(path string) string {
-	if inside, err := filepath.Rel(g.root(), path); err == nil && filepath.IsLocal(inside) {
-		path = inside
-	}
+	path, _ = paths.Below(g.root(), path)
 	return filepath.ToSlash(path)
 }
 

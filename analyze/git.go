@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/git"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/workspace"
@@ -48,7 +49,7 @@ func lockAt(ctx context.Context, root, ref string) ([]byte, error) {
 func ignoredFiles(ctx context.Context, ws *workspace.Workspace) []*workspace.File {
 	files, tops := map[string]*workspace.File{}, map[string]bool{}
 	for at, file := range ws.Read() {
-		if inside, err := filepath.Rel(ws.Root, at); err == nil && filepath.IsLocal(inside) {
+		if inside, ok := paths.Below(ws.Root, at); ok {
 			inside = filepath.ToSlash(inside)
 			top, _, _ := strings.Cut(inside, "/")
 			files[inside], tops[top] = file, true

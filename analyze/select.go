@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
@@ -109,5 +110,5 @@ func (o Options) checkNames(ws *workspace.Workspace) error {
 // inProject tells a project's file from a personal one, where the project may be the home or hold it.
 func inProject(ws *workspace.Workspace, path string) bool {
 	home := ws.Options.Machine.Home
-	return len(ws.Options.Configs) > 0 || workspace.Within(ws.Root, path) && (!workspace.Within(ws.Root, home) || !workspace.Within(home, path))
+	return len(ws.Options.Configs) > 0 || paths.Within(ws.Root, path) && (!paths.Within(ws.Root, home) || !paths.Within(home, path))
 }

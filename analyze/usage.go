@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/usage"
 	"mcpbudget/internal/workspace"
@@ -172,7 +173,7 @@ func (t *transcripts) isWithin(dir, territory string) bool {
 	}
 	fromRoot, err := filepath.Rel(t.root, territory)
 	return err == nil && slices.ContainsFunc(t.worktrees, func(root string) bool {
-		return workspace.Within(t.realPath(filepath.Join(root, fromRoot)), t.realPath(dir))
+		return paths.Within(t.realPath(filepath.Join(root, fromRoot)), t.realPath(dir))
 	})
 }
 

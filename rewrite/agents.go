@@ -9,6 +9,7 @@ import (
 	"mcpbudget/analyze"
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
@@ -112,7 +113,7 @@ func (m *migration) accompanies(server *workspace.Server, document *workspace.Do
 		return server.Scope == workspace.User && !document.File.Shared
 	}
 	config, _ := homeOf(server)
-	return server.Scope == workspace.Project && config.Shared && workspace.Within(server.Launch.Project, document.Base) &&
+	return server.Scope == workspace.Project && config.Shared && paths.Within(server.Launch.Project, document.Base) &&
 		(!m.gitIgnores(config.Path) || m.gitIgnores(document.File.Path))
 }
 
@@ -127,9 +128,7 @@ func (d *draft) gitIgnores(path string) bool {
 
 // shortPath names a file in a note.
 func (d *draft) shortPath(path string) string {
-	if inside, err := filepath.Rel(d.workspace.Root, path); err == nil && filepath.IsLocal(inside) {
-		path = inside
-	}
+	path, _ = paths.Below(d.workspace.Root, path)
 	return plain.Line(path)
 }
 

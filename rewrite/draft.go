@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/internal/splice"
@@ -148,7 +149,7 @@ func (d *draft) file(source *workspace.File) *file {
 
 // readText returns the draft's version of any file, which need not exist.
 func (d *draft) readText(path string) (*file, error) {
-	realPath := resolve(path)
+	realPath := paths.Real(path)
 	if f := d.byPath[realPath]; f != nil {
 		return f, nil
 	}
@@ -157,17 +158,6 @@ func (d *draft) readText(path string) (*file, error) {
 		return nil, err
 	}
 	return d.file(&workspace.File{Path: path, RealPath: realPath, Source: source}), nil
-}
-
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if realPath, err := filepath.EvalSymlinks(path); err == nil {
-		return realPath
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
-	}
-	return path
 }
 
 // setText gives a text file new content, or with nil removes it. servers are those that the edit is about:

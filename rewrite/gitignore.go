@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -22,12 +21,7 @@ type repository struct {
 }
 
 func findRepository(dir string) (repository, error) {
-	inside := false
-	for at, below := dir, ""; at != below && !inside; at, below = filepath.Dir(at), at {
-		_, err := os.Lstat(filepath.Join(at, ".git"))
-		inside = err == nil
-	}
-	if !inside {
+	if git.Top(dir) == "" {
 		return repository{}, nil
 	}
 	r := repository{dir: dir}

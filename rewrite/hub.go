@@ -13,6 +13,7 @@ import (
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/workspace"
 )
 
@@ -35,7 +36,7 @@ func (m *migration) chooseHubs() {
 			continue
 		}
 		source := e.lead.Source
-		if inHub && (source.Uneditable != "" || source.File.RealPath != resolve(workspace.LazyPath(source.Via.Origin.Path))) {
+		if inHub && (source.Uneditable != "" || source.File.RealPath != paths.Real(workspace.LazyPath(source.Via.Origin.Path))) {
 			e.goal, e.reason = "", "served by a hub that migrate did not write"
 			continue
 		}

@@ -17,6 +17,7 @@ import (
 	"mcpbudget/analyze"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/sampleserver"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
@@ -56,7 +57,7 @@ func newLab(t *testing.T, content files) *lab {
 	if runtime.GOOS != "linux" {
 		t.Skip("the fixtures are at the clients' paths on Linux")
 	}
-	l := &lab{failer: t, t: t, root: resolve(t.TempDir())}
+	l := &lab{failer: t, t: t, root: paths.Real(t.TempDir())}
 	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "GIT_DIR", "GIT_INDEX_FILE"} {
 		t.Setenv(name, "")
 		l.check(os.Unsetenv(name))

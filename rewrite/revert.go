@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
@@ -38,7 +39,7 @@ func Revert(options analyze.Options) (*Plan, error) {
 	}
 	// A config that is back to its own bytes no longer has the hub that could not find its lazy file.
 	r.plan.Problems = slices.DeleteFunc(r.plan.Problems, func(problem Problem) bool {
-		f := r.byPath[resolve(problem.File)]
+		f := r.byPath[paths.Real(problem.File)]
 		return f != nil && f.rewound && !bytes.Contains(f.content, []byte(filepath.Base(workspace.LazyPath(f.path))))
 	})
 	for _, servers := range r.maps {

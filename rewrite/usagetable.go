@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/workspace"
 )
 
@@ -46,7 +47,7 @@ func isListable(server *workspace.Server) bool {
 // wouldPublish reports whether a row for server in a guide would tell teammates of a server that they do not have.
 func (d *draft) wouldPublish(guide string, server *workspace.Server) bool {
 	// Claude Code's personal servers go in personal guides.
-	if server.Scope == workspace.Project || server.Client.ID == claudeCode || !workspace.Within(d.workspace.Root, guide) {
+	if server.Scope == workspace.Project || server.Client.ID == claudeCode || !paths.Within(d.workspace.Root, guide) {
 		return false
 	}
 	return d.workspace.InCheckout() && !d.gitIgnores(guide)
@@ -99,7 +100,7 @@ func guideFor(ws *workspace.Workspace, server *workspace.Server) string {
 			return ""
 		}
 		names = []string{"CLAUDE.local.md"}
-	case id == claudeCode && (personal || !workspace.Within(ws.Root, folder)):
+	case id == claudeCode && (personal || !paths.Within(ws.Root, folder)):
 		return ws.PersonalPath(".claude/CLAUDE.md")
 	case id == claudeCode:
 		// It reads AGENTS.md only while there is no CLAUDE.md.

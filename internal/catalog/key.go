@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 )
 
 // Key identifies a launch: servers with equal keys have the same catalog. It reveals no secret.
@@ -58,10 +59,7 @@ func decisiveDir(spec launch.Spec) string {
 
 func realPath(dir string) string {
 	dir, _ = filepath.Abs(dir)
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
+	return paths.Real(dir)
 }
 
 func digest(parts ...string) [sha256.Size]byte { return sha256.Sum256(pack(parts)) }

@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/internal/atomicfile"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
@@ -98,8 +99,7 @@ func (s Store) Guess(spec launch.Spec) Entry {
 
 // holds reports whether dir is folder or lies below it.
 func holds(folder, dir string) bool {
-	inside, err := filepath.Rel(realPath(folder), realPath(dir))
-	return err == nil && filepath.IsLocal(inside)
+	return paths.Within(realPath(folder), realPath(dir))
 }
 
 func (o origin) narrower(other origin) bool {

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 )
 
@@ -39,4 +41,14 @@ func Output(ctx context.Context, dir string, args ...string) (string, error) {
 		return "", ErrNoCheckout
 	}
 	return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(plain.Line(string(exit.Stderr)), exit.String()))
+}
+
+// Top returns the nearest folder at or above dir that holds a .git, or "". It does not run git.
+func Top(dir string) string {
+	for folder := range paths.Upward(dir) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		}
+	}
+	return ""
 }

@@ -5,12 +5,13 @@ import (
 	"encoding/hex"
 	"io"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/git"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 )
 
@@ -148,14 +149,10 @@ func inCheckout(file, root string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(root, file)
 	}
-	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			root = dir
-			break
-		}
+	// The top of the file system is not taken for a checkout's.
+	if top := git.Top(root); top != "" && top != filepath.Dir(top) {
+		root = top
 	}
-	if below, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(below) {
-		file = below
-	}
+	file, _ = paths.Below(root, file)
 	return filepath.ToSlash(file)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 )
 
@@ -35,9 +36,9 @@ func JSON[Result any](out io.Writer, result Result) error {
 func shortPath(path string) string {
 	home, _ := os.UserHomeDir()
 	dir, _ := os.Getwd()
-	if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) && dir != home {
+	if inside, ok := paths.Below(dir, path); ok && dir != home {
 		path = inside
-	} else if inside, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(inside) {
+	} else if inside, ok := paths.Below(home, path); ok {
 		path = filepath.Join("~", inside)
 	}
 	return plain.Line(path)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 )
 
 // FileName is the name of a project's settings.
@@ -84,7 +85,7 @@ func (s Sources) Paths() (user string, project []string) {
 	if s.SharedOnly {
 		return "", []string{filepath.Join(root, FileName)}
 	}
-	if below, err := filepath.Rel(root, s.Dir); err == nil && filepath.IsLocal(below) {
+	if below, ok := paths.Below(root, s.Dir); ok {
 		for ; below != "."; below = filepath.Dir(below) {
 			project = append(project, filepath.Join(root, below, FileName))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 )
 
 const (
@@ -46,7 +47,7 @@ func claudeSources(w *Workspace) []source {
 	sources = append(sources, source{path: files.statePath, keys: append(files.projectKeys(), "mcpServers"),
 		scope: Local, project: files.project, mixed: true})
 	sources = append(sources, w.projectSources(claudeProjectFile)...)
-	for folder := range upward(w.machine.Dir) {
+	for folder := range paths.Upward(w.machine.Dir) {
 		if !slices.Contains(w.folders, folder) {
 			sources = append(sources, source{path: w.personal(under(folder, claudeProjectFile)), scope: Project, project: folder})
 		}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpbudget/internal/paths"
 )
 
 // The limits on looking for documents.
@@ -115,24 +117,18 @@ func (w *Workspace) linksIn(d *Document) []string {
 	if d.Kind != Guide && d.Kind != Skill {
 		return nil
 	}
-	var paths []string
+	var linked []string
 	pieces := strings.Split(d.Front.Source[d.Front.Body:], ".md")
 	for _, before := range pieces[:len(pieces)-1] {
 		link, imported := strings.CutPrefix(before[strings.LastIndexAny(before, " \t\n`'\"([}")+1:]+".md", "@")
 		if rest, inHome := strings.CutPrefix(link, "~/"); inHome && imported {
-			paths = append(paths, w.inHome(rest))
+			linked = append(linked, w.inHome(rest))
 			continue
 		}
 		path := under(filepath.Dir(d.File.Path), link)
-		if imported && Within(d.Base, path) || d.Kind == Skill && Within(filepath.Dir(d.File.Path), path) {
-			paths = append(paths, path)
+		if imported && paths.Within(d.Base, path) || d.Kind == Skill && paths.Within(filepath.Dir(d.File.Path), path) {
+			linked = append(linked, path)
 		}
 	}
-	return paths
-}
-
-// Within reports whether path is folder or lies below it.
-func Within(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
+	return linked
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/paths"
 )
 
 // nestedDepth and nestedFolders bound the search for the documents of a project's subfolders.
@@ -100,7 +101,7 @@ func (w *Workspace) outlyingSites() []site {
 	}
 	files, checkout := w.claudeFiles(), w.checkout()
 	// It takes guides from every folder above, and the rest too where there is no checkout to stop at.
-	for folder := range upward(w.machine.Dir) {
+	for folder := range paths.Upward(w.machine.Dir) {
 		if !slices.Contains(w.folders, folder) {
 			add(folder, Project, func(p place) bool { return p.kind == Guide || checkout == "" && !w.isHome(folder) })
 		}

@@ -12,6 +12,7 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 )
 
 const (
@@ -211,7 +212,7 @@ func (w *Workspace) geminiDistrusts() bool { return w.geminiTrust() == "DO_NOT_T
 // geminiTrust returns the user's answer for the launch folder, or "".
 func (w *Workspace) geminiTrust() string {
 	trust, _ := w.parseFile(under(w.geminiDir(), "trustedFolders.json"))
-	for folder := range upward(w.machine.Dir) {
+	for folder := range paths.Upward(w.machine.Dir) {
 		if level := trust.get(folder); level.Exists() {
 			return level.Str
 		}

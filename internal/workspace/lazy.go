@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
 )
 
 // A lazy file holds the servers that have moved out of a config, in that config's format and under the same keys.
@@ -214,9 +215,9 @@ func (w *Workspace) hubSources(proxy launch.Proxy, hub *Server, dir string) (*Cl
 // findConfig resolves the --config of a proxy that runs in dir. With none, it is the user's Cursor config.
 func (w *Workspace) findConfig(config, dir string) (string, error) {
 	config = cmp.Or(config, "~/"+cursorFile)
-	for _, folder := range append(slices.Collect(upward(dir)), w.folders...) {
+	for _, folder := range append(slices.Collect(paths.Upward(dir)), w.folders...) {
 		path := w.userPath(folder, config)
-		if inRoot, _ := filepath.Rel(w.Root, path); w.Options.SharedOnly && !filepath.IsLocal(inRoot) {
+		if w.Options.SharedOnly && !paths.Within(w.Root, path) {
 			return "", fmt.Errorf("%s is not among the project's files", config)
 		}
 		if w.disk.watch(path); w.disk.exists(path) {

@@ -3,12 +3,13 @@ package workspace
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"mcpbudget/internal/paths"
 )
 
 // A Machine is where the clients run. Tests describe any system with it.
@@ -126,15 +127,6 @@ func (w *Workspace) userPath(base, path string) string {
 	return absolute(base, path)
 }
 
-// upward yields dir and then each of its parents.
-func upward(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(dir) && filepath.Dir(dir) != dir {
-			dir = filepath.Dir(dir)
-		}
-	}
-}
-
 func (w *Workspace) isHome(dir string) bool {
 	home := w.machine.Home
 	return home != "" && (dir == home || w.disk.realDir(dir) == w.disk.realDir(filepath.Clean(home)))
@@ -148,7 +140,7 @@ var rootMarks = []string{".git", "mcpbudget.lock", ".mcpbudget.json"}
 func (w *Workspace) rootOf(dir string) string {
 	var below []string
 	marked := ""
-	for folder := range upward(dir) {
+	for folder := range paths.Upward(dir) {
 		if w.isHome(folder) {
 			break
 		}
@@ -185,7 +177,7 @@ func (w *Workspace) holdsAny(dir string, names []string) bool {
 func (w *Workspace) projectFolders(dir, root string) []string {
 	var folders []string
 	inProject := 0
-	for folder := range upward(dir) {
+	for folder := range paths.Upward(dir) {
 		if w.isHome(folder) {
 			break
 		}
@@ -202,7 +194,7 @@ func (w *Workspace) projectFolders(dir, root string) []string {
 
 // checkout returns the top of the git checkout around the launch folder, with links resolved, or "".
 func (w *Workspace) checkout() string {
-	for folder := range upward(w.disk.realDir(w.machine.Dir)) {
+	for folder := range paths.Upward(w.disk.realDir(w.machine.Dir)) {
 		if w.disk.exists(under(folder, ".git")) {
 			return folder
 		}

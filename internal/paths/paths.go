@@ -1,0 +1,43 @@
+// Package paths relates paths to the folders that hold them.
+package paths
+
+import (
+	"iter"
+	"path/filepath"
+)
+
+// Below returns the way from folder to path. If path is not folder and does not lie below it, it returns path and false.
+// It goes by the text alone, and follows no link.
+func Below(folder, path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(folder, path)
+	if err != nil || !filepath.IsLocal(relative) {
+		return path, false
+	}
+	return relative, true
+}
+
+// Within reports whether path is folder or lies below it.
+func Within(folder, path string) bool {
+	_, ok := Below(folder, path)
+	return ok
+}
+
+// Upward yields dir and then each of its parents.
+func Upward(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(dir) && filepath.Dir(dir) != dir {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+// Real resolves the links in as much of path as exists.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(Real(dir), filepath.Base(path))
+	}
+	return path
+}
