@@ -15,8 +15,8 @@ import (
 	"github.com/tidwall/jsonc"
 )
 
-// MaxDepth is the deepest nesting of objects and arrays that Parse reads.
-const MaxDepth = 1000
+// maxDepth is the deepest nesting of objects and arrays that Parse reads.
+const maxDepth = 1000
 
 const (
 	byteOrderMark = "\ufeff"
@@ -58,14 +58,14 @@ func Parse(source []byte) (*Doc, error) {
 	start := len(source) - len(body)
 
 	// The depth comes first, because the validator recurses.
-	if tooDeepAt(body) >= 0 || !gjson.ValidBytes(body) {
+	if TooDeepAt(Shared(body), maxDepth) >= 0 || !gjson.ValidBytes(body) {
 		body = jsonc.ToJSON(body)
 		doc.findBlanked(body, start)
 		if len(bytes.Trim(body, whiteSpace)) == 0 {
 			return doc, nil
 		}
-		if at := tooDeepAt(body); at >= 0 {
-			return nil, &SyntaxError{doc.Line(start + at), fmt.Sprintf("values are nested more than %d deep", MaxDepth)}
+		if at := TooDeepAt(Shared(body), maxDepth); at >= 0 {
+			return nil, &SyntaxError{doc.Line(start + at), fmt.Sprintf("values are nested more than %d deep", maxDepth)}
 		}
 		if !gjson.ValidBytes(body) {
 			at, problem := explain(body)
@@ -102,31 +102,6 @@ func (d *Doc) findBlanked(mask []byte, start int) {
 			at += len(comment) + len(end) + 1
 		}
 	}
-}
-
-// tooDeepAt returns the offset of the first bracket past MaxDepth, or -1.
-func tooDeepAt(text []byte) int {
-	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxDepth {
-		return -1
-	}
-	depth := 0
-	for at := 0; at < len(text); at++ {
-		switch text[at] {
-		case '"':
-			for at++; at < len(text) && text[at] != '"'; at++ {
-				if text[at] == '\\' {
-					at++
-				}
-			}
-		case '{', '[':
-			if depth++; depth > MaxDepth {
-				return at
-			}
-		case '}', ']':
-			depth--
-		}
-	}
-	return -1
 }
 
 // explain says where and why text is not JSON.

@@ -56,13 +56,13 @@ func TestSyntaxErrors(t *testing.T) {
 		"\xff\xfe{\x00}\x00":          "line 1: the file is UTF-16 or binary, not UTF-8",
 		"\x00{\x00}":                  "line 1: the file is UTF-16 or binary, not UTF-8",
 		strings.Repeat("[", 1<<20):    "line 1: values are nested more than 1000 deep",
-		"//\"\n" + nested(MaxDepth+1): "line 2: values are nested more than 1000 deep",
+		"//\"\n" + nested(maxDepth+1): "line 2: values are nested more than 1000 deep",
 	} {
 		if _, err := Parse([]byte(source)); fmt.Sprint(err) != want {
 			t.Errorf("%.40q: got %v, want %s", source, err, want)
 		}
 	}
-	if _, err := Parse([]byte(nested(MaxDepth))); err != nil {
+	if _, err := Parse([]byte(nested(maxDepth))); err != nil {
 		t.Error(err)
 	}
 }

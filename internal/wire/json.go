@@ -11,38 +11,16 @@ import (
 	"mcpbudget/internal/jsondoc"
 )
 
-// Check returns an error, worded to follow "is", unless text is valid JSON within MaxDepth.
+// Check returns an error, worded to follow "is", unless text is valid JSON within maxDepth.
 func Check(text string) error {
 	// The validator recurses, so depth comes first.
-	if tooDeep(text) {
-		return fmt.Errorf("nested over %d levels deep", MaxDepth)
+	if jsondoc.TooDeepAt(text, maxDepth) >= 0 {
+		return fmt.Errorf("nested over %d levels deep", maxDepth)
 	}
 	if !gjson.Valid(text) {
 		return errors.New("not valid JSON")
 	}
 	return nil
-}
-
-func tooDeep(text string) bool {
-	if len(text) <= MaxDepth || strings.Count(text, "{")+strings.Count(text, "[") <= MaxDepth {
-		return false
-	}
-	depth := 0
-	for at := 0; at < len(text) && depth <= MaxDepth; at++ {
-		switch text[at] {
-		case '{', '[':
-			depth++
-		case '}', ']':
-			depth--
-		case '"':
-			for at++; at < len(text) && text[at] != '"'; at++ {
-				if text[at] == '\\' {
-					at++
-				}
-			}
-		}
-	}
-	return depth > MaxDepth
 }
 
 // IsObject reports whether a JSON value, with no space before it, is an object.
@@ -111,7 +89,7 @@ func Edit(object string, drop func(key string) bool, pairs ...string) string {
 			out.WriteByte(',')
 		}
 		var scratch [64]byte
-		out.Write(appendQuoted(scratch[:0], key))
+		out.Write(jsondoc.AppendString(scratch[:0], key))
 		out.WriteByte(':')
 		out.WriteString(value)
 	}
@@ -134,8 +112,6 @@ func Array(items []string) string { return "[" + strings.Join(items, ",") + "]" 
 
 // Quote returns text as a JSON string.
 func Quote(text string) string { return jsondoc.String(text) }
-
-func appendQuoted(out []byte, text string) []byte { return jsondoc.AppendString(out, text) }
 
 // Unquote returns the text of a JSON string, or "" for any other value.
 func Unquote(value string) string {

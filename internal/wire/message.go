@@ -6,13 +6,15 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpbudget/internal/jsondoc"
+
 	"github.com/tidwall/gjson"
 )
 
 // The limits on one message.
 const (
 	MaxBytes = 256 << 20
-	MaxDepth = 10_000
+	maxDepth = 10_000
 )
 
 // The error codes of JSON-RPC and MCP that we send or act on.
@@ -56,7 +58,7 @@ func (m Message) appendHead(out []byte) (head []byte, payload string) {
 		out = append(append(out, `,"id":`...), m.ID...)
 	}
 	if m.Method != "" {
-		out = appendQuoted(append(out, `,"method":`...), m.Method)
+		out = jsondoc.AppendString(append(out, `,"method":`...), m.Method)
 	}
 	switch {
 	case m.Error != "":
