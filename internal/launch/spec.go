@@ -28,6 +28,14 @@ type Spec struct {
 // Remote reports whether the server is reached over HTTP.
 func (s Spec) Remote() bool { return s.URL != "" }
 
+// SetHeader adds a header, or replaces the one of that name.
+func (s *Spec) SetHeader(name, value string) {
+	if s.Headers == nil {
+		s.Headers = map[string]string{}
+	}
+	s.Headers[name] = value
+}
+
 // A Transport is a way to speak to a remote server. The zero value tries Streamable HTTP and then SSE.
 type Transport string
 

@@ -106,7 +106,7 @@ func (p *proxy) learn(s *server) {
 	}
 	s.learning = true
 	p.noteLearning()
-	spec, timeout, options := marked(s.Launch, p.options.Machine.Environ), s.settings.StartupTimeout, p.connectOptions(s)
+	spec, timeout, options := marked(s.Launch, p.options.Machine), s.settings.StartupTimeout, p.connectOptions(s)
 	previous, gone := s.takeOver()
 	ctx, stop := context.WithCancel(p.life)
 	s.stopLearning = stop

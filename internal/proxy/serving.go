@@ -53,7 +53,7 @@ func (p *proxy) load() error {
 	if !p.hub && len(found.Servers) != 1 {
 		return fmt.Errorf("%s does not define %s", p.options.Command.Config, p.options.Command.Name)
 	}
-	if err := checkNotNested(found.Servers, p.options.Machine.Environ); err != nil {
+	if err := checkNotNested(found.Servers, p.options.Machine); err != nil {
 		return err
 	}
 	sources := settings.Sources{Dir: p.options.Machine.Dir, Root: found.Root}
@@ -73,23 +73,14 @@ func (p *proxy) load() error {
 }
 
 // marked returns the launch with which a server is learned.
-func marked(spec launch.Spec, environ []string) launch.Spec {
-	spec.Env = append(slices.Clone(spec.Env), learningVariable+"="+learningAbove(environ)+catalog.Key(spec))
+func marked(spec launch.Spec, machine workspace.Machine) launch.Spec {
+	spec.Env = append(slices.Clone(spec.Env), learningVariable+"="+machine.Getenv(learningVariable)+catalog.Key(spec))
 	return spec
 }
 
-func learningAbove(environ []string) (keys string) {
-	for _, pair := range environ {
-		if value, ok := strings.CutPrefix(pair, learningVariable+"="); ok {
-			keys = value
-		}
-	}
-	return keys
-}
-
 // checkNotNested refuses to serve the server that we are: an entry can reach a hub through a shell or a script.
-func checkNotNested(servers []workspace.Served, environ []string) error {
-	above := learningAbove(environ)
+func checkNotNested(servers []workspace.Served, machine workspace.Machine) error {
+	above := machine.Getenv(learningVariable)
 	for _, served := range servers {
 		if above != "" && strings.Contains(above, catalog.Key(served.Launch)) {
 			return fmt.Errorf("%s runs the hub that serves it: remove it from the hub's file", served.Name)

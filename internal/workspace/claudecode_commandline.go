@@ -60,7 +60,7 @@ func (line *claudeCommandLine) take(w *Workspace, flag string, values []string) 
 		path := w.pathOrJSON(values[0])
 		line.settings = append(line.settings, path)
 		// Other programs have a flag of this name too, which need not name a file.
-		meantAsFile := strings.HasSuffix(path, ".json") || w.machine.getenv("CLAUDECODE") != ""
+		meantAsFile := strings.HasSuffix(path, ".json") || w.machine.Getenv("CLAUDECODE") != ""
 		if meantAsFile && !strings.HasPrefix(path, inlinePrefix) && !w.disk.exists(path) {
 			line.rules = append(line.rules, unknownRule("the file that "+flag+" names is gone"))
 		}

@@ -33,7 +33,7 @@ const (
 
 func (w *Workspace) claudePlugins() []claudePlugin {
 	plugins := w.enabledPlugins()
-	listed := cmp.Or(w.claude.env[pluginFoldersVariable], w.personal(w.machine.getenv(pluginFoldersVariable)))
+	listed := cmp.Or(w.claude.env[pluginFoldersVariable], w.personal(w.machine.Getenv(pluginFoldersVariable)))
 	for _, folder := range slices.Concat(w.claude.commandLine.plugins, filepath.SplitList(listed)) {
 		// It is a plugin, with or without a manifest, or a folder of them.
 		folder = w.userPath(w.machine.Dir, folder)

@@ -140,7 +140,7 @@ func codexFinish(l *launcher) {
 		server.turnOff("the entry has enabled = false")
 	}
 	// Codex tells a server neither where its config is nor which project it runs in.
-	if server.field("tools").Exists() && (server.Entry.Cwd != "" || l.w.personal(l.w.machine.getenv("CODEX_HOME")) != "") {
+	if server.field("tools").Exists() && (server.Entry.Cwd != "" || l.w.personal(l.w.machine.Getenv("CODEX_HOME")) != "") {
 		note(&server.Unhideable, "with CODEX_HOME or a cwd, a proxy could not find its per-tool approvals")
 	}
 	if l.entry.URL == "" {
@@ -150,12 +150,12 @@ func codexFinish(l *launcher) {
 	l.spec.OAuth = launch.OAuth{ClientID: server.field("oauth", "client_id").Str, Scopes: scopesOf(server.field("scopes"))}
 	for _, member := range jsondoc.Members(server.field("env_http_headers")) {
 		if value, _ := l.variable(member.Value.Str); value != "" {
-			l.setHeader(member.Key.Str, value)
+			l.spec.SetHeader(member.Key.Str, value)
 		}
 	}
 	if name := server.field("bearer_token_env_var").Str; name != "" {
 		token, _ := l.variable(name)
-		if l.setHeader("Authorization", "Bearer "+token); token == "" {
+		if l.spec.SetHeader("Authorization", "Bearer "+token); token == "" {
 			server.fail(fmt.Sprintf("the variable %s, which holds its token, is not set", name))
 		}
 	}

@@ -16,7 +16,7 @@ func cursorRules(w *Workspace) []ruleFinder {
 		}
 	}
 	cliConfigs := append(w.inFolders(".cursor/cli.json"), under(w.movable("CURSOR_CONFIG_DIR", ".cursor"), "cli-config.json"))
-	if xdg := w.machine.getenv("XDG_CONFIG_HOME"); xdg != "" {
+	if xdg := w.machine.Getenv("XDG_CONFIG_HOME"); xdg != "" {
 		cliConfigs = append(cliConfigs, w.personal(under(xdg, "cursor/cli-config.json")))
 	}
 	each(cliConfigs, func(file *File) []ruleFinder {

@@ -50,7 +50,7 @@ func (w *Workspace) geminiSystemDir() string {
 // geminiLayers lists the files of settings, highest precedence first.
 func (w *Workspace) geminiLayers() []source {
 	system := func(variable, name string) source {
-		path := cmp.Or(w.personal(w.machine.getenv(variable)), under(w.geminiSystemDir(), name))
+		path := cmp.Or(w.personal(w.machine.Getenv(variable)), under(w.geminiSystemDir(), name))
 		return source{path: path, scope: Managed, locked: managedByAdministrator}
 	}
 	layers := slices.Concat(

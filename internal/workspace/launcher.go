@@ -79,7 +79,7 @@ func (l *launcher) reachURL() {
 		l.server.fail("its URL is empty once the variables are filled in")
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.entry.Headers)) {
-		l.setHeader(name, l.expand(l.entry.Headers[name]))
+		l.spec.SetHeader(name, l.expand(l.entry.Headers[name]))
 	}
 }
 
@@ -88,13 +88,6 @@ func (l *launcher) setVar(name, value string) {
 		l.spec.Vars = map[string]string{}
 	}
 	l.spec.Vars[name] = value
-}
-
-func (l *launcher) setHeader(name, value string) {
-	if l.spec.Headers == nil {
-		l.spec.Headers = map[string]string{}
-	}
-	l.spec.Headers[name] = value
 }
 
 func (l *launcher) expand(text string) string {

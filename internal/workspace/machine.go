@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
 )
 
@@ -35,24 +36,19 @@ func ThisMachine() (Machine, error) {
 	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Environ: os.Environ()}, nil
 }
 
-// lookup finds a variable in environ. The last of a repeated name counts.
 func (m Machine) lookup(environ []string, name string) (string, bool) {
-	for _, pair := range slices.Backward(environ) {
-		if len(pair) > len(name) && pair[len(name)] == '=' && m.sameName(pair[:len(name)], name) {
-			return pair[len(name)+1:], true
-		}
-	}
-	return "", false
+	return launch.LookupEnv(m.OS, environ, name)
 }
 
-func (m Machine) getenv(name string) string {
+// Getenv returns a variable of the environment that the client is launched with.
+func (m Machine) Getenv(name string) string {
 	value, _ := m.lookup(m.Environ, name)
 	return value
 }
 
 // sameName compares the names of two variables.
 func (m Machine) sameName(a, b string) bool {
-	return a == b || m.OS == "windows" && strings.EqualFold(a, b)
+	return launch.SameVariable(m.OS, a, b)
 }
 
 // The functions below give "" for a path that is not to be read, and reading "" finds no file.
@@ -80,7 +76,7 @@ func (w *Workspace) personal(path string) string {
 
 // movable returns the folder that a variable names, or else the path in the home.
 func (w *Workspace) movable(variable, path string) string {
-	if dir := w.personal(w.machine.getenv(variable)); dir != "" {
+	if dir := w.personal(w.machine.Getenv(variable)); dir != "" {
 		return absolute(w.machine.Dir, dir)
 	}
 	return w.inHome(path)

@@ -77,7 +77,7 @@ func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*
 // needsClaudeState reports whether a large ~/.claude.json can matter although entry fits: by holding
 // a likelier one, or by making Claude Code's rules apply to another client's.
 func (w *Workspace) needsClaudeState(entry *Server) bool {
-	if entry.Client.ID != claudeCodeID && w.machine.getenv("CLAUDECODE") != "" {
+	if entry.Client.ID != claudeCodeID && w.machine.Getenv("CLAUDECODE") != "" {
 		return true
 	}
 	claude, names := known(claudeCodeID), entry.ruleNames()
@@ -87,9 +87,9 @@ func (w *Workspace) needsClaudeState(entry *Server) bool {
 // proxyWorkspace returns the workspace of the client that launched a proxy. That is not always around the proxy's
 // working folder: Cursor starts personal servers in the home, and an entry may have a cwd.
 func proxyWorkspace(machine Machine, focus *focus) *Workspace {
-	named := append(strings.Split(machine.getenv("WORKSPACE_FOLDER_PATHS"), ","), machine.getenv("CLAUDE_PROJECT_DIR"))
-	if machine.getenv("GEMINI_CLI") != "" {
-		named = append(named, machine.getenv("PWD"))
+	named := append(strings.Split(machine.Getenv("WORKSPACE_FOLDER_PATHS"), ","), machine.Getenv("CLAUDE_PROJECT_DIR"))
+	if machine.Getenv("GEMINI_CLI") != "" {
+		named = append(named, machine.Getenv("PWD"))
 	}
 	named = slices.DeleteFunc(named, func(dir string) bool { return !filepath.IsAbs(dir) })
 	w := newWorkspace(Options{Machine: machine})
@@ -169,7 +169,7 @@ func (w *Workspace) fit(server *Server, proxy launch.Proxy) []int {
 			equal++
 		}
 	}
-	launchedBy := server.Client.marker != "" && w.machine.getenv(server.Client.marker) != ""
+	launchedBy := server.Client.marker != "" && w.machine.Getenv(server.Client.marker) != ""
 	return []int{score(sameTarget), -missing, equal, len(server.Launch.Vars), score(launchedBy)}
 }
 
@@ -207,7 +207,7 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 	if entry != nil {
 		served.Launch.Vars = maps.Clone(entry.Launch.Vars)
 		for name := range served.Launch.Vars {
-			served.Launch.Vars[name] = w.machine.getenv(name)
+			served.Launch.Vars[name] = w.machine.Getenv(name)
 		}
 	}
 	return served

@@ -83,12 +83,6 @@ func (m Machine) throughURL(proxy launch.Proxy, process launch.Spec) (spec launc
 			fault = fmt.Sprintf("the variable %s, which --url-env names, is not set", proxy.URLEnv)
 		}
 	}
-	setHeader := func(name, value string) {
-		if spec.Headers == nil {
-			spec.Headers = map[string]string{}
-		}
-		spec.Headers[name] = value
-	}
 	for _, pair := range proxy.HeaderEnv {
 		header, variable, _ := strings.Cut(pair, "=")
 		value, set := m.lookup(process.Env, variable)
@@ -97,11 +91,11 @@ func (m Machine) throughURL(proxy launch.Proxy, process launch.Spec) (spec launc
 		} else if !set {
 			note(&fault, fmt.Sprintf("the variable for the header %s, which --header-env names, is not set", header))
 		}
-		setHeader(header, value)
+		spec.SetHeader(header, value)
 	}
 	if proxy.BearerEnv != "" {
 		token, _ := m.lookup(process.Env, proxy.BearerEnv)
-		if setHeader("Authorization", "Bearer "+token); token == "" {
+		if spec.SetHeader("Authorization", "Bearer "+token); token == "" {
 			note(&fault, fmt.Sprintf("the variable %s, which --bearer-env names, is not set", proxy.BearerEnv))
 		}
 	}
