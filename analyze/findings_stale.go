@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
@@ -36,7 +36,7 @@ func (f *finder) staleReferences() {
 				continue
 			}
 			judgeable := server.Status == Measured && !f.hasUnseenNamesake(server)
-			names := append(toolNames(server), surface.SearchTools, surface.UseTool, surface.ReadTool)
+			names := append(toolNames(server), launch.MetaTools()...)
 			for _, ref := range references {
 				if judgeable && !slices.ContainsFunc(names, ref.matches) {
 					suspects = append(suspects, ref)

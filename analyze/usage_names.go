@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/surface"
 	"mcpbudget/internal/usage"
 	"mcpbudget/internal/workspace"
 )
@@ -70,13 +69,13 @@ func fullName(client *workspace.Client, server, tool string) string {
 // resolve returns everything that call may have reached. A search reaches nothing.
 func (x *callIndex) resolve(call usage.Call) []callee {
 	prefix, name := x.split(call.Name)
-	throughMeta := call.Target != "" && (name == surface.UseTool || name == surface.ReadTool)
+	throughMeta := call.Target != "" && (name == launch.UseTool || name == launch.ReadTool)
 	if called, ok := x.tools[call.Name]; ok && !throughMeta {
 		return []callee{called}
 	}
 	if throughMeta {
 		name = call.Target
-	} else if name == surface.SearchTools {
+	} else if name == launch.SearchTools {
 		return nil
 	}
 	if x.servers[prefix] == nil && x.hubs[prefix] {

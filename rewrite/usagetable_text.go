@@ -13,7 +13,6 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
-	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
@@ -118,7 +117,7 @@ func wayTo(ws *workspace.Workspace, server *workspace.Server) string {
 	}
 	if server.Client.ID == claudeCode {
 		prefix := "`mcp__" + workspace.ClaudeName(entry) + "__"
-		return prefix + surface.SearchTools + "`, then " + prefix + surface.UseTool + "`"
+		return prefix + launch.SearchTools + "`, then " + prefix + launch.UseTool + "`"
 	}
-	return "`" + surface.SearchTools + "`, then `" + surface.UseTool + "`, on `" + nameCell(entry) + "`"
+	return "`" + launch.SearchTools + "`, then `" + launch.UseTool + "`, on `" + nameCell(entry) + "`"
 }

@@ -17,3 +17,8 @@ func Match(globs []string, name string) bool {
 func Literal(name string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`).Replace(name)
 }
+
+// Unescape undoes Literal.
+func Unescape(glob string) string {
+	return strings.NewReplacer(`\\`, `\`, `\`, "").Replace(glob)
+}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/search"
-	"mcpbudget/internal/surface"
 	"mcpbudget/internal/wire"
 )
 
@@ -64,7 +64,7 @@ func readUse(request toolCall) (use, error) {
 	if len(u.strays) > 0 {
 		got = ", not " + plain.Shorten(strings.Join(u.strays, ", "), 200)
 	}
-	return u, fmt.Errorf("%s needs tool_name, a string%s. %s Find names with %s", u.meta, got, u.form(), surface.SearchTools)
+	return u, fmt.Errorf("%s needs tool_name, a string%s. %s Find names with %s", u.meta, got, u.form(), launch.SearchTools)
 }
 
 func (u use) form() string {
@@ -107,7 +107,7 @@ func readQuery(arguments string) (search.Query, bool) {
 func (p *proxy) searchTools(c *call, arguments string) {
 	query, ok := readQuery(arguments)
 	if !ok {
-		p.fail(c, surface.SearchTools+` needs query, a string. Call it with {"query":"KEYWORDS"}, or {"query":"select:NAME"} for a full schema.`)
+		p.fail(c, launch.SearchTools+` needs query, a string. Call it with {"query":"KEYWORDS"}, or {"query":"select:NAME"} for a full schema.`)
 		return
 	}
 	s := p.serverNamed(query.Server)

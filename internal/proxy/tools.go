@@ -3,7 +3,6 @@ package proxy
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"mcpbudget/internal/catalog"
@@ -93,10 +92,10 @@ func (p *proxy) callTool(c *call) {
 	meta := v.IsMeta(request.name)
 	if _, own := v.Direct(request.name); !own && len(v.Meta) == 0 && p.command.Mode != launch.Passthrough {
 		// The client's list may be from before every tool was pinned. With nothing hidden, a meta-tool can only say so.
-		meta = slices.Contains(launch.MetaTools(), request.name)
+		meta = launch.IsMetaTool(request.name)
 	}
 	switch {
-	case meta && request.name == surface.SearchTools:
+	case meta && request.name == launch.SearchTools:
 		p.searchTools(c, request.arguments)
 	case meta:
 		p.useTool(c, request)
@@ -147,7 +146,7 @@ func (p *proxy) useTool(c *call, request toolCall) {
 		return
 	}
 	v := p.shown()
-	route, err := v.Through(use.name, request.name == surface.ReadTool)
+	route, err := v.Through(use.name, request.name == launch.ReadTool)
 	if err != nil {
 		if p.current(c) && (!errors.Is(err, surface.ErrUnknown) || p.learnedAll(c)) {
 			p.explainName(c, use.name, err)
@@ -176,6 +175,6 @@ func (p *proxy) explainName(c *call, name string, err error) {
 		if nearest := index().Nearest(name, 5); len(nearest) > 0 {
 			text += " Nearest: " + strings.Join(nearest, ", ") + "."
 		}
-		p.locked(func() { p.fail(c, text+" Find tools with "+surface.SearchTools+"."+p.absentees()) })
+		p.locked(func() { p.fail(c, text+" Find tools with "+launch.SearchTools+"."+p.absentees()) })
 	}()
 }

@@ -3,12 +3,13 @@ package surface
 import (
 	"slices"
 
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/search"
 )
 
 // Index indexes the tools that can be called. servers are those that were given to Build.
 func (s *Surface) Index(servers []Server) *search.Index {
-	readable := s.IsMeta(ReadTool)
+	readable := s.IsMeta(launch.ReadTool)
 	tools := make([]search.Tool, 0, len(s.Hidden)+len(s.Listed))
 	for at, route := range slices.Concat(s.Hidden, s.Listed) {
 		if route.denied {

@@ -11,15 +11,6 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// The names of the meta-tools.
-const (
-	SearchTools = launch.SearchTools
-	UseTool     = launch.UseTool
-	ReadTool    = launch.ReadTool
-)
-
-func isMetaName(name string) bool { return slices.Contains(launch.MetaTools(), name) }
-
 // Every word here is paid for once for each wrapped server, in every request.
 const (
 	searchSchema    = `{"type":"object","properties":{"query":{"type":"string"},"max_results":{"type":"integer"}},"required":["query"]}`
@@ -55,11 +46,11 @@ func metaTools(hidden []Route, servers []Server, options Options) []catalog.Tool
 	}
 	meta += "}"
 	tools := []catalog.Tool{
-		define(catalog.Tool{Name: SearchTools, Description: description + nameList(names), Schema: schema, Meta: meta, ReadOnly: true}),
-		define(catalog.Tool{Name: UseTool, Description: useDescription, Schema: callSchema, Meta: meta}),
+		define(catalog.Tool{Name: launch.SearchTools, Description: description + nameList(names), Schema: schema, Meta: meta, ReadOnly: true}),
+		define(catalog.Tool{Name: launch.UseTool, Description: useDescription, Schema: callSchema, Meta: meta}),
 	}
 	if slices.ContainsFunc(hidden, func(route Route) bool { return route.Tool.ReadOnly }) && !guardsUseTool(servers, options) {
-		tools = append(tools, define(catalog.Tool{Name: ReadTool, Description: readDescription, Schema: callSchema, Meta: meta, ReadOnly: true}))
+		tools = append(tools, define(catalog.Tool{Name: launch.ReadTool, Description: readDescription, Schema: callSchema, Meta: meta, ReadOnly: true}))
 	}
 	return tools
 }

@@ -77,7 +77,7 @@ func nameForHub(candidates []candidate, servers []Server, prefixAll bool) {
 		if clashes {
 			c.hiddenName = unused(server + "/" + c.tool.Name)
 		}
-		if clashes || prefixAll || isMetaName(c.tool.Name) {
+		if clashes || prefixAll || launch.IsMetaTool(c.tool.Name) {
 			c.listedName = unused(prefix(server) + c.tool.Name)
 		}
 	}

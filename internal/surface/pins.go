@@ -81,7 +81,7 @@ func pinsEverything(candidates []candidate, servers []Server, options Options) s
 		}
 	}
 	for _, c := range candidates {
-		if c.pinned != "" && isMetaName(c.listedName) {
+		if c.pinned != "" && launch.IsMetaTool(c.listedName) {
 			return "the server's own " + c.listedName + " is pinned"
 		}
 	}
@@ -91,11 +91,11 @@ func pinsEverything(candidates []candidate, servers []Server, options Options) s
 // guardsUseTool reports whether a rule holds back use_tool by its arguments, so that read_tool would get round it.
 func guardsUseTool(servers []Server, options Options) bool {
 	return slices.ContainsFunc(ownRules(servers, options), func(rule workspace.Rule) bool {
-		return (rule.Effect == workspace.Deny || rule.Effect == workspace.Ask) && strings.Contains(rule.Text, UseTool+"(")
+		return (rule.Effect == workspace.Deny || rule.Effect == workspace.Ask) && strings.Contains(rule.Text, launch.UseTool+"(")
 	})
 }
 
-func namesMeta(rule workspace.Rule) bool { return isMetaName(strings.ToLower(rule.Exact)) }
+func namesMeta(rule workspace.Rule) bool { return launch.IsMetaTool(strings.ToLower(rule.Exact)) }
 
 // ownRules returns the rules under the name of the proxy's entry.
 func ownRules(servers []Server, options Options) []workspace.Rule {

@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
 )
 
 // ErrUnknown is the error for a name that no tool on the surface has.
@@ -53,7 +54,7 @@ func (s *Surface) Direct(name string) (Route, bool) {
 func (s *Surface) Through(name string, readOnly bool) (Route, error) {
 	if at, hidden := s.hidden[name]; hidden {
 		if readOnly && !s.Hidden[at].Tool.ReadOnly {
-			return Route{}, fmt.Errorf("%s is not marked read-only: call it with %s", name, UseTool)
+			return Route{}, fmt.Errorf("%s is not marked read-only: call it with %s", name, launch.UseTool)
 		}
 		return s.Hidden[at], nil
 	}

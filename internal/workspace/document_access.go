@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/frontmatter"
+	"mcpbudget/internal/launch"
 )
 
 // Access is the part of one server that an agent may call.
@@ -56,7 +57,7 @@ func accessIn(names []string, server *Server) Access {
 func (i Item) Access() Access {
 	access := Access{All: len(i.Proxy.Include) == 0 && !slices.Contains(i.Proxy.Exclude, "*")}
 	for _, glob := range i.Proxy.Include {
-		access.Tools = append(access.Tools, ClaudeName(strings.NewReplacer(`\\`, `\`, `\`, "").Replace(glob)))
+		access.Tools = append(access.Tools, ClaudeName(launch.Unescape(glob)))
 	}
 	return access
 }

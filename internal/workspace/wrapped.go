@@ -66,7 +66,7 @@ func (f *Format) ownURLEntry(entry Entry, proxy launch.Proxy) Entry {
 func exactNames(globs []string) []string {
 	var names []string
 	for _, glob := range globs {
-		names = append(names, strings.NewReplacer(`\\`, `\`, `\*`, `*`, `\?`, `?`).Replace(glob))
+		names = append(names, launch.Unescape(glob))
 	}
 	if !slices.Equal(literals(names), globs) {
 		return nil
