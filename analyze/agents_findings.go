@@ -29,7 +29,7 @@ type agentChecker struct {
 func agentFindings(ws *workspace.Workspace) []Finding {
 	c := &agentChecker{ws: ws, nearest: map[string]string{}}
 	// A file that could not be read may define any server.
-	allKnown := !slices.ContainsFunc(ws.Problems, func(problem workspace.Problem) bool { return problem.Fatal })
+	allKnown := !ws.Incomplete()
 	for _, document := range ws.Agents {
 		if document.Foreign {
 			continue
@@ -78,11 +78,7 @@ func (c *agentChecker) checkDeclared(document *workspace.Document) {
 func (c *agentChecker) suggest(name string) string {
 	nearest, known := c.nearest[name]
 	if !known {
-		var names []string
-		for _, server := range c.ws.Servers {
-			names = append(names, server.Name)
-		}
-		nearest = plain.Nearest(name, names)
+		nearest = plain.Nearest(name, c.ws.ServerNames())
 		c.nearest[name] = nearest
 	}
 	return nearest

@@ -244,10 +244,7 @@ func (g *gate) idleBudgets() []Finding {
 	if options := g.report.audit.options; len(options.Clients)+len(options.Configs) > 0 || g.report.Unreadable || limits.Off[workspace.IgnoredKey] {
 		return nil
 	}
-	var names []string
-	for _, server := range g.report.Workspace.Servers {
-		names = append(names, server.Name)
-	}
+	names := g.report.Workspace.ServerNames()
 	var findings []Finding
 	for _, name := range slices.Sorted(maps.Keys(limits.Servers)) {
 		own := limits.Servers[name]

@@ -88,13 +88,10 @@ func (o Options) inScope(ofProject bool) bool {
 }
 
 func (o Options) checkNames(ws *workspace.Workspace) error {
-	if slices.ContainsFunc(ws.Problems, func(problem workspace.Problem) bool { return problem.Fatal }) {
+	if ws.Incomplete() {
 		return nil // The server may be in the file that could not be read, and that is the thing to say.
 	}
-	var names []string
-	for _, server := range ws.Servers {
-		names = append(names, server.Name)
-	}
+	names := ws.ServerNames()
 	for _, name := range o.Servers {
 		if slices.Contains(names, name) {
 			continue

@@ -16,7 +16,7 @@ import (
 )
 
 // UsageClient is the id of the only client whose transcripts are read.
-const UsageClient = "claude-code"
+const UsageClient = workspace.ClaudeCodeID
 
 const (
 	// bytesPerToken turns a result's size into tokens. Its text is never kept, so it cannot be counted.

@@ -162,7 +162,7 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 	members := servers.hubMembers(proxy, servers.hub.refresh)
 	if name == "" {
 		name = m.nameHub(servers, *taken)
-		if servers.scope == workspace.Project && slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ID == claudeCode }) {
+		if servers.scope == workspace.Project && slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ID == workspace.ClaudeCodeID }) {
 			servers.config.next = append(servers.config.next, fmt.Sprintf("Approve the project's new server %q when Claude Code asks.", name))
 		}
 	}

@@ -13,8 +13,6 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-const claudeCode = "claude-code"
-
 // chooseIsolated gives to its agents each heavy server that only they need, and brings back each isolated server
 // that something else needs now, or that nothing does.
 func (m *migration) chooseIsolated() {
@@ -44,12 +42,12 @@ func (m *migration) chooseIsolated() {
 // holdersOf returns the agents that are to have a server to themselves, and the forking skills that need an agent
 // made for them; or else why the server cannot be isolated.
 func (m *migration) holdersOf(e *entry) (holders []*workspace.Document, obstacle string) {
-	if !slices.ContainsFunc(e.audited, func(row *analyze.Server) bool { return row.Source.Client.ID == claudeCode }) {
+	if !slices.ContainsFunc(e.audited, func(row *analyze.Server) bool { return row.Source.Client.ID == workspace.ClaudeCodeID }) {
 		return nil, "only Claude Code can load a server for one agent"
 	}
 	source, reachable := e.lead.Source, false
 	for _, reader := range e.readers {
-		if reader.Client.ID != claudeCode && reader.State != workspace.Off {
+		if reader.Client.ID != workspace.ClaudeCodeID && reader.State != workspace.Off {
 			return nil, reader.Client.Title + " reads this entry too"
 		}
 	}
@@ -83,7 +81,7 @@ func (m *migration) holdersOf(e *entry) (holders []*workspace.Document, obstacle
 func (m *migration) holderFor(document *workspace.Document) (holder *workspace.Document, obstacle string) {
 	runner, named := m.workspace.Runner(document), document.Front.Get(agentKey)
 	switch {
-	case !document.ReadBy(claudeCode):
+	case !document.ReadBy(workspace.ClaudeCodeID):
 		return nil, "is for another client"
 	case document.Kind == workspace.Agent:
 		return document, ""

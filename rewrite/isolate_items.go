@@ -59,9 +59,9 @@ func (c *itemChange) losses() []string {
 // dangles reports whether an item for which there is no isolated server is within the options, and surely has none.
 func (d *draft) dangles(agent *workspace.Document, item workspace.Item, options analyze.Options) bool {
 	return d.covers(options, agent) && len(options.Configs) == 0 &&
-		(len(options.Clients) == 0 || slices.Contains(options.Clients, claudeCode)) &&
+		(len(options.Clients) == 0 || slices.Contains(options.Clients, workspace.ClaudeCodeID)) &&
 		(len(options.Servers) == 0 || slices.Contains(options.Servers, item.Proxy.Name)) &&
-		!slices.ContainsFunc(d.workspace.Problems, func(problem workspace.Problem) bool { return problem.Fatal })
+		!d.workspace.Incomplete()
 }
 
 // compile makes the changes. An agent gains an item before its server leaves the config, and loses one after it is back.

@@ -73,7 +73,7 @@ func (r *reversal) selects(name string) bool {
 // findOtherProjects looks at the local servers that Claude Code keeps for other folders.
 // They are reverted only when their file is named.
 func (r *reversal) findOtherProjects() {
-	client, _ := workspace.ClientByID(claudeCode)
+	client, _ := workspace.ClientByID(workspace.ClaudeCodeID)
 	for _, path := range r.workspace.Searched {
 		source, _ := r.workspace.ReadFile(path)
 		if source == nil || !isClaudeState(path) || r.options.Scope == "project" || !bytes.Contains(source.Source, []byte(`"proxy"`)) {

@@ -47,7 +47,7 @@ func isListable(server *workspace.Server) bool {
 // wouldPublish reports whether a row for server in a guide would tell teammates of a server that they do not have.
 func (d *draft) wouldPublish(guide string, server *workspace.Server) bool {
 	// Claude Code's personal servers go in personal guides.
-	if server.Scope == workspace.Project || server.Client.ID == claudeCode || !paths.Within(d.workspace.Root, guide) {
+	if server.Scope == workspace.Project || server.Client.ID == workspace.ClaudeCodeID || !paths.Within(d.workspace.Root, guide) {
 		return false
 	}
 	return d.workspace.InCheckout() && !d.gitIgnores(guide)
@@ -94,22 +94,22 @@ func guideFor(ws *workspace.Workspace, server *workspace.Server) string {
 	folder := cmp.Or(server.Launch.Project, ws.Root)
 	var names []string
 	switch {
-	case id == claudeCode && server.Scope == workspace.Local:
+	case id == workspace.ClaudeCodeID && server.Scope == workspace.Local:
 		// A new CLAUDE.local.md would stop Claude Code from reading AGENTS.md.
 		if filepath.Base(chooseGuide(ws, folder, "CLAUDE.local.md", "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")) == "AGENTS.md" {
 			return ""
 		}
 		names = []string{"CLAUDE.local.md"}
-	case id == claudeCode && (personal || !paths.Within(ws.Root, folder)):
+	case id == workspace.ClaudeCodeID && (personal || !paths.Within(ws.Root, folder)):
 		return ws.PersonalPath(".claude/CLAUDE.md")
-	case id == claudeCode:
+	case id == workspace.ClaudeCodeID:
 		// It reads AGENTS.md only while there is no CLAUDE.md.
 		names = []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"}
-	case id == "codex" && personal:
+	case id == workspace.CodexID && personal:
 		return ws.PersonalPath(".codex/AGENTS.md")
-	case id == "cursor" || id == "vscode":
+	case id == workspace.CursorID || id == workspace.VSCodeID:
 		names = []string{"AGENTS.md", "CLAUDE.md"}
-	case id == "codex" || id == "windsurf":
+	case id == workspace.CodexID || id == workspace.WindsurfID:
 		names = []string{"AGENTS.md"}
 	}
 	if names == nil || folder == ws.Options.Machine.Home {

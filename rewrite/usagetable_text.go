@@ -115,7 +115,7 @@ func wayTo(ws *workspace.Workspace, server *workspace.Server) string {
 	case server.Via != nil:
 		entry = server.Via.Name
 	}
-	if server.Client.ID == claudeCode {
+	if server.Client.ID == workspace.ClaudeCodeID {
 		prefix := "`mcp__" + workspace.ClaudeName(entry) + "__"
 		return prefix + launch.SearchTools + "`, then " + prefix + launch.UseTool + "`"
 	}

@@ -12,19 +12,19 @@ import (
 	"mcpbudget/internal/paths"
 )
 
-const (
-	claudeCodeID      = "claude-code"
-	claudeProjectFile = ".mcp.json"
-)
+// ClaudeCodeID is the value of --client for this client.
+const ClaudeCodeID = "claude-code"
+
+const claudeProjectFile = ".mcp.json"
 
 func claudeCode() *Client {
 	return &Client{
-		ID: claudeCodeID, Title: "Claude Code", Defers: true,
+		ID: ClaudeCodeID, Title: "Claude Code", Defers: true,
 		capabilities: `{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}`,
 		AfterEdit:    func(Scope) string { return "Start a new Claude Code session." },
 		Show:         claudeShow, Instructions: claudeInstructions,
 		Format: &Format{
-			Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
+			Client: ClaudeCodeID, Key: "mcpServers", Reference: "${%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
 			reads: []string{"alwaysLoad"}, ignores: []string{"cwd", "envFile", "disabled", "enabled"},
 			launchKeys: []string{"headersHelper", "oauth"}, staysWith: []string{"timeout"},
@@ -203,7 +203,7 @@ func claudeReview(w *Workspace, servers []*Server) {
 	}
 	for _, file := range misplaced {
 		if len(file.members("mcpServers")) > 0 {
-			w.report(Problem{Rule: IgnoredKey, Client: claudeCodeID, File: file.Path, Line: file.line(file.get("mcpServers")),
+			w.report(Problem{Rule: IgnoredKey, Client: ClaudeCodeID, File: file.Path, Line: file.line(file.get("mcpServers")),
 				Message: fmt.Sprintf(`Claude Code does not read "mcpServers" from %s, so these servers never start`, filepath.Base(file.Path)),
 				Fix:     "move them to .mcp.json at the project's root, or add them with `claude mcp add`"})
 		}

@@ -2,14 +2,14 @@ package workspace
 
 import "strings"
 
-const (
-	claudeDesktopID   = "claude-desktop"
-	claudeDesktopFile = "Claude/claude_desktop_config.json"
-)
+// ClaudeDesktopID is the value of --client for this client.
+const ClaudeDesktopID = "claude-desktop"
+
+const claudeDesktopFile = "Claude/claude_desktop_config.json"
 
 func claudeDesktop() *Client {
 	return &Client{
-		ID: claudeDesktopID, Title: "Claude Desktop",
+		ID: ClaudeDesktopID, Title: "Claude Desktop",
 		AfterEdit: func(Scope) string {
 			return "Quit Claude Desktop before the edit and start it again afterwards: while it runs, it writes its own copy of the file back."
 		},
@@ -18,7 +18,7 @@ func claudeDesktop() *Client {
 		},
 		Instructions: alwaysSent,
 		Format: &Format{
-			Client: claudeDesktopID, Key: "mcpServers",
+			Client: ClaudeDesktopID, Key: "mcpServers",
 			ignores: []string{"cwd", "envFile", "disabled", "enabled"},
 			rejects: comments | trailingCommas | byteOrderMark,
 			prepare: claudeDesktopPrepare,

@@ -14,8 +14,10 @@ import (
 	"mcpbudget/internal/plain"
 )
 
+// CodexID is the value of --client for this client.
+const CodexID = "codex"
+
 const (
-	codexID   = "codex"
 	codexFile = ".codex/config.toml"
 	codexKey  = "mcp_servers"
 )
@@ -23,11 +25,11 @@ const (
 func codex() *Client {
 	signIn := []string{"bearer_token_env_var", "env_http_headers", "oauth", "scopes"}
 	return &Client{
-		ID: codexID, Title: "Codex", Defers: true, capabilities: `{"elicitation":{}}`,
+		ID: CodexID, Title: "Codex", Defers: true, capabilities: `{"elicitation":{}}`,
 		AfterEdit: func(Scope) string { return "Start a new Codex session." },
 		Show:      codexShow, Instructions: codexInstructions,
 		Format: &Format{
-			Client: codexID, Key: codexKey,
+			Client: CodexID, Key: codexKey,
 			URLKeys: []string{"url"}, HeadersKey: "http_headers", SignInKeys: signIn,
 			IncludeKey: "enabled_tools", ExcludeKey: "disabled_tools",
 			reads: []string{"cwd"}, launchKeys: append([]string{"env_vars"}, signIn...),
@@ -196,7 +198,7 @@ func codexRules(w *Workspace) []ruleFinder {
 		hooks = append(hooks, claudeHooks(file.get("hooks"), file)...)
 	}
 	for _, dir := range append(w.inFolders(".codex"), w.codexDir()) {
-		file, unknown := w.settings(known(codexID), under(dir, "hooks.json"))
+		file, unknown := w.settings(known(CodexID), under(dir, "hooks.json"))
 		hooks = slices.Concat(hooks, unknown, claudeHooks(file.get("hooks"), file))
 	}
 	for _, find := range hooks {

@@ -11,14 +11,14 @@ import (
 	"mcpbudget/internal/launch"
 )
 
-const (
-	cursorID   = "cursor"
-	cursorFile = ".cursor/mcp.json"
-)
+// CursorID is the value of --client for this client.
+const CursorID = "cursor"
+
+const cursorFile = ".cursor/mcp.json"
 
 func cursor() *Client {
 	return &Client{
-		ID: cursorID, Title: "Cursor", Defers: true,
+		ID: CursorID, Title: "Cursor", Defers: true,
 		AfterEdit: func(scope Scope) string {
 			if scope == Project {
 				return "Restart Cursor, and approve the changed project servers again in its MCP settings."
@@ -32,7 +32,7 @@ func cursor() *Client {
 		},
 		Instructions: alwaysSent,
 		Format: &Format{
-			Client: cursorID, Key: "mcpServers", Reference: "${env:%s}",
+			Client: CursorID, Key: "mcpServers", Reference: "${env:%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"auth"},
 			reads: []string{"cwd", "envFile", "disabled"}, launchKeys: []string{"auth"},
 			signs:   []string{"${env:", "${workspaceFolder", "${userHome}", `"envFile"`},
@@ -112,7 +112,7 @@ func (w *Workspace) cursorDisabledNames(project string) []string {
 	}
 	doc, err := jsondoc.Parse(file.Source)
 	if err != nil {
-		w.report(Problem{Rule: UnreadableConfig, Client: cursorID, File: file.Path,
+		w.report(Problem{Rule: UnreadableConfig, Client: CursorID, File: file.Path,
 			Message: err.Error() + ", so servers that are off may be started", Fix: "correct the file, or remove it"})
 		return nil
 	}

@@ -35,7 +35,7 @@ func (w *Workspace) cursorState(path, key string) (value gjson.Result, ok bool) 
 	w.disk.watch(path + "-wal")
 	values, err := vscdb.Read(path, key)
 	if err != nil {
-		w.report(Problem{Rule: UnreadableConfig, Client: cursorID, File: path,
+		w.report(Problem{Rule: UnreadableConfig, Client: CursorID, File: path,
 			Message: "cannot read the Cursor app's switches: " + err.Error(), Fix: "start and quit Cursor once, so that it repairs the file"})
 	}
 	return gjson.Parse(values[key]), err == nil

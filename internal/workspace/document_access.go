@@ -24,7 +24,7 @@ func (a Access) Has(tool string) bool { return a.All || slices.Contains(a.Tools,
 // AccessTo returns what an agent's tools: gives it of a server. Only Claude Code acts on that.
 // Its disallowedTools are left out of account, because the client applies them to inline servers too.
 func (d *Document) AccessTo(server *Server) Access {
-	if d.Kind != Agent || server.Client.ID != claudeCodeID || !d.limited || slices.Contains(d.granted, "*") ||
+	if d.Kind != Agent || server.Client.ID != ClaudeCodeID || !d.limited || slices.Contains(d.granted, "*") ||
 		slices.ContainsFunc(d.listed, func(item frontmatter.Value) bool { return item.Text == server.RuleName }) {
 		return Access{All: true}
 	}
@@ -64,8 +64,7 @@ func (i Item) Access() Access {
 
 // Equal reports whether a and b hold the same tools.
 func (a Access) Equal(b Access) bool {
-	set := func(tools []string) []string { return slices.Compact(slices.Sorted(slices.Values(tools))) }
-	return a.All == b.All && slices.Equal(set(a.Tools), set(b.Tools))
+	return a.All == b.All && slices.Equal(sortedSet(a.Tools), sortedSet(b.Tools))
 }
 
 // toolNames splits a field such as tools: at commas and spaces, leaving out what is in parentheses.

@@ -108,7 +108,7 @@ func (l documentLoader) load(s site, path string) *Document {
 		document.Scope = User // Through a link it serves every project.
 	}
 	// Gemini refuses an agent that has mcp:, by whichever path the file was edited.
-	document.Foreign = document.Foreign || s.kind == Agent && s.clients == "gemini"
+	document.Foreign = document.Foreign || s.kind == Agent && s.clients == GeminiID
 	return document
 }
 

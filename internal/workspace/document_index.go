@@ -92,10 +92,10 @@ func (x *documentIndex) add(order int, d *Document) {
 	body := withoutTable(d.Front.Source[d.Front.Body:])
 	in := &scanned{Document: d, order: order}
 	in.words = sync.OnceValue(func() map[string]bool { return x.wordsIn(d.Front.Text("description"), body) })
-	if d.Kind == Agent && d.ReadBy(claudeCodeID) && x.agents[d.Name] == nil {
+	if d.Kind == Agent && d.ReadBy(ClaudeCodeID) && x.agents[d.Name] == nil {
 		x.agents[d.Name] = d
 	}
-	if d.Kind == Skill && d.ReadBy(claudeCodeID) && d.nested {
+	if d.Kind == Skill && d.ReadBy(ClaudeCodeID) && d.nested {
 		x.nestedRules[in] = newDocumentRules()
 		x.nestedRules[in].read(d.Kind, d.File.Path, d.Front)
 	}
@@ -189,7 +189,7 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 			addBare(word, start)
 		}
 		// A tool's own name may have characters that no client's spelling has, such as a dot.
-		if rest := line[start:min(start+maxName, len(line))]; quoted {
+		if rest := line[start:min(start+claudeMaxName, len(line))]; quoted {
 			if span, _, closed := strings.Cut(rest, "`"); closed && span != word && !strings.Contains(span, " ") {
 				addBare(span, start)
 			}
@@ -214,9 +214,6 @@ func nextName(line string, from int) (start, end int) {
 	return start, end
 }
 
-// maxName is the length of the longest name that Claude Code gives a tool.
-const maxName = 128
-
 func (x *documentIndex) addQualified(m mention, name string) {
 	for server, tool := range splits(name) {
 		m.tool = tool
@@ -227,7 +224,7 @@ func (x *documentIndex) addQualified(m mention, name string) {
 // splits yields every way to read name as SERVER or SERVER__TOOL, since both parts may hold "__".
 func splits(name string) iter.Seq2[string, string] {
 	return func(yield func(server, tool string) bool) {
-		for at := 1; at < min(len(name), maxName); at++ {
+		for at := 1; at < min(len(name), claudeMaxName); at++ {
 			if tool, ok := strings.CutPrefix(name[at:], "__"); ok && !yield(name[:at], tool) {
 				return
 			}

@@ -44,7 +44,7 @@ func (w *Workspace) readDocumentRules() *documentRules {
 	rules := newDocumentRules()
 	if w.focus == nil {
 		for _, document := range w.Agents {
-			if document.ReadBy(claudeCodeID) && !document.nested {
+			if document.ReadBy(ClaudeCodeID) && !document.nested {
 				rules.read(document.Kind, document.File.Path, document.Front)
 			}
 		}
@@ -52,7 +52,7 @@ func (w *Workspace) readDocumentRules() *documentRules {
 	}
 	buffer := make([]byte, 4096)
 	for _, site := range w.sites() {
-		if site.kind == Guide || !strings.Contains(site.clients, claudeCodeID) {
+		if site.kind == Guide || !strings.Contains(site.clients, ClaudeCodeID) {
 			continue
 		}
 		w.walk(site, func(path string) bool {

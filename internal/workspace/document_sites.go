@@ -63,7 +63,7 @@ func (w *Workspace) PersonalPath(path string) string {
 		return under(w.claudeDir(), rest)
 	}
 	if rest, found := strings.CutPrefix(path, ".codex/"); found {
-		return under(w.movable("CODEX_HOME", ".codex"), rest)
+		return under(w.codexDir(), rest)
 	}
 	return w.inHome(path)
 }
@@ -93,8 +93,8 @@ func (w *Workspace) outlyingSites() []site {
 	var sites []site
 	add := func(folder string, scope Scope, wanted func(place) bool) {
 		for _, s := range projectSites(folder) {
-			if strings.Contains(s.clients, claudeCodeID) && wanted(s.place) {
-				s.scope, s.clients, s.foreign = scope, claudeCodeID, true
+			if strings.Contains(s.clients, ClaudeCodeID) && wanted(s.place) {
+				s.scope, s.clients, s.foreign = scope, ClaudeCodeID, true
 				sites = append(sites, s)
 			}
 		}
@@ -137,7 +137,7 @@ func (w *Workspace) pluginSites(plugin claudePlugin) []site {
 			}
 		}
 		for _, path := range paths {
-			place := place{kind: kind, clients: claudeCodeID, foreign: true}
+			place := place{kind: kind, clients: ClaudeCodeID, foreign: true}
 			sites = append(sites, site{place: place, path: under(plugin.root, path), base: plugin.root, scope: Plugin})
 		}
 	}

@@ -31,7 +31,7 @@ func documentMachine(t *testing.T, files map[string]string, servers ...string) M
 
 func loadDocumentsOf(t *testing.T, machine Machine) *Workspace {
 	t.Helper()
-	w, err := Load(Options{Machine: machine, Clients: []string{claudeCodeID}})
+	w, err := Load(Options{Machine: machine, Clients: []string{ClaudeCodeID}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -207,7 +207,7 @@ func (f *useFinder) findNestedRules() {
 
 // spell returns a server's or a tool's name as it appears in mcp__SERVER__TOOL for the server's client.
 func spell(server *Server, name string) string {
-	if server.Client.ID == codexID {
+	if server.Client.ID == CodexID {
 		name = strings.ReplaceAll(name, "-", "_")
 	}
 	return ClaudeName(name)

@@ -15,19 +15,19 @@ import (
 	"mcpbudget/internal/paths"
 )
 
-const (
-	geminiID   = "gemini"
-	geminiFile = ".gemini/settings.json"
-)
+// GeminiID is the value of --client for this client.
+const GeminiID = "gemini"
+
+const geminiFile = ".gemini/settings.json"
 
 func gemini() *Client {
 	signIn := []string{"oauth", "authProviderType", "targetAudience", "targetServiceAccount"}
 	return &Client{
-		ID: geminiID, Title: "Gemini CLI", capabilities: `{"roots":{"listChanged":true}}`,
+		ID: GeminiID, Title: "Gemini CLI", capabilities: `{"roots":{"listChanged":true}}`,
 		AfterEdit: func(Scope) string { return "Start a new Gemini CLI session." },
 		Show:      geminiShow, Instructions: geminiInstructions,
 		Format: &Format{
-			Client: geminiID, Key: "mcpServers", Reference: "${%s}",
+			Client: GeminiID, Key: "mcpServers", Reference: "${%s}",
 			URLKeys: []string{"httpUrl", "url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: signIn,
 			IncludeKey: "includeTools", ExcludeKey: "excludeTools",
 			reads: []string{"cwd"}, launchKeys: signIn, staysWith: []string{"trust", "timeout"},
@@ -76,7 +76,7 @@ func (w *Workspace) geminiExtensions() []source {
 		extension := source{path: under(root, "gemini-extension.json"), scope: Plugin, mixed: true,
 			plugin: entry.Name, pluginRoot: root, locked: "it belongs to the extension " + entry.Name}
 		// The last pattern that covers the launch folder decides, and one that starts with ! switches off.
-		enablement, _ := w.settings(known(geminiID), under(dir, "extension-enablement.json"))
+		enablement, _ := w.settings(known(GeminiID), under(dir, "extension-enablement.json"))
 		for _, override := range jsondoc.Strings(enablement.get(entry.Name, "overrides")) {
 			if pattern, off := strings.CutPrefix(override, "!"); wildcard(pattern, filepath.ToSlash(w.machine.Dir)+"/") {
 				if extension.ignored = ""; off {

@@ -9,7 +9,7 @@ import "slices"
 // only in Claude Code, where approval goes by name and so covers both.
 func (s *Server) hosts(guest *Server) bool {
 	return s.servesLazyFile() && guest.servesLazyFile() && s.RuleName == guest.RuleName &&
-		(guest.Scope != Project || guest.Client.ID == claudeCodeID)
+		(guest.Scope != Project || guest.Client.ID == ClaudeCodeID)
 }
 
 func (s *Server) servesLazyFile() bool {

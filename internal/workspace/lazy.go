@@ -118,7 +118,7 @@ func (w *Workspace) behind(client *Client, source source, file *File, names, env
 
 // isolatedServers returns the isolated servers that have moved out of origin, whose file may be gone.
 func (w *Workspace) isolatedServers(client *Client, origin source, originFile *File) []*Server {
-	if client.ID != claudeCodeID || origin.locked != "" || isLazyPath(origin.path) {
+	if client.ID != ClaudeCodeID || origin.locked != "" || isLazyPath(origin.path) {
 		return nil
 	}
 	source := origin

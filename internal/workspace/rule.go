@@ -221,7 +221,7 @@ func (w *Workspace) rulesOf(owners []*Client, names []string) []Rule {
 			rules = append(rules, w.clientRules(client, names)...)
 		}
 	}
-	if slices.Contains(owners, known(cursorID)) && !slices.Contains(owners, known(claudeCodeID)) {
+	if slices.Contains(owners, known(CursorID)) && !slices.Contains(owners, known(ClaudeCodeID)) {
 		hooks := cursorBorrowedHooks(w)
 		for _, name := range names {
 			rules = append(rules, rulesIn(hooks, name)...)
@@ -234,7 +234,7 @@ func (w *Workspace) clientRules(client *Client, names []string) []Rule {
 	var rules []Rule
 	for _, name := range names {
 		rules = append(rules, rulesIn(w.findersOf(client), name)...)
-		if client.ID == claudeCodeID {
+		if client.ID == ClaudeCodeID {
 			rules = append(rules, w.agentRules(name)...)
 		}
 	}

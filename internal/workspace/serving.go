@@ -77,10 +77,10 @@ func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*
 // needsClaudeState reports whether a large ~/.claude.json can matter although entry fits: by holding
 // a likelier one, or by making Claude Code's rules apply to another client's.
 func (w *Workspace) needsClaudeState(entry *Server) bool {
-	if entry.Client.ID != claudeCodeID && w.machine.Getenv("CLAUDECODE") != "" {
+	if entry.Client.ID != ClaudeCodeID && w.machine.Getenv("CLAUDECODE") != "" {
 		return true
 	}
-	claude, names := known(claudeCodeID), entry.ruleNames()
+	claude, names := known(ClaudeCodeID), entry.ruleNames()
 	return !w.hasEntry(claude, names) && len(w.clientRules(claude, names)) > 0
 }
 
@@ -190,7 +190,7 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 		served.Launch.Project, served.Launch.Capabilities = entry.Launch.Project, entry.Launch.Capabilities
 		served.Include, served.Exclude = entry.Include, entry.Exclude
 		served.Rules = w.rulesAround(entry, true)
-		if entry.Client.ID == claudeCodeID {
+		if entry.Client.ID == ClaudeCodeID {
 			served.Unavailable = w.claudeFiles().denial(entry)
 		}
 	}
@@ -201,7 +201,7 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 		return served
 	}
 	served.Launch.Command, served.Launch.Args = proxy.Command[0], proxy.Command[1:]
-	if entry == nil || entry.Format.Client == cursorID {
+	if entry == nil || entry.Format.Client == CursorID {
 		w.splitCommandLine(&served.Launch)
 	}
 	if entry != nil {

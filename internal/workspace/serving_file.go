@@ -46,7 +46,7 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 		if server.Proxy != nil {
 			one.keepFiltersOf(*server.Proxy)
 		}
-		if !proxy.IsHub() && client.ID == claudeCodeID {
+		if !proxy.IsHub() && client.ID == ClaudeCodeID {
 			one.Exclude = append(one.Exclude, deniedTools(server.RuleName, one.Rules)...)
 		}
 		served = append(served, one)

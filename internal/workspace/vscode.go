@@ -11,27 +11,27 @@ import (
 	"mcpbudget/internal/jsondoc"
 )
 
-const (
-	vscodeID   = "vscode"
-	vscodeFile = ".vscode/mcp.json"
-)
+// VSCodeID is the value of --client for this client.
+const VSCodeID = "vscode"
+
+const vscodeFile = ".vscode/mcp.json"
 
 func vscode() *Client {
 	// portable is the format of the files that VS Code shares with other clients.
 	portable := &Format{
-		Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
+		Client: ClaudeCodeID, Key: "mcpServers", Reference: "${%s}",
 		URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
 		reads: []string{"alwaysLoad"}, launchKeys: []string{"headersHelper", "oauth"},
 		expand:  func(l *launcher, text string) string { return replaceBraced(text, l.variableOrDefault) },
 		prepare: vscodePrepare, finish: portableFinish, withholds: claudeWithholds,
 	}
 	return &Client{
-		ID: vscodeID, Title: "VS Code",
+		ID: VSCodeID, Title: "VS Code",
 		ToolLimit: ToolLimit{128, "it folds tools into groups that the model has to open, or refuses the request"},
 		AfterEdit: func(Scope) string { return "In VS Code, restart the changed servers, and trust them again if it asks." },
 		Show:      vscodeShow, Instructions: alwaysSent,
 		Format: &Format{
-			Client: vscodeID, Key: "servers", Reference: "${env:%s}",
+			Client: VSCodeID, Key: "servers", Reference: "${env:%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"oauth"},
 			reads: []string{"cwd", "envFile"}, launchKeys: []string{"oauth", "sandboxEnabled"},
 			lenient: true,
@@ -47,7 +47,7 @@ func vscodeSources(w *Workspace, portable *Format) []source {
 	project, user := w.projectSources(vscodeFile), source{path: w.vscodeProfileFile(), scope: User}
 	own := append(slices.Clone(project), user)
 	// Nearly every .mcp.json is meant for another client, so it counts only where VS Code has servers of its own.
-	inUse := slices.Contains(w.Options.Clients, vscodeID) ||
+	inUse := slices.Contains(w.Options.Clients, VSCodeID) ||
 		slices.ContainsFunc(own, func(source source) bool { return w.disk.exists(source.path) })
 	if !inUse {
 		return own

@@ -7,8 +7,10 @@ import (
 	"strings"
 )
 
+// WindsurfID is the value of --client for this client.
+const WindsurfID = "windsurf"
+
 const (
-	windsurfID  = "windsurf"
 	cascadeFile = ".codeium/windsurf/mcp_config.json"
 	// Windsurf is now Devin Desktop, which has files of its own and still imports the old one.
 	devinFile      = ".devin/mcp_config.json"
@@ -17,7 +19,7 @@ const (
 
 func windsurf() *Client {
 	return &Client{
-		ID: windsurfID, Title: "Windsurf",
+		ID: WindsurfID, Title: "Windsurf",
 		ToolLimit: ToolLimit{100, "Cascade leaves out the rest"},
 		AfterEdit: func(Scope) string { return "Restart Windsurf, or refresh its MCP servers." },
 		Show: func(server Shower, tool Tool) Shown {
@@ -25,7 +27,7 @@ func windsurf() *Client {
 		},
 		Instructions: alwaysSent,
 		Format: &Format{
-			Client: windsurfID, Key: "mcpServers", Reference: "${env:%s}",
+			Client: WindsurfID, Key: "mcpServers", Reference: "${env:%s}",
 			URLKeys: []string{"serverUrl", "url"}, HeadersKey: "headers", TypeKey: "transport",
 			SignInKeys: []string{"oauthClientId"}, ExcludeKey: "disabledTools",
 			reads: []string{"disabled"}, launchKeys: []string{"oauthClientId"},
@@ -35,7 +37,7 @@ func windsurf() *Client {
 		},
 		projectFiles: []string{devinFile, devinLocalFile},
 		userFiles:    []string{"mcp_config.json"},
-		borrowsFrom:  []string{claudeCodeID, cursorID},
+		borrowsFrom:  []string{ClaudeCodeID, CursorID},
 		sources:      windsurfSources, rules: devinRules,
 	}
 }
@@ -90,7 +92,7 @@ func devinRules(w *Workspace) []ruleFinder {
 	}
 	var finders []ruleFinder
 	for _, path := range paths {
-		file, unknown := w.settings(known(windsurfID), path)
+		file, unknown := w.settings(known(WindsurfID), path)
 		finders = slices.Concat(finders, unknown, claudePermissions(file), claudeHooks(file.get("hooks"), file), claudeHooks(file.get(), file))
 	}
 	return finders

@@ -133,6 +133,20 @@ func newWorkspace(options Options) *Workspace {
 	return w
 }
 
+// Incomplete reports whether servers may be missing, because a file could not be read.
+func (w *Workspace) Incomplete() bool {
+	return slices.ContainsFunc(w.Problems, func(problem Problem) bool { return problem.Fatal })
+}
+
+// ServerNames returns the name of each of Servers.
+func (w *Workspace) ServerNames() []string {
+	var names []string
+	for _, server := range w.Servers {
+		names = append(names, server.Name)
+	}
+	return names
+}
+
 // wants reports whether the caller asked about client.
 func (w *Workspace) wants(client *Client) bool {
 	return len(w.Options.Clients) == 0 || slices.Contains(w.Options.Clients, client.ID)
