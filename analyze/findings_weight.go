@@ -116,11 +116,11 @@ func definitionOf(server *Server, tool Tool) catalog.Tool {
 
 func (f *finder) droppedTool(server *Server, tool Tool) {
 	client, defined := server.Source.Client, definitionOf(server, tool)
-	if defined.Meta = ""; show(client, showerOf(server), defined).Dropped == "" {
+	if defined.Meta = ""; show(client, namespaceOf(server), defined).Dropped == "" {
 		return // The server has asked for it, as it does for a tool that only its user interface calls.
 	}
 	fix := "Tell the server's authors. Until they mend it, the proxy's tool search reaches the tool."
-	if show(client, workspace.Shower{Name: "a"}, defined).Dropped == "" {
+	if show(client, workspace.Namespace{Name: "a"}, defined).Dropped == "" {
 		fix = "Give the entry a shorter key."
 	}
 	f.add(server, client.ID+"\x00"+tool.Name, Finding{

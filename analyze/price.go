@@ -73,9 +73,9 @@ func (r *Report) price(client *Client) {
 }
 
 func (r *Report) priceServer(server *Server) {
-	source, shower := server.Source, showerOf(server)
+	source, namespace := server.Source, namespaceOf(server)
 	for _, tool := range r.surfaceOf(server, nil).Listed {
-		shown := show(source.Client, shower, *tool.Tool)
+		shown := show(source.Client, namespace, *tool.Tool)
 		row := Tool{Name: tool.Name, Dropped: shown.Dropped, Truncated: shown.Truncated}
 		row.Tokens = r.Counter().Tool(tool.Name, tool.Tool.Description, tool.Tool.Schema)
 		if shown.Dropped == "" {
@@ -106,7 +106,7 @@ func (r *Report) Cost(server *Server, proxy *launch.Proxy) Figures {
 	if server.record != nil {
 		return server.record.predict(offered, server.Source)
 	}
-	return r.figures(server.Source.Client, showerOf(server), offered.Tools(), offered.Instructions)
+	return r.figures(server.Source.Client, namespaceOf(server), offered.Tools(), offered.Instructions)
 }
 
 func (r *Report) surfaceOf(server *Server, proxy *launch.Proxy) *surface.Surface {
@@ -149,12 +149,12 @@ func (r *Report) hubSurface(members []*Server) *surface.Surface {
 func (r *Report) priceHub(members []*Server) {
 	offered := r.hubSurface(members)
 	first := members[0].Source
-	shower := workspace.Shower{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
+	namespace := workspace.Namespace{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
 	listed := make([][]catalog.Tool, len(members))
 	for _, route := range offered.Listed {
 		listed[route.Server] = append(listed[route.Server], route.Definition())
 	}
-	common := r.figures(first.Client, shower, offered.Meta, offered.Instructions)
+	common := r.figures(first.Client, namespace, offered.Meta, offered.Instructions)
 	sharers := 0
 	for _, member := range members {
 		if member.Status == Measured {
@@ -171,7 +171,7 @@ func (r *Report) priceHub(members []*Server) {
 			*common.Deferred -= deferred
 		}
 		sharers--
-		member.Figures = r.figures(first.Client, shower, listed[i], "").Plus(figuresIn(first.Client, loaded, deferred))
+		member.Figures = r.figures(first.Client, namespace, listed[i], "").Plus(figuresIn(first.Client, loaded, deferred))
 		member.Lazy = member.Figures
 		member.notePins(offered, i)
 	}
@@ -196,16 +196,16 @@ func reasons(routes []surface.Route, server int) map[string]string {
 }
 
 // figures counts what a client sends its model for one entry.
-func (r *Report) figures(client *workspace.Client, shower workspace.Shower, tools []catalog.Tool, instructions string) Figures {
+func (r *Report) figures(client *workspace.Client, namespace workspace.Namespace, tools []catalog.Tool, instructions string) Figures {
 	counter := r.Counter()
 	loaded, deferred := 0, 0
 	if instructions != "" || len(tools) > 0 {
-		whenLoaded, whenDeferred := client.Instructions(shower, instructions)
+		whenLoaded, whenDeferred := client.Instructions(namespace, instructions)
 		loaded, deferred = counter.Count(whenLoaded), counter.Count(whenDeferred)
 	}
 	taken := map[string]bool{}
 	for _, tool := range tools {
-		shown := show(client, shower, tool)
+		shown := show(client, namespace, tool)
 		if shown.Dropped != "" || taken[shown.Name] {
 			continue
 		}
@@ -220,14 +220,14 @@ func (r *Report) figures(client *workspace.Client, shower workspace.Shower, tool
 	return figuresIn(client, loaded, deferred)
 }
 
-func show(client *workspace.Client, shower workspace.Shower, tool catalog.Tool) workspace.Shown {
-	return client.Show(shower, workspace.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema, Meta: tool.Meta})
+func show(client *workspace.Client, namespace workspace.Namespace, tool catalog.Tool) workspace.Shown {
+	return client.Show(namespace, workspace.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema, Meta: tool.Meta})
 }
 
-func showerOf(server *Server) workspace.Shower {
+func namespaceOf(server *Server) workspace.Namespace {
 	title := gjson.Get(server.Catalog.ServerInfo, "title").Str
 	if title == "" {
 		title = gjson.Get(server.Catalog.ServerInfo, "name").Str
 	}
-	return workspace.Shower{Name: server.Source.RuleName, Title: title, AlwaysLoad: server.Source.Entry.AlwaysLoad}
+	return workspace.Namespace{Name: server.Source.RuleName, Title: title, AlwaysLoad: server.Source.Entry.AlwaysLoad}
 }

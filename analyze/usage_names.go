@@ -63,7 +63,7 @@ func newCallIndex(servers []*Server) *callIndex {
 }
 
 func fullName(client *workspace.Client, server, tool string) string {
-	return client.Show(workspace.Shower{Name: server}, workspace.Tool{Name: tool, Schema: "{}"}).Name
+	return client.Show(workspace.Namespace{Name: server}, workspace.Tool{Name: tool, Schema: "{}"}).Name
 }
 
 // resolve returns everything that call may have reached. A search reaches nothing.

@@ -90,10 +90,6 @@ func claudeWithholds(variable string) bool {
 	return launch.Match(strings.Fields(claudeWithheld), strings.TrimPrefix(strings.ToUpper(variable), "INPUT_"))
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 func claudePrepare(l *launcher) {
 	machine, source := l.w.machine, l.server.source
 	files := l.w.claudeFiles()

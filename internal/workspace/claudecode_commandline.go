@@ -93,7 +93,7 @@ func (line *claudeCommandLine) takeRules(effect Effect, lists []string) {
 }
 
 func (line *claudeCommandLine) takeAgents(w *Workspace, value string) {
-	agents, unknown := w.settings(known(ClaudeCodeID), w.pathOrJSON(value))
+	agents, unknown := w.settings(ownClient(ClaudeCodeID), w.pathOrJSON(value))
 	if unknown != nil {
 		line.rules = append(line.rules, unknownRule("--agents is not valid JSON"))
 	}

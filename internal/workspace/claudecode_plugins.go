@@ -90,7 +90,7 @@ func (w *Workspace) pluginAt(root string) claudePlugin {
 // installedPlugin returns the plugin's copy that applies to this project. Its root is "" if there is none.
 func (w *Workspace) installedPlugin(id string) claudePlugin {
 	path := under(w.claudeDir(), "plugins/installed_plugins.json")
-	registry, unknown := w.settings(known(ClaudeCodeID), path)
+	registry, unknown := w.settings(ownClient(ClaudeCodeID), path)
 	w.claude.unknown = append(w.claude.unknown, unknown...)
 	keys := []string{"plugins", id} // The first version of the file had one copy of each.
 	for at, installed := range jsondoc.Items(registry.get(keys...)) {
@@ -106,7 +106,7 @@ func (w *Workspace) installedPlugin(id string) claudePlugin {
 func (w *Workspace) pluginValues(plugin claudePlugin, key string) iter.Seq2[pluginPart, gjson.Result] {
 	return func(yield func(pluginPart, gjson.Result) bool) {
 		for _, part := range []pluginPart{{path: under(plugin.root, claudePluginManifest)}, plugin.listing} {
-			file, _ := w.settings(known(ClaudeCodeID), part.path)
+			file, _ := w.settings(ownClient(ClaudeCodeID), part.path)
 			if part.keys = append(slices.Clone(part.keys), key); !yield(part, file.get(part.keys...)) {
 				return
 			}

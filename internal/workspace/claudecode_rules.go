@@ -26,7 +26,7 @@ func claudeRules(w *Workspace) []ruleFinder {
 	}
 	for _, plugin := range files.plugins {
 		for _, part := range w.pluginParts(plugin, "hooks", "hooks/hooks.json") {
-			file, unknown := w.settings(known(ClaudeCodeID), part.path)
+			file, unknown := w.settings(ownClient(ClaudeCodeID), part.path)
 			finders = append(finders, unknown...)
 			if modules := file.get("modules"); len(jsondoc.Items(modules)) > 0 {
 				// A module is code that sees every call, and may refuse one by its name.

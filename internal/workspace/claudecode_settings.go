@@ -51,7 +51,7 @@ func (w *Workspace) claudeFiles() *claudeFiles {
 	files.managedOnly = w.disk.exists(files.managedServers)
 
 	for _, path := range w.claudeSettingsPaths(files.managed) {
-		file, unknown := w.settings(known(ClaudeCodeID), path)
+		file, unknown := w.settings(ownClient(ClaudeCodeID), path)
 		files.unknown = append(files.unknown, unknown...)
 		if file != nil && !slices.Contains(files.settings, file) {
 			files.settings = append(files.settings, file)

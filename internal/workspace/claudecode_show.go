@@ -19,7 +19,7 @@ const (
 	claudeMaxProperty = 64
 )
 
-func claudeShow(server Shower, tool Tool) Shown {
+func claudeShow(server Namespace, tool Tool) Shown {
 	shown := showAs(claudePrefix(server.Name)+ClaudeName(tool.Name), tool)
 	shown.AlwaysLoaded = jsondoc.Get(gjson.Parse(tool.Meta), "anthropic/alwaysLoad").Type == gjson.True
 	if server.AlwaysLoad != nil {
@@ -46,7 +46,7 @@ func claudeShow(server Shower, tool Tool) Shown {
 	return shown
 }
 
-func claudeInstructions(server Shower, instructions string) (loaded, deferred string) {
+func claudeInstructions(server Namespace, instructions string) (loaded, deferred string) {
 	if instructions == "" {
 		return "", ""
 	}

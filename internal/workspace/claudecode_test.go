@@ -221,7 +221,7 @@ func TestClaudeCodeCommandLine(t *testing.T) {
 
 func TestClaudeCodeShow(t *testing.T) {
 	const object = `{"type":"object"}`
-	show := func(tool Tool) Shown { return claudeShow(Shower{Name: "my.s 😀"}, tool) }
+	show := func(tool Tool) Shown { return claudeShow(Namespace{Name: "my.s 😀"}, tool) }
 	for _, test := range []struct {
 		tool Tool
 		want string

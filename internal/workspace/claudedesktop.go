@@ -13,7 +13,7 @@ func claudeDesktop() *Client {
 		AfterEdit: func(Scope) string {
 			return "Quit Claude Desktop before the edit and start it again afterwards: while it runs, it writes its own copy of the file back."
 		},
-		Show: func(server Shower, tool Tool) Shown {
+		Show: func(server Namespace, tool Tool) Shown {
 			return showAs(server.Name+":"+tool.Name, tool)
 		},
 		Instructions: alwaysSent,

@@ -1,15 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"unicode/utf16"
-
-	"github.com/tidwall/gjson"
-
-	"mcpbudget/internal/jsondoc"
 )
 
 // A Client is a program that launches MCP servers. Each is defined in a file of its own.
@@ -26,10 +19,10 @@ type Client struct {
 	AfterEdit func(scope Scope) string
 
 	// Show returns a tool as the client's model receives it.
-	Show func(server Shower, tool Tool) Shown
+	Show func(server Namespace, tool Tool) Shown
 	// Instructions returns what the model receives of a server's instructions, when definitions are loaded
 	// and when they are deferred.
-	Instructions func(server Shower, instructions string) (loaded, deferred string)
+	Instructions func(server Namespace, instructions string) (loaded, deferred string)
 
 	// Format is that of the client's own files.
 	Format *Format
@@ -92,68 +85,8 @@ func ClientByID(id string) (*Client, error) {
 	return nil, fmt.Errorf("unknown client %q: use one of %s", id, strings.Join(ids, ", "))
 }
 
-// known returns the client with one of our own ids.
-func known(id string) *Client {
+// ownClient returns the client with one of our own ids.
+func ownClient(id string) *Client {
 	client, _ := ClientByID(id)
 	return client
-}
-
-// A Shower is the entry under which a client shows tools.
-type Shower struct {
-	// Name is the entry's RuleName, and Title what the server calls itself.
-	Name, Title string
-	AlwaysLoad  *bool
-}
-
-// A Tool is a definition as a server lists it. Schema and Meta are JSON, or "" when absent.
-type Tool struct {
-	Name, Description, Schema, Meta string
-}
-
-// A Shown is a tool after the client's prefix, caps and checks.
-type Shown struct {
-	Name, Description, Schema string
-	// Deferred is the text that stands for the tool while it is deferred. AlwaysLoaded is true if it never is.
-	Deferred     string
-	AlwaysLoaded bool
-	// Truncated is true when the description was cut, and Dropped says why the model never gets the tool.
-	Truncated bool
-	Dropped   string
-}
-
-// showAs shows a tool unchanged but for its name, which is all that stands for it while it is deferred.
-func showAs(name string, tool Tool) Shown {
-	return Shown{Name: name, Description: tool.Description, Schema: cmp.Or(tool.Schema, "{}"), Deferred: name + "\n"}
-}
-
-// alwaysSent is Client.Instructions for a client that passes them on as they are.
-func alwaysSent(_ Shower, instructions string) (loaded, deferred string) {
-	return instructions, instructions
-}
-
-// hiddenFromModel gives the reason to drop a tool that is meant for its server's own user interface alone, or "".
-func hiddenFromModel(tool Tool) string {
-	audience := jsondoc.Strings(jsondoc.Get(gjson.Parse(tool.Meta), "ui", "visibility"))
-	if audience == nil || slices.Contains(audience, "model") {
-		return ""
-	}
-	return "its _meta.ui.visibility leaves out the model"
-}
-
-// sanitize replaces each UTF-16 unit of name with an underscore, but for ASCII letters, digits and those in keep.
-func sanitize(name, keep string) string {
-	var out strings.Builder
-	out.Grow(len(name))
-	for _, r := range name {
-		if isAlphanumeric(r) || strings.ContainsRune(keep, r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString("__"[:max(utf16.RuneLen(r), 1)])
-		}
-	}
-	return out.String()
-}
-
-func isAlphanumeric(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }

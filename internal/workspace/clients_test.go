@@ -319,7 +319,7 @@ func TestWindsurf(t *testing.T) {
 func TestToolNames(t *testing.T) {
 	var names []string
 	for _, client := range Clients() {
-		names = append(names, client.Show(Shower{Name: "my-db x", Title: "The Big Database"}, Tool{Name: "get.row"}).Name)
+		names = append(names, client.Show(Namespace{Name: "my-db x", Title: "The Big Database"}, Tool{Name: "get.row"}).Name)
 	}
 	lay(t, "").want(append(names, geminiName("s", strings.Repeat("ab", 40))), `
 		mcp__my-db_x__get_row

@@ -167,13 +167,13 @@ func codexName(name string) string { return sanitize(name, "_") }
 
 // codexShow gives a tool no prefix, since Codex sends a server's tools as one namespace,
 // and no text of its own while it is deferred, since the model then gets one line for the whole server.
-func codexShow(_ Shower, tool Tool) Shown {
+func codexShow(_ Namespace, tool Tool) Shown {
 	shown := showAs(codexName(tool.Name), tool)
 	shown.Deferred = ""
 	return shown
 }
 
-func codexInstructions(server Shower, instructions string) (loaded, deferred string) {
+func codexInstructions(server Namespace, instructions string) (loaded, deferred string) {
 	const maxSummary = 250
 	namespace := "mcp__" + codexName(server.Name)
 	loaded = fmt.Sprintf(`{"type":"namespace","name":"%s","description":%s,"tools":[]}`,
@@ -198,7 +198,7 @@ func codexRules(w *Workspace) []ruleFinder {
 		hooks = append(hooks, claudeHooks(file.get("hooks"), file)...)
 	}
 	for _, dir := range append(w.inFolders(".codex"), w.codexDir()) {
-		file, unknown := w.settings(known(CodexID), under(dir, "hooks.json"))
+		file, unknown := w.settings(ownClient(CodexID), under(dir, "hooks.json"))
 		hooks = slices.Concat(hooks, unknown, claudeHooks(file.get("hooks"), file))
 	}
 	for _, find := range hooks {

@@ -25,7 +25,7 @@ func cursor() *Client {
 			}
 			return "Restart Cursor."
 		},
-		Show: func(server Shower, tool Tool) Shown {
+		Show: func(server Namespace, tool Tool) Shown {
 			shown := showAs("mcp_"+sanitize(server.Name+"_"+tool.Name, "_-"), tool)
 			shown.Deferred = tool.Name + "\n"
 			return shown

@@ -11,7 +11,7 @@ func cursorRules(w *Workspace) []ruleFinder {
 	finders := cursorAppRules(w)
 	each := func(paths []string, read func(file *File) []ruleFinder) {
 		for _, path := range paths {
-			file, unknown := w.settings(known(CursorID), path)
+			file, unknown := w.settings(ownClient(CursorID), path)
 			finders = slices.Concat(finders, unknown, read(file))
 		}
 	}

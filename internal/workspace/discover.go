@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -160,52 +159,6 @@ func serverMapKeys(file *File) []string {
 	return nil
 }
 
-// checkShape reports what keeps a client from finding the servers in a file that we can parse.
-func (w *Workspace) checkShape(client *Client, source source, file *File) {
-	problem := Problem{Client: client.ID, File: source.path}
-	servers := file.get(source.keys...)
-	switch {
-	case servers.IsObject():
-		w.checkSyntax(client, source, file)
-	case servers.Type != gjson.Null:
-		problem.Rule, problem.Line, problem.Fatal = UnreadableConfig, file.line(servers, source.keys...), true
-		problem.Message = fmt.Sprintf("%q is not an object", source.keys[len(source.keys)-1])
-		problem.Fix = "make it an object with one key for each server"
-		w.report(problem)
-	case len(source.keys) == 1:
-		keys := serverMapKeys(file)
-		if keys == nil || len(keys) == 0 && source.mixed || len(file.members(keys...)) == 0 {
-			return
-		}
-		problem.Rule, problem.Line = IgnoredKey, file.line(file.get(keys...), keys...)
-		problem.Message = fmt.Sprintf("%s reads servers from %q only, and ignores those under %q",
-			client.Title, source.keys[0], strings.Join(keys, "."))
-		if len(keys) == 0 {
-			problem.Message = fmt.Sprintf("%s ignores servers that are not under %q", client.Title, source.keys[0])
-		}
-		problem.Fix = fmt.Sprintf("put them under a top-level %q key", source.keys[0])
-		w.report(problem)
-	}
-}
-
-func (w *Workspace) checkSyntax(client *Client, source source, file *File) {
-	doc := file.JSON
-	if doc == nil || isLazyPath(source.path) {
-		return
-	}
-	rejects := func(departure syntax, offset int, what, fix string) {
-		if source.format.rejects&departure != 0 && offset >= 0 {
-			w.report(Problem{Rule: ClientRejects, Client: client.ID, File: source.path, Line: doc.Line(offset),
-				Message: fmt.Sprintf("%s rejects a file with %s, and loads none of its servers", client.Title, what), Fix: fix})
-		}
-	}
-	if doc.BOM {
-		rejects(byteOrderMark, 0, "a byte-order mark (BOM)", "save the file as UTF-8 without a BOM")
-	}
-	rejects(comments, doc.Comment, "a comment", "remove the comments")
-	rejects(trailingCommas, doc.TrailingComma, "a trailing comma", "remove the comma")
-}
-
 // interpret works out how the client, running with environ, would launch server, and whether it would.
 func (w *Workspace) interpret(server *Server, environ []string) {
 	entry, fault := server.Format.entry(server.fields)
@@ -240,40 +193,6 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 	w.checkIgnoredKeys(server)
 	if server.Client.switches != nil {
 		server.Client.switches(w, server)
-	}
-}
-
-// invalid marks an entry that the client skips.
-func (w *Workspace) invalid(server *Server, fault string) {
-	server.fail("invalid entry: " + fault)
-	server.yields = true
-	w.report(Problem{Rule: InvalidEntry, Client: server.Client.ID, Server: server.Name, File: server.File.Path, Line: server.Line,
-		Message: fmt.Sprintf("server %q cannot start: %s", server.Name, fault), Fix: "correct the entry, or remove it"})
-}
-
-func (w *Workspace) checkIgnoredKeys(server *Server) {
-	report := func(key, message, fix string) {
-		w.report(Problem{Rule: IgnoredKey, Client: server.Client.ID, Server: server.Name, File: server.File.Path,
-			Line:    server.File.line(server.field(key), append(slices.Clone(server.Keys), key)...),
-			Message: fmt.Sprintf("%s %s %q in server %q", server.Client.Title, message, key, server.Name), Fix: fix})
-	}
-	if isLazyPath(server.source.path) {
-		return
-	}
-	if server.Format.strictKeys && server.Entry.Lazy != nil {
-		report("lazy", "complains at each start about", "remove the key, and set servers.NAME.lazy in mcpbudget's settings")
-	}
-	for _, key := range server.Format.ignores {
-		value := server.field(key)
-		harmless := key == "disabled" && value.Type == gjson.False || key == "enabled" && value.Type == gjson.True
-		if !value.Exists() || harmless || key == "disabled" && server.source.loose {
-			continue
-		}
-		fix := "remove the key"
-		if value.IsBool() {
-			fix = fmt.Sprintf("switch the server off in %s itself, or remove the entry", server.Client.Title)
-		}
-		report(key, "ignores", fix)
 	}
 }
 

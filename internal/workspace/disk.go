@@ -14,8 +14,8 @@ import (
 	"syscall"
 )
 
-// MaxFileSize is the size of the largest file that is read.
-const MaxFileSize = 256 << 20
+// maxFileSize is the size of the largest file that is read.
+const maxFileSize = 256 << 20
 
 // A disk is the file system with an overlay on top. It reads each file once, and is safe for concurrent use.
 type disk struct {
@@ -103,8 +103,8 @@ func open(path string) (*os.File, int64, error) {
 		return nil, 0, nil // A link to the null device is a way to switch a file off.
 	case !info.Mode().IsRegular():
 		return nil, 0, errors.New("it is not a regular file")
-	case info.Size() > MaxFileSize:
-		return nil, 0, fmt.Errorf("it is larger than %d MB", MaxFileSize>>20)
+	case info.Size() > maxFileSize:
+		return nil, 0, fmt.Errorf("it is larger than %d MB", maxFileSize>>20)
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	return file, info.Size(), errors.Unwrap(err)

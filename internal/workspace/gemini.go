@@ -76,7 +76,7 @@ func (w *Workspace) geminiExtensions() []source {
 		extension := source{path: under(root, "gemini-extension.json"), scope: Plugin, mixed: true,
 			plugin: entry.Name, pluginRoot: root, locked: "it belongs to the extension " + entry.Name}
 		// The last pattern that covers the launch folder decides, and one that starts with ! switches off.
-		enablement, _ := w.settings(known(GeminiID), under(dir, "extension-enablement.json"))
+		enablement, _ := w.settings(ownClient(GeminiID), under(dir, "extension-enablement.json"))
 		for _, override := range jsondoc.Strings(enablement.get(entry.Name, "overrides")) {
 			if pattern, off := strings.CutPrefix(override, "!"); wildcard(pattern, filepath.ToSlash(w.machine.Dir)+"/") {
 				if extension.ignored = ""; off {
@@ -233,7 +233,7 @@ func geminiName(server, tool string) string {
 const geminiWait = `{"type":"boolean","description":"Set to true to wait for all previously requested tools in this turn to ` +
 	`complete before starting. Set to false (or omit) to run in parallel. Use true when this tool depends on the output of previous tools."}`
 
-func geminiShow(server Shower, tool Tool) Shown {
+func geminiShow(server Namespace, tool Tool) Shown {
 	shown := showAs(geminiName(server.Name, tool.Name), tool)
 	if schema, err := sjson.SetRaw(shown.Schema, "properties.wait_for_previous", geminiWait); err == nil {
 		shown.Schema = schema
@@ -241,7 +241,7 @@ func geminiShow(server Shower, tool Tool) Shown {
 	return shown
 }
 
-func geminiInstructions(server Shower, instructions string) (loaded, deferred string) {
+func geminiInstructions(server Namespace, instructions string) (loaded, deferred string) {
 	if instructions == "" {
 		return "", ""
 	}

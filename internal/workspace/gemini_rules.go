@@ -23,7 +23,7 @@ func geminiRules(w *Workspace) []ruleFinder {
 			policies = append(policies, w.userPath(w.machine.Dir, path))
 		}
 		if source.pluginRoot != "" {
-			hooks, unknown := w.settings(known(GeminiID), under(source.pluginRoot, "hooks/hooks.json"))
+			hooks, unknown := w.settings(ownClient(GeminiID), under(source.pluginRoot, "hooks/hooks.json"))
 			finders = slices.Concat(finders, unknown, geminiHooks(hooks))
 			policies = append(policies, under(source.pluginRoot, "policies"))
 		}
@@ -34,7 +34,7 @@ func geminiRules(w *Workspace) []ruleFinder {
 			paths = append(paths, under(place, entry.Name))
 		}
 		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !isTOML(path) }) {
-			file, unknown := w.settings(known(GeminiID), path)
+			file, unknown := w.settings(ownClient(GeminiID), path)
 			finders = slices.Concat(finders, unknown, geminiPolicies(file))
 		}
 	}

@@ -209,10 +209,3 @@ func replaceBraced(text string, resolve func(reference string) (string, bool)) s
 }
 
 func isVariableName(text string) bool { return onlyOf(text, "_") && (text[0] < '0' || text[0] > '9') }
-
-// onlyOf reports whether text is one or more ASCII letters, digits and characters of others.
-func onlyOf(text, others string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return !isAlphanumeric(r) && !strings.ContainsRune(others, r)
-	})
-}

@@ -200,7 +200,7 @@ func (w *Workspace) hubSources(proxy launch.Proxy, hub *Server, dir string) (*Cl
 			return nil, nil, err
 		}
 	case ownLazyFile:
-		client = known(hub.Format.Client)
+		client = ownClient(hub.Format.Client)
 	default:
 		client = w.clientOf(path, nil)
 	}

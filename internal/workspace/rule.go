@@ -169,7 +169,7 @@ func (w *Workspace) rulesAround(entry *Server, found bool) []Rule {
 func (w *Workspace) rulesBehind(server *Server, hub string, found bool) []Rule {
 	owners := clients
 	if found {
-		owners = w.owners([]string{server.RuleName, hub}, known(server.Format.Client))
+		owners = w.owners([]string{server.RuleName, hub}, ownClient(server.Format.Client))
 	}
 	return w.rulesOf(owners, []string{server.RuleName})
 }
@@ -221,7 +221,7 @@ func (w *Workspace) rulesOf(owners []*Client, names []string) []Rule {
 			rules = append(rules, w.clientRules(client, names)...)
 		}
 	}
-	if slices.Contains(owners, known(CursorID)) && !slices.Contains(owners, known(ClaudeCodeID)) {
+	if slices.Contains(owners, ownClient(CursorID)) && !slices.Contains(owners, ownClient(ClaudeCodeID)) {
 		hooks := cursorBorrowedHooks(w)
 		for _, name := range names {
 			rules = append(rules, rulesIn(hooks, name)...)

@@ -80,7 +80,7 @@ func (w *Workspace) needsClaudeState(entry *Server) bool {
 	if entry.Client.ID != ClaudeCodeID && w.machine.Getenv("CLAUDECODE") != "" {
 		return true
 	}
-	claude, names := known(ClaudeCodeID), entry.ruleNames()
+	claude, names := ownClient(ClaudeCodeID), entry.ruleNames()
 	return !w.hasEntry(claude, names) && len(w.clientRules(claude, names)) > 0
 }
 

@@ -136,7 +136,7 @@ func portableFinish(l *launcher) {
 }
 
 // vscodeShow names a tool after what the server calls itself, and only failing that after the entry.
-func vscodeShow(server Shower, tool Tool) Shown {
+func vscodeShow(server Namespace, tool Tool) Shown {
 	const maxPrefix, maxName = 18, 64
 	prefix := "mcp_" + sanitize(strings.ToLower(cmp.Or(server.Title, server.Name)), "_.-")
 	name := prefix[:min(len(prefix), maxPrefix-1)] + "_" + sanitize(tool.Name, "_-")

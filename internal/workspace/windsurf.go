@@ -22,7 +22,7 @@ func windsurf() *Client {
 		ID: WindsurfID, Title: "Windsurf",
 		ToolLimit: ToolLimit{100, "Cascade leaves out the rest"},
 		AfterEdit: func(Scope) string { return "Restart Windsurf, or refresh its MCP servers." },
-		Show: func(server Shower, tool Tool) Shown {
+		Show: func(server Namespace, tool Tool) Shown {
 			return showAs(claudePrefix(server.Name)+ClaudeName(tool.Name), tool)
 		},
 		Instructions: alwaysSent,
@@ -92,7 +92,7 @@ func devinRules(w *Workspace) []ruleFinder {
 	}
 	var finders []ruleFinder
 	for _, path := range paths {
-		file, unknown := w.settings(known(WindsurfID), path)
+		file, unknown := w.settings(ownClient(WindsurfID), path)
 		finders = slices.Concat(finders, unknown, claudePermissions(file), claudeHooks(file.get("hooks"), file), claudeHooks(file.get(), file))
 	}
 	return finders

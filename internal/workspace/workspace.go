@@ -3,7 +3,6 @@
 package workspace
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 )
@@ -133,11 +132,6 @@ func newWorkspace(options Options) *Workspace {
 	return w
 }
 
-// Incomplete reports whether servers may be missing, because a file could not be read.
-func (w *Workspace) Incomplete() bool {
-	return slices.ContainsFunc(w.Problems, func(problem Problem) bool { return problem.Fatal })
-}
-
 // ServerNames returns the name of each of Servers.
 func (w *Workspace) ServerNames() []string {
 	var names []string
@@ -163,42 +157,4 @@ func (w *Workspace) add(client *Client, servers []*Server) {
 	if len(servers) > 0 {
 		w.findersOf(client) // Reading the rule files reports those that are broken.
 	}
-}
-
-// A Problem is something wrong in a file.
-type Problem struct {
-	// Rule is the id of the finding.
-	Rule string
-	// Client is the id of the client that reads the file.
-	Client string
-	// Server is the entry at fault, if the problem is in one.
-	Server string
-	File   string
-	Line   int
-	// Message and Fix hold no secret.
-	Message, Fix string
-	// Fatal is true when servers may be missing because of it, so that no total is complete.
-	Fatal bool
-}
-
-// The values of Problem.Rule.
-const (
-	UnreadableConfig = "unreadable-config"
-	InvalidEntry     = "invalid-entry"
-	IgnoredKey       = "ignored-key"
-	ClientRejects    = "client-rejects"
-)
-
-func (w *Workspace) report(problem Problem) {
-	if !w.mute && !w.reported[problem] && w.wants(known(problem.Client)) {
-		w.reported[problem] = true
-		w.Problems = append(w.Problems, problem)
-	}
-}
-
-func (p Problem) Error() string {
-	if p.Line == 0 {
-		return fmt.Sprintf("%s: %s; %s", p.File, p.Message, p.Fix)
-	}
-	return fmt.Sprintf("%s:%d: %s; %s", p.File, p.Line, p.Message, p.Fix)
 }

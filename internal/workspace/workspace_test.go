@@ -41,7 +41,7 @@ key = SECRET
 
 func TestAFileOverTheLimitIsRefused(t *testing.T) {
 	f := lay(t, "-- home/.cursor/mcp.json --")
-	if err := os.Truncate(f.path("home/.cursor/mcp.json"), MaxFileSize+1); err != nil {
+	if err := os.Truncate(f.path("home/.cursor/mcp.json"), maxFileSize+1); err != nil {
 		t.Fatal(err)
 	}
 	f.want(summary(f.load(Options{})), "fatal unreadable-config @/home/.cursor/mcp.json:0: cannot read the file: it is larger than 256 MB")

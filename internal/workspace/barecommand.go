@@ -12,10 +12,10 @@ import (
 var noClient = &Client{
 	ID:    "command",
 	Title: "Command line",
-	Show: func(_ Shower, tool Tool) Shown {
+	Show: func(_ Namespace, tool Tool) Shown {
 		return Shown{Name: tool.Name, Description: tool.Description, Schema: tool.Schema}
 	},
-	Instructions: func(_ Shower, instructions string) (string, string) { return instructions, "" },
+	Instructions: func(_ Namespace, instructions string) (string, string) { return instructions, "" },
 }
 
 // ForCommand returns a workspace that holds only the stdio server with this command line, in a File without a path.
