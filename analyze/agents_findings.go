@@ -10,9 +10,9 @@ import (
 
 // The rules about agents, skills and commands. Errors of the first two fail the gate.
 const (
-	undefinedServer   = "undefined-server"
-	staleCompiled     = "stale-compiled"
-	unsafeFrontmatter = "unsafe-frontmatter"
+	ruleUndefinedServer   = "undefined-server"
+	ruleStaleCompiled     = "stale-compiled"
+	ruleUnsafeFrontmatter = "unsafe-frontmatter"
 )
 
 const recompile = "run `mcpbudget migrate --isolate --apply`"
@@ -35,7 +35,7 @@ func agentFindings(ws *workspace.Workspace) []Finding {
 			continue
 		}
 		if flaw := document.Flaw; flaw != nil && document.Front.Present() {
-			c.add(document, flaw.Line, Finding{Rule: unsafeFrontmatter, Severity: Warning, Fix: flaw.Fix},
+			c.add(document, flaw.Line, Finding{Rule: ruleUnsafeFrontmatter, Severity: Warning, Fix: flaw.Fix},
 				"is never edited, because %s", flaw.Problem)
 		}
 		if allKnown {
@@ -70,7 +70,7 @@ func (c *agentChecker) checkDeclared(document *workspace.Document) {
 		if nearest := c.suggest(name); nearest != "" {
 			fix = fmt.Sprintf("did you mean %q? If not, %s", nearest, fix)
 		}
-		c.add(document, declared.Line, Finding{Rule: undefinedServer, Severity: Error, Server: name, Fix: fix},
+		c.add(document, declared.Line, Finding{Rule: ruleUndefinedServer, Severity: Error, Server: name, Fix: fix},
 			"requires the server %q, which %s", plain.Shorten(name, 80), where)
 	}
 }
@@ -101,12 +101,12 @@ func (c *agentChecker) checkItems(agent *workspace.Document) {
 		default:
 			continue
 		}
-		c.add(agent, item.Line, Finding{Rule: staleCompiled, Severity: Error, Server: item.Proxy.Name, Fix: recompile},
+		c.add(agent, item.Line, Finding{Rule: ruleStaleCompiled, Severity: Error, Server: item.Proxy.Name, Fix: recompile},
 			"has a compiled item for %q, which %s", item.Proxy.Name, problem)
 	}
 	mark, names, marked := agent.Front.Comment(workspace.CompiledMark)
 	if marked && len(c.found) == before && names != workspace.CompiledFor(agent.Declared) {
-		c.add(agent, mark.Line, Finding{Rule: staleCompiled, Severity: Error, Fix: recompile},
+		c.add(agent, mark.Line, Finding{Rule: ruleStaleCompiled, Severity: Error, Fix: recompile},
 			"has items that were compiled before its mcp: was changed")
 	}
 }
@@ -118,7 +118,7 @@ func (c *agentChecker) checkReach(server *workspace.Server) {
 	}) {
 		return
 	}
-	finding := Finding{Rule: staleCompiled, Server: server.Name, Fix: recompile}
+	finding := Finding{Rule: ruleStaleCompiled, Server: server.Name, Fix: recompile}
 	uses := slices.DeleteFunc(c.ws.UsesOf(server, nil), func(use workspace.Use) bool { return !use.Needed() })
 	running := map[*workspace.Document]bool{}
 	for _, use := range uses {

@@ -88,15 +88,15 @@ func newAudit(options Options, overlay map[string][]byte) (*audit, *workspace.Wo
 		return nil, nil, err
 	}
 	a := &audit{options: options, store: catalog.Store{Dir: userdir.Cache()}, outcomes: map[string]outcome{}}
-	if a.settings, err = options.Settings(ws); err != nil {
+	if a.settings, err = options.loadSettings(ws); err != nil {
 		return nil, nil, err
 	}
 	a.counter, err = tokencount.New(a.settings.Encoding)
 	return a, ws, err
 }
 
-// Settings returns the settings that hold in ws, under the options' overrides.
-func (o Options) Settings(ws *workspace.Workspace) (settings.Settings, error) {
+// loadSettings returns the settings that hold in ws, under the options' overrides.
+func (o Options) loadSettings(ws *workspace.Workspace) (settings.Settings, error) {
 	loaded, err := settings.Load(settings.Sources{Dir: ws.Options.Machine.Dir, Root: ws.Root, SharedOnly: o.SharedOnly})
 	loaded.Encoding = cmp.Or(o.Encoding, loaded.Encoding)
 	loaded.Window = cmp.Or(o.Window, loaded.Window)
@@ -116,9 +116,6 @@ func (r *Report) With(files map[string][]byte) (*Report, error) {
 
 // Options returns the options that the report was made with.
 func (r *Report) Options() Options { return r.audit.options }
-
-// Counter returns the counter that made the report's figures.
-func (r *Report) Counter() *tokencount.Counter { return r.audit.counter }
 
 func (a *audit) report(ws *workspace.Workspace) *Report {
 	r := &Report{

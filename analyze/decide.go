@@ -106,7 +106,7 @@ func (r *Report) Heavy(server *Server, choice Choice) bool {
 func obstacle(server *Server) string {
 	source := server.Source
 	switch {
-	case server.Status == Off || server.Status == Shadowed:
+	case server.Status.leftOut():
 		return fmt.Sprintf("%s: %s", server.Status, server.Reason)
 	case server.Status != Measured:
 		return "not measured: " + server.Reason

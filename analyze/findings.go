@@ -3,16 +3,9 @@ package analyze
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
-	"mcpbudget/internal/launch"
-	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
 
@@ -38,7 +31,7 @@ func (r *Report) serverFindings() []Finding {
 	for _, client := range r.Clients {
 		for _, server := range client.Servers {
 			f.literalSecrets(server)
-			if server.Status == Off || server.Status == Shadowed {
+			if server.Status.leftOut() {
 				continue
 			}
 			f.unpinnedVersion(server)
@@ -89,67 +82,4 @@ func rankFindings(lists ...[]Finding) []Finding {
 			cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule))
 	})
 	return findings
-}
-
-// inSentences gives a message and a fix their capitals and full stops, since some are worded to serve as errors too.
-func inSentences(finding Finding) Finding {
-	if finding.Server == "" || !strings.HasPrefix(finding.Message, label(finding.Server)+" ") {
-		finding.Message = capitalize(finding.Message)
-	}
-	finding.Message = strings.TrimSuffix(finding.Message, ".") + "."
-	finding.Fix = strings.TrimSuffix(capitalize(finding.Fix), ".") + "."
-	return finding
-}
-
-func capitalize(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 || strings.HasPrefix(text, launch.Program) {
-		return text
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
-}
-
-// migrateCommand is the command to suggest for the servers that the options select, or for the one named.
-func (o Options) migrateCommand(server string, choice Choice) string {
-	command := "`mcpbudget migrate --apply" + flag("--server", server)
-	if choice.Threshold != nil {
-		command += flag("--threshold", strconv.Itoa(*choice.Threshold))
-	}
-	if command += flag("--mode", choice.Mode); choice.Remote {
-		command += " --remote"
-	}
-	command += flag("--config", o.Configs...) + flag("--client", o.Clients...)
-	switch {
-	case o.SharedOnly && len(o.Configs) == 0:
-		command += flag("--scope", "project")
-	case o.Scope != "all":
-		command += flag("--scope", o.Scope)
-	}
-	return command + "`"
-}
-
-// flag gives each value to a flag of a suggested command. It leaves out one that cannot be shown as it is.
-func flag(name string, values ...string) string {
-	var text strings.Builder
-	for _, value := range values {
-		if value != "" && plain.Line(value) == value && !strings.Contains(value, "`") {
-			fmt.Fprintf(&text, " %s %s", name, plain.Word(value))
-		}
-	}
-	return text.String()
-}
-
-// label makes a name from a config or a server fit for a sentence.
-func label(name string) string { return plain.Shorten(plain.Line(name), 80) }
-
-// labelSome lists the first few names.
-func labelSome(names []string) string {
-	var labels []string
-	for _, name := range names[:min(len(names), 3)] {
-		labels = append(labels, label(name))
-	}
-	if len(names) > len(labels) {
-		labels = append(labels, "…")
-	}
-	return strings.Join(labels, ", ")
 }

@@ -21,7 +21,7 @@ func (f *finder) unusedDefs(server *Server) {
 			continue
 		}
 		if pruned := withoutUnusedDefs(tool.Schema); pruned != tool.Schema {
-			waste += loaded[tool.Name].Tokens - f.Counter().Tool(tool.Name, tool.Description, pruned)
+			waste += loaded[tool.Name].Tokens - f.audit.counter.Tool(tool.Name, tool.Description, pruned)
 			tools++
 		}
 	}

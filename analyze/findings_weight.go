@@ -14,8 +14,8 @@ import (
 // heavyTool is over six times the median definition of popular servers, in tokens.
 const heavyTool = 1000
 
-// Lists reports whether the client is offered a tool of s under its own name, in the main conversation.
-func (s *Server) Lists(tool Tool) bool {
+// lists reports whether the client is offered a tool of s under its own name, in the main conversation.
+func (s *Server) lists(tool Tool) bool {
 	switch launch.Mode(s.Mode) {
 	case launch.ToolSearch:
 		return tool.Pinned != ""
@@ -31,7 +31,7 @@ func (s *Server) Lists(tool Tool) bool {
 func loadedTools(server *Server) map[string]Tool {
 	loaded := map[string]Tool{}
 	for _, tool := range server.Tools {
-		if server.Lists(tool) && tool.Dropped == "" {
+		if server.lists(tool) && tool.Dropped == "" {
 			loaded[tool.Name] = tool
 		}
 	}
@@ -82,7 +82,7 @@ func (f *finder) lighten(server *Server) (after int, fix string) {
 func (f *finder) toolFindings(server *Server) {
 	client := server.Source.Client
 	for _, tool := range server.Tools {
-		if !server.Lists(tool) {
+		if !server.lists(tool) {
 			continue
 		}
 		if tool.Dropped != "" {

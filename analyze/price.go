@@ -51,7 +51,7 @@ func hubOf(server *workspace.Server) (hubKey, bool) {
 func hubsOf(servers []*Server) map[hubKey][]*Server {
 	hubs := map[hubKey][]*Server{}
 	for _, server := range servers {
-		if key, inHub := hubOf(server.Source); inHub && server.Status != Off && server.Status != Shadowed {
+		if key, inHub := hubOf(server.Source); inHub && !server.Status.leftOut() {
 			hubs[key] = append(hubs[key], server)
 		}
 	}
@@ -77,9 +77,9 @@ func (r *Report) priceServer(server *Server) {
 	for _, tool := range r.surfaceOf(server, nil).Listed {
 		shown := show(source.Client, namespace, *tool.Tool)
 		row := Tool{Name: tool.Name, Dropped: shown.Dropped, Truncated: shown.Truncated}
-		row.Tokens = r.Counter().Tool(tool.Name, tool.Tool.Description, tool.Tool.Schema)
+		row.Tokens = r.audit.counter.Tool(tool.Name, tool.Tool.Description, tool.Tool.Schema)
 		if shown.Dropped == "" {
-			row.Listed = r.Counter().Tool(shown.Name, shown.Description, shown.Schema)
+			row.Listed = r.audit.counter.Tool(shown.Name, shown.Description, shown.Schema)
 		}
 		server.Tokens += row.Tokens
 		server.Tools = append(server.Tools, row)
@@ -197,7 +197,7 @@ func reasons(routes []surface.Route, server int) map[string]string {
 
 // figures counts what a client sends its model for one entry.
 func (r *Report) figures(client *workspace.Client, namespace workspace.Namespace, tools []catalog.Tool, instructions string) Figures {
-	counter := r.Counter()
+	counter := r.audit.counter
 	loaded, deferred := 0, 0
 	if instructions != "" || len(tools) > 0 {
 		whenLoaded, whenDeferred := client.Instructions(namespace, instructions)

@@ -93,7 +93,7 @@ func (g *gate) priceWithoutStarting() map[*Server]Figures {
 		}
 		cached = portable(cached, e.Source.Launch, folders, e.locked)
 		var now lockedServer
-		if now.Instructions, now.Tools = lockTexts(cached, r.Counter()); len(toolChanges(e.locked, &now)) == 0 {
+		if now.Instructions, now.Tools = lockTexts(cached, r.audit.counter); len(toolChanges(e.locked, &now)) == 0 {
 			e.Catalog, whole[e.Server] = cached, true
 		}
 	}

@@ -67,6 +67,9 @@ const (
 	Shadowed  Status = "shadowed"
 )
 
+// leftOut reports whether the client would not start the server.
+func (s Status) leftOut() bool { return s == Off || s == Shadowed }
+
 // A Server is one entry as one client sees it.
 type Server struct {
 	Name   string `json:"name"`
