@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,14 +30,6 @@ func (d *draft) stageFront(document *workspace.Document, front *frontmatter.Doc,
 
 func (d *draft) covers(options analyze.Options, document *workspace.Document) bool {
 	return options.Covers(d.workspace, document.File.Path)
-}
-
-// outcome is where the entry stands once the plan is applied.
-func (e *entry) outcome() launch.Mode {
-	if e.goal == "" {
-		return e.now
-	}
-	return e.goal
 }
 
 // declareServers writes into each agent, and under --skills each skill, the lazy servers that it uses.
@@ -115,21 +106,6 @@ func (m *migration) accompanies(server *workspace.Server, document *workspace.Do
 	config, _ := homeOf(server)
 	return server.Scope == workspace.Project && config.Shared && paths.Within(server.Launch.Project, document.Base) &&
 		(!m.gitIgnores(config.Path) || m.gitIgnores(document.File.Path))
-}
-
-func (d *draft) gitIgnores(path string) bool {
-	ignored, known := d.ignored[path]
-	if !known {
-		ignored = repository{dir: filepath.Dir(path)}.ignores(filepath.Base(path))
-		d.ignored[path] = ignored
-	}
-	return ignored
-}
-
-// shortPath names a file in a note.
-func (d *draft) shortPath(path string) string {
-	path, _ = paths.Below(d.workspace.Root, path)
-	return plain.Line(path)
 }
 
 func namesOf(declared []workspace.Declaration) []string {

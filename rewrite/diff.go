@@ -37,7 +37,7 @@ func diffEntries(f *file, before, after *splice.Node) string {
 		if splice.Equal(old, now) {
 			continue
 		}
-		f.changed[strings.Join(keys, "\x00")] = true
+		f.changed[joinKeys(keys...)] = true
 		fmt.Fprintf(&out, "@@ %s @@\n", plain.Line(strings.Join(keys, " > ")))
 		writeKeys(&out, "-", old, now, f.syntax)
 		writeKeys(&out, "+", now, old, f.syntax)
@@ -108,14 +108,6 @@ func showArgs(entry *splice.Node) []string {
 		return shown
 	}
 	return slices.Concat(shown, []string{showCommand(proxy.Command[0])}, showArguments(proxy.Command[1:], entry.Get("env")))
-}
-
-func jsonList(texts []string) string {
-	quoted := make([]string, len(texts))
-	for at, text := range texts {
-		quoted[at] = jsondoc.String(text)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 // diffText shows the lines that differ, with no line around them.

@@ -8,6 +8,7 @@ import (
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/paths"
+	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/internal/splice"
@@ -48,7 +49,7 @@ type file struct {
 	contentDigest string
 	// entries holds the keys of each edited entry or, for a text file, the name of each server concerned.
 	entries [][]string
-	// changed holds those entries, their keys joined by NUL, whose meaning the finished edits change.
+	// changed holds those entries, by joinKeys, whose meaning the finished edits change.
 	changed map[string]bool
 	// read is before, parsed, once the edits of a config are finished.
 	read *splice.Node
@@ -236,4 +237,10 @@ func (d *draft) noteUnreadable(options analyze.Options) {
 			d.plan.problem(problem.File, problem.Line, "left as it is: "+problem.Message+"; "+problem.Fix)
 		}
 	}
+}
+
+// shortPath names a file in a note.
+func (d *draft) shortPath(path string) string {
+	path, _ = paths.Below(d.workspace.Root, path)
+	return plain.Line(path)
 }

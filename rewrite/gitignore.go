@@ -133,3 +133,12 @@ func (d *draft) dropIgnoreRules(lazy *file) {
 		list.dependsOn(lazy)
 	}
 }
+
+func (d *draft) gitIgnores(path string) bool {
+	ignored, known := d.ignored[path]
+	if !known {
+		ignored = repository{dir: filepath.Dir(path)}.ignores(filepath.Base(path))
+		d.ignored[path] = ignored
+	}
+	return ignored
+}

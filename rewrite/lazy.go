@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tidwall/sjson"
-
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/internal/splice"
@@ -87,26 +85,6 @@ func (m *serverMap) startLazyFile() error {
 	}
 	_, err = tableAt(root, m.keys)
 	return err
-}
-
-// jsonObject returns an object with one member.
-func jsonObject[Value any](key string, value Value) string {
-	object, _ := sjson.Set("{}", key, value) // The keys are ours, and the values always encode.
-	return object
-}
-
-// setList gives a table a list of strings, or with none takes it away. A list that is right keeps its layout.
-func setList(table *splice.Node, key string, texts []string) {
-	if slices.Equal(table.Get(key).Strings(), texts) {
-		return
-	}
-	at := table.Index(key)
-	if table.Delete(key); at < 0 {
-		at = table.Len()
-	}
-	if len(texts) > 0 {
-		table.Add(at, key, jsonList(texts))
-	}
 }
 
 // moveOut takes an entry from the config to the lazy file, for the hub or, if isolated, for agents alone.

@@ -31,66 +31,66 @@ var errNoURLForm = errors.New("it cannot be written as a url entry")
 
 // wrapRemote turns url into command and headers into env where they stand, so that their values keep their
 // spelling and the client still expands them. proxy.Transport is set.
-func (e definition) wrapRemote(command string, proxy launch.Proxy) error {
-	if err := e.checkRemote(); err != nil {
+func (def definition) wrapRemote(command string, proxy launch.Proxy) error {
+	if err := def.checkRemote(); err != nil {
 		return err
 	}
-	urlKey, headersKey := urlKeyIn(e.Node, e.in.format), e.in.format.HeadersKey
-	if headers := e.Get(headersKey); headers != nil {
+	urlKey, headersKey := urlKeyIn(def.Node, def.in.format), def.in.format.HeadersKey
+	if headers := def.Get(headersKey); headers != nil {
 		headers.Mark()
 		for _, header := range headers.Keys() {
 			variable := variableFor(header, headers.Keys())
 			headers.Rename(header, variable)
 			proxy.HeaderEnv = append(proxy.HeaderEnv, header+"="+variable)
 		}
-		e.Rename(headersKey, "env")
+		def.Rename(headersKey, "env")
 	}
-	if proxy.BearerEnv = e.Get(bearerKey).Text(); proxy.BearerEnv != "" {
-		e.Rename(bearerKey, forwardKey)
-		forwarded := e.Array()
-		forwarded.Prepend(e.Replace(forwardKey, forwarded))
+	if proxy.BearerEnv = def.Get(bearerKey).Text(); proxy.BearerEnv != "" {
+		def.Rename(bearerKey, forwardKey)
+		forwarded := def.Array()
+		forwarded.Prepend(def.Replace(forwardKey, forwarded))
 	}
-	e.Rename(urlKey, "command")
-	address := e.Replace("command", e.String(command))
-	args := e.Add(e.Index("command")+1, "args", "[]")
+	def.Rename(urlKey, "command")
+	address := def.Replace("command", def.String(command))
+	args := def.Add(def.Index("command")+1, "args", "[]")
 	if proxy.URL = address.Text(); secret.URL(proxy.URL) != proxy.URL || strings.ContainsAny(proxy.URL, "$%?#@") {
 		proxy.URL, proxy.URLEnv = "", urlVariable
-		env := e.Get("env")
+		env := def.Get("env")
 		if env == nil {
-			env = e.Add(e.Index("args")+1, "env", "{}")
+			env = def.Add(def.Index("args")+1, "env", "{}")
 		}
 		env.Add(env.Len(), urlVariable, `""`)
 		env.Replace(urlVariable, address)
 	}
 	texts := proxy.Args(command)
-	nodes := e.strings(texts)
+	nodes := def.strings(texts)
 	if proxy.URL != "" {
 		nodes[slices.Index(texts, "--url")+1] = address
 	}
 	args.Prepend(nodes...)
-	if e.Get(e.in.format.TypeKey) != nil {
-		e.Replace(e.in.format.TypeKey, e.String("stdio"))
+	if def.Get(def.in.format.TypeKey) != nil {
+		def.Replace(def.in.format.TypeKey, def.String("stdio"))
 	}
 	return nil
 }
 
 // checkRemote refuses a url entry that the proxy would not reach exactly as the client does.
-func (e definition) checkRemote() error {
-	format := e.in.format
-	urlKey := urlKeyIn(e.Node, format)
-	for _, key := range e.Keys() {
+func (def definition) checkRemote() error {
+	format := def.in.format
+	urlKey := urlKeyIn(def.Node, format)
+	for _, key := range def.Keys() {
 		signsIn := slices.Contains(format.SignInKeys, key)
 		carried := key == urlKey || key == format.HeadersKey || key == format.TypeKey || key == bearerKey && signsIn
 		if !carried && (signsIn || affectsConnection(key)) {
 			return fmt.Errorf("the proxy cannot carry its %q", key)
 		}
 	}
-	headers := e.Get(format.HeadersKey)
-	if headers != nil && !headers.IsTable() || len(headers.Members()) != headers.Len() || len(e.Members()) != e.Len() {
+	headers := def.Get(format.HeadersKey)
+	if headers != nil && !headers.IsTable() || len(headers.Members()) != headers.Len() || len(def.Members()) != def.Len() {
 		return errors.New("it repeats a key, or its headers are no table")
 	}
 	values := headers.Members()
-	values["URL"] = e.Get(urlKey)
+	values["URL"] = def.Get(urlKey)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if name == "" || strings.ContainsAny(name, "=$") {
 			return fmt.Errorf("%q is no name for a header", name)
@@ -121,13 +121,13 @@ func variableFor(header string, taken []string) string {
 	return variable
 }
 
-func (e definition) unwrapRemote(proxy launch.Proxy) error {
-	env := e.Get("env")
+func (def definition) unwrapRemote(proxy launch.Proxy) error {
+	env := def.Get("env")
 	address := env.Get(proxy.URLEnv)
 	if proxy.URL != "" {
-		address = e.String(proxy.URL)
-		if at := slices.Index(e.Get("args").Strings(), proxy.URL); at >= 0 {
-			address = e.Get("args").At(at)
+		address = def.String(proxy.URL)
+		if at := slices.Index(def.Get("args").Strings(), proxy.URL); at >= 0 {
+			address = def.Get("args").At(at)
 		}
 	}
 	headers := map[string]string{}
@@ -140,42 +140,42 @@ func (e definition) unwrapRemote(proxy launch.Proxy) error {
 			return fmt.Errorf("%w, because its env does not define %s", errNoURLForm, variable)
 		}
 	}
-	if len(e.in.format.URLKeys) == 0 {
+	if len(def.in.format.URLKeys) == 0 {
 		return fmt.Errorf("%w in this client", errNoURLForm)
 	}
 	if proxy.BearerEnv != "" {
-		if !slices.Equal(e.Get(forwardKey).Strings(), []string{proxy.BearerEnv}) {
+		if !slices.Equal(def.Get(forwardKey).Strings(), []string{proxy.BearerEnv}) {
 			return fmt.Errorf("%w, because its %s is not %s alone", errNoURLForm, forwardKey, proxy.BearerEnv)
 		}
-		e.Replace(forwardKey, e.Get(forwardKey).At(0))
-		e.Rename(forwardKey, bearerKey)
+		def.Replace(forwardKey, def.Get(forwardKey).At(0))
+		def.Rename(forwardKey, bearerKey)
 	}
-	urlKey, kind := e.remoteForm(proxy.Transport)
-	e.Replace("command", address)
-	e.Rename("command", urlKey)
-	e.Delete("args")
-	e.setType(kind, urlKey)
-	e.restoreHeaders(headers, proxy.URLEnv)
+	urlKey, kind := def.remoteForm(proxy.Transport)
+	def.Replace("command", address)
+	def.Rename("command", urlKey)
+	def.Delete("args")
+	def.setType(kind, urlKey)
+	def.restoreHeaders(headers, proxy.URLEnv)
 	return nil
 }
 
 // setType gives the entry a type, or with "" takes it away. A new one goes before the URL.
-func (e definition) setType(kind, urlKey string) {
-	switch key := e.in.format.TypeKey; {
+func (def definition) setType(kind, urlKey string) {
+	switch key := def.in.format.TypeKey; {
 	case kind == "":
-		e.Delete(key)
-	case e.Get(key) == nil:
-		e.Add(e.Index(urlKey), key, jsondoc.String(kind))
+		def.Delete(key)
+	case def.Get(key) == nil:
+		def.Add(def.Index(urlKey), key, jsondoc.String(kind))
 	default:
-		e.Replace(key, e.String(kind))
+		def.Replace(key, def.String(kind))
 	}
 }
 
 // remoteForm returns the key for the URL and the type, or "" for none, that give a transport.
-func (e definition) remoteForm(transport launch.Transport) (urlKey, kind string) {
-	format, original := e.in.format, e.in.original(e.name)
-	urlKey, kind = urlKeyIn(original, format), original.Get(e.in.format.TypeKey).Text()
-	typed := e.Get(e.in.format.TypeKey) != nil
+func (def definition) remoteForm(transport launch.Transport) (urlKey, kind string) {
+	format, original := def.in.format, def.in.original(def.name)
+	urlKey, kind = urlKeyIn(original, format), original.Get(def.in.format.TypeKey).Text()
+	typed := def.Get(def.in.format.TypeKey) != nil
 	if urlKey != "" && typed == (kind != "") && (!typed || strings.Contains(strings.ToLower(kind), string(transport))) {
 		return urlKey, kind
 	}
@@ -202,14 +202,14 @@ func urlKeyIn(entry *splice.Node, format *workspace.Format) string {
 }
 
 // restoreHeaders turns env back into headers. Variables that the user added stay, and are never sent.
-func (e definition) restoreHeaders(headers map[string]string, urlVariable string) {
-	env, headersKey := e.Get("env"), e.in.format.HeadersKey
+func (def definition) restoreHeaders(headers map[string]string, urlVariable string) {
+	env, headersKey := def.Get("env"), def.in.format.HeadersKey
 	if env == nil {
 		return
 	}
 	if env.Len() == 1 && env.Get(urlVariable) != nil {
-		e.Rename("env", headersKey)
-		e.empty(headersKey)
+		def.Rename("env", headersKey)
+		def.empty(headersKey)
 		return
 	}
 	env.Delete(urlVariable)
@@ -217,14 +217,14 @@ func (e definition) restoreHeaders(headers map[string]string, urlVariable string
 		for variable, header := range headers {
 			env.Rename(variable, header)
 		}
-		e.Rename("env", headersKey)
+		def.Rename("env", headersKey)
 		return
 	}
 	for _, variable := range env.Keys() {
 		if header, ours := headers[variable]; ours {
-			table := e.Get(headersKey)
+			table := def.Get(headersKey)
 			if table == nil {
-				table = e.Add(e.Index("env"), headersKey, "{}")
+				table = def.Add(def.Index("env"), headersKey, "{}")
 			}
 			table.Add(table.Len(), header, jsondoc.String(env.Get(variable).Text()))
 			env.Delete(variable)

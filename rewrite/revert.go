@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/launch"
@@ -84,7 +83,7 @@ func (r *reversal) findOtherProjects() {
 			keys := []string{"projects", project, client.Format.Key}
 			if len(r.options.Configs) > 0 {
 				r.mapAt(source, keys, client, client.Format, workspace.Local)
-			} else if r.mapsByID[entryID{realPath: source.RealPath, keys: strings.Join(keys, "\x00")}] == nil {
+			} else if r.mapsByID[entryID{realPath: source.RealPath, keys: joinKeys(keys...)}] == nil {
 				left += proxies
 			}
 		}
@@ -230,9 +229,9 @@ func (r *reversal) describe() {
 func restored(servers *serverMap, known map[entryID]*workspace.Server) []*Server {
 	var rows []*Server
 	for _, keys := range servers.config.entries {
-		id := entryID{servers.config.realPath, strings.Join(keys[:len(keys)-1], "\x00"), keys[len(keys)-1]}
+		id := entryID{servers.config.realPath, joinKeys(keys[:len(keys)-1]...), keys[len(keys)-1]}
 		source := known[id]
-		if id.keys != strings.Join(servers.keys, "\x00") || !servers.config.changed[strings.Join(keys, "\x00")] || source == nil && isHubName(id.name) {
+		if id.keys != joinKeys(servers.keys...) || !servers.config.changed[joinKeys(keys...)] || source == nil && isHubName(id.name) {
 			continue
 		}
 		row := &Server{Name: id.name, Scope: string(servers.scope), File: servers.config.path, Action: Restore, Mode: string(launch.Direct)}

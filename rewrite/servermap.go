@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"errors"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -47,7 +46,7 @@ func (d *draft) mapOf(server *workspace.Server) *serverMap {
 }
 
 func (d *draft) mapAt(source *workspace.File, keys []string, client *workspace.Client, format *workspace.Format, scope workspace.Scope) *serverMap {
-	config, id := d.configFile(source), entryID{realPath: source.RealPath, keys: strings.Join(keys, "\x00")}
+	config, id := d.configFile(source), entryID{realPath: source.RealPath, keys: joinKeys(keys...)}
 	m := d.mapsByID[id]
 	if m == nil {
 		m = &serverMap{draft: d, config: config, keys: slices.Clip(keys), format: format, scope: scope}
@@ -87,20 +86,6 @@ func (m *serverMap) open() error {
 		m.servers, err = tableAt(root, m.keys)
 	}
 	return err
-}
-
-// tableAt descends through tables, adding those that are missing.
-func tableAt(table *splice.Node, keys []string) (*splice.Node, error) {
-	for _, key := range keys {
-		next := table.Get(key)
-		if next == nil {
-			next = table.Add(table.Len(), key, "{}")
-		}
-		if table = next; !table.IsTable() {
-			return nil, errors.New("its map of servers is not a table")
-		}
-	}
-	return table, nil
 }
 
 // keysOf returns the keys of an entry in the config, and in the lazy file.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"mcpbudget/internal/jsondoc"
-	"mcpbudget/rewrite/internal/splice"
 )
 
 // editorReference is how the editors refer to a variable. They do not promise to pass their environment on.
@@ -32,16 +31,4 @@ func (hub definition) passVariables(members []string) {
 			}
 		}
 	}
-}
-
-// textsIn returns every string in a value.
-func textsIn(value *splice.Node) []string {
-	if value.IsString() {
-		return []string{value.Text()}
-	}
-	var texts []string
-	for at := range value.Len() {
-		texts = append(texts, textsIn(value.At(at))...)
-	}
-	return texts
 }

@@ -106,5 +106,5 @@ func (m *migration) suspects(server *workspace.Server) []*entry {
 // edited reports whether the plan changes the entry.
 func (m *migration) edited(e *entry) bool {
 	config := m.byPath[e.id.realPath]
-	return config != nil && config.changed[e.id.keys+"\x00"+e.id.name]
+	return config != nil && config.changed[joinKeys(e.id.keys, e.id.name)]
 }

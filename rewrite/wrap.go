@@ -38,57 +38,57 @@ func proxyIn(entry *splice.Node) (*launch.Proxy, error) {
 }
 
 // wrap makes an entry that does not run our proxy run it with these options, which name no server yet.
-func (e definition) wrap(command string, proxy launch.Proxy) error {
-	if urlKeyIn(e.Node, e.in.format) != "" {
-		return e.wrapRemote(command, proxy)
+func (def definition) wrap(command string, proxy launch.Proxy) error {
+	if urlKeyIn(def.Node, def.in.format) != "" {
+		return def.wrapRemote(command, proxy)
 	}
-	if args := e.Get("args"); !args.IsString() && args.Text() == "null" {
-		e.Delete("args")
+	if args := def.Get("args"); !args.IsString() && args.Text() == "null" {
+		def.Delete("args")
 	}
-	if !e.Get("command").IsString() || e.Get("args") != nil && !e.Get("args").IsArray() {
+	if !def.Get("command").IsString() || def.Get("args") != nil && !def.Get("args").IsArray() {
 		return errors.New("its command and arguments are not both written in this entry")
 	}
-	args := e.Get("args")
+	args := def.Get("args")
 	if args == nil {
-		args = e.Add(e.Index("command")+1, "args", "[]")
+		args = def.Add(def.Index("command")+1, "args", "[]")
 	} else {
 		args.Mark()
 	}
 	// The command is moved, not written again, so that it keeps its spelling.
-	args.Prepend(append(e.strings(append(proxy.Args(command), "--")), e.Replace("command", e.String(command)))...)
+	args.Prepend(append(def.strings(append(proxy.Args(command), "--")), def.Replace("command", def.String(command)))...)
 	return nil
 }
 
-func (e definition) strings(texts []string) []*splice.Node {
+func (def definition) strings(texts []string) []*splice.Node {
 	nodes := make([]*splice.Node, len(texts))
 	for at, text := range texts {
-		nodes[at] = e.String(text)
+		nodes[at] = def.String(text)
 	}
 	return nodes
 }
 
 // unwrap takes our proxy out of an entry, however often it is there. A hub is no wrapped server, and stays.
-func (e definition) unwrap() error {
+func (def definition) unwrap() error {
 	for {
-		proxy, err := proxyIn(e.Node)
+		proxy, err := proxyIn(def.Node)
 		if proxy == nil || proxy.FromConfig() {
 			return err
 		}
 		if len(proxy.Command) > 0 {
-			e.unwrapCommand(len(proxy.Command))
-		} else if err := e.unwrapRemote(*proxy); err != nil {
+			def.unwrapCommand(len(proxy.Command))
+		} else if err := def.unwrapRemote(*proxy); err != nil {
 			return err
 		}
-		e.dropMetaTools(*proxy)
+		def.dropMetaTools(*proxy)
 	}
 }
 
 // unwrapCommand takes the server's command line from the last count arguments.
-func (e definition) unwrapCommand(count int) {
-	args := e.Get("args")
-	e.Replace("command", args.At(args.Len()-count))
+func (def definition) unwrapCommand(count int) {
+	args := def.Get("args")
+	def.Replace("command", args.At(args.Len()-count))
 	if count == 1 {
-		e.empty("args")
+		def.empty("args")
 		return
 	}
 	for args.Len() >= count {
@@ -97,27 +97,27 @@ func (e definition) unwrapCommand(count int) {
 }
 
 // empty clears a member that holds nothing but ours, and removes it unless the user's entry had it.
-func (e definition) empty(key string) {
-	had := e.Get(key).Empty()
-	if original := e.in.original(e.name); original != nil {
+func (def definition) empty(key string) {
+	had := def.Get(key).Empty()
+	if original := def.in.original(def.name); original != nil {
 		had = original.Get(key) != nil
 	}
 	if !had {
-		e.Delete(key)
+		def.Delete(key)
 	}
 }
 
 // admitMetaTools lets the meta-tools through the client's include filter. The proxy's --include then holds it.
-func (e definition) admitMetaTools() {
-	if list := e.Get(e.in.format.IncludeKey); list.IsArray() {
+func (def definition) admitMetaTools() {
+	if list := def.Get(def.in.format.IncludeKey); list.IsArray() {
 		listed := list.Strings()
 		missing := slices.DeleteFunc(launch.MetaTools(), func(name string) bool { return slices.Contains(listed, name) })
-		list.Prepend(e.strings(missing)...)
+		list.Prepend(def.strings(missing)...)
 	}
 }
 
-func (e definition) dropMetaTools(proxy launch.Proxy) {
-	list := e.Get(e.in.format.IncludeKey)
+func (def definition) dropMetaTools(proxy launch.Proxy) {
+	list := def.Get(def.in.format.IncludeKey)
 	for at := 0; list.IsArray() && at < list.Len(); {
 		if proxy.OnlyForMeta(list.At(at).Text()) {
 			list.Remove(at)
@@ -128,18 +128,18 @@ func (e definition) dropMetaTools(proxy launch.Proxy) {
 }
 
 // setCommand changes the binary that an entry of ours runs, and nothing else.
-func (e definition) setCommand(command string) error {
-	proxy, err := proxyIn(e.Node)
+func (def definition) setCommand(command string) error {
+	proxy, err := proxyIn(def.Node)
 	if err != nil {
-		return fmt.Errorf("%s: %w", e.name, err)
+		return fmt.Errorf("%s: %w", def.name, err)
 	}
-	if e.Get("command").Text() == command {
+	if def.Get("command").Text() == command {
 		return nil
 	}
-	e.Replace("command", e.String(command))
-	if args := e.Get("args"); !launch.Runs(command, args.Strings()) {
+	def.Replace("command", def.String(command))
+	if args := def.Get("args"); !launch.Runs(command, args.Strings()) {
 		first := args.Remove(0)
-		args.Prepend(first, e.String(proxy.Args(command)[1]))
+		args.Prepend(first, def.String(proxy.Args(command)[1]))
 	}
 	return nil
 }
