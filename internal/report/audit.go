@@ -135,37 +135,6 @@ func serverNotes(client *analyze.Client) []string {
 	return notes
 }
 
-// toolNotes writes one note for each distinct reason.
-func toolNotes(lead string, tools []analyze.Tool, reasonOf func(analyze.Tool) string) []string {
-	var reasons, notes []string
-	names := map[string][]string{}
-	for _, tool := range tools {
-		if reason := reasonOf(tool); reason != "" {
-			if names[reason] == nil {
-				reasons = append(reasons, reason)
-			}
-			names[reason] = append(names[reason], plain.Line(tool.Name))
-		}
-	}
-	for _, reason := range reasons {
-		which := strings.Join(names[reason], ", ")
-		if len(names[reason]) > 6 {
-			which = plain.Count(len(names[reason]), "tool")
-		}
-		notes = append(notes, fmt.Sprintf("%s %s: %s", lead, which, reason))
-	}
-	return notes
-}
-
-func (s Screen) notes(notes []string) {
-	for _, note := range notes {
-		s.paragraph("- ", note)
-	}
-	if len(notes) > 0 {
-		fmt.Fprintln(s)
-	}
-}
-
 func (s Screen) tools(client *analyze.Client) error {
 	for _, server := range client.Servers {
 		if len(server.Tools) == 0 {

@@ -39,23 +39,6 @@ func (s Screen) findings(findings []analyze.Finding) {
 	fmt.Fprintln(s)
 }
 
-// markdownFix is markdownText with our own commands set as code.
-func markdownFix(fix string) string {
-	before, rest, opened := strings.Cut(fix, "`mcpbudget ")
-	command, after, closed := strings.Cut(rest, "`")
-	if !opened || !closed || strings.ContainsAny(command, "|<[") {
-		return markdownText(fix)
-	}
-	code := "`mcpbudget " + plain.Line(command) + "`"
-	if strings.HasSuffix(before, " ") {
-		code = " " + code
-	}
-	if strings.HasPrefix(after, " ") {
-		code += " "
-	}
-	return markdownText(before) + code + markdownFix(after)
-}
-
 func (s Screen) finding(finding analyze.Finding) {
 	heading := fmt.Sprintf("%s [%s]", finding.Severity, finding.Rule)
 	if finding.File != "" {
@@ -67,4 +50,12 @@ func (s Screen) finding(finding analyze.Finding) {
 	fmt.Fprintln(s, s.paint(map[analyze.Severity]style{analyze.Error: red, analyze.Warning: yellow, analyze.Note: faint}[finding.Severity], heading))
 	s.paragraph("  ", finding.Message)
 	s.paragraph("  Fix: ", finding.Fix)
+}
+
+// withFix returns a finding's message, and its fix on a second line.
+func withFix(finding analyze.Finding) string {
+	if finding.Fix == "" {
+		return plain.Line(finding.Message)
+	}
+	return plain.Line(finding.Message) + "\nFix: " + plain.Line(finding.Fix)
 }

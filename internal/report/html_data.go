@@ -104,13 +104,6 @@ func newPage(r *analyze.Report) page {
 	}
 }
 
-func placeIfAny(file string, line int) string {
-	if file == "" {
-		return ""
-	}
-	return place(file, line)
-}
-
 func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
 	shown := pageClient{
 		Title: client.Title, Loaded: client.Loaded, Lazy: client.Lazy.Loaded, Complete: client.Complete,

@@ -3,65 +3,62 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 
-	"mcpbudget/analyze"
 	"mcpbudget/internal/plain"
 )
 
-// AuditMarkdown writes an audit for a pull request or a job summary.
-func AuditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
-	fmt.Fprint(out, "## MCP context cost\n\n")
-	if len(r.Clients) == 0 {
-		fmt.Fprint(out, "No MCP servers were found.\n\n")
+// markdownText keeps text on one line and inert: no markup, link, mention or table cell can start in it.
+func markdownText(text string) string {
+	var out strings.Builder
+	last := ' '
+	for _, r := range plain.Line(text) {
+		switch {
+		case r == '<':
+			out.WriteString("&lt;")
+		case r == '>':
+			out.WriteString("&gt;")
+		case r == '&':
+			out.WriteString("&amp;")
+		case r == '@', r == '/' && last == ':', r == '.' && strings.HasSuffix(out.String(), "www"):
+			// GitHub makes mentions and links out of escaped text too, but not across an element.
+			out.WriteString(string(r) + "<!-- -->")
+		case strings.ContainsRune("\\`*_[]|~#!$", r):
+			out.WriteString(`\` + string(r))
+		default:
+			out.WriteRune(r)
+		}
+		last = r
 	}
-	for _, client := range r.Clients {
-		fmt.Fprintf(out, "### %s\n\n", client.Title)
-		if len(client.Servers) > 0 {
-			headings, rows := serverCells(r, client)
-			for _, row := range rows {
-				row[0] = markdownText(row[0])
-			}
-			markdownTable(out, headings, rows)
-		}
-		for _, line := range append(totalLines(r, client), serverNotes(client)...) {
-			fmt.Fprintf(out, "- %s\n", markdownText(line))
-		}
-		fmt.Fprintln(out)
-		markdownAgents(out, client)
-		if options.Tools {
-			markdownTools(out, client)
-		}
-	}
-	markdownUsage(out, r)
-	markdownFindings(out, r.Findings)
-	fmt.Fprintf(out, tokenizerNote+"\n", "`"+r.Encoding+"`")
+	return out.String()
 }
 
-func markdownTools(out io.Writer, client *analyze.Client) {
-	var rows [][]string
-	for _, server := range client.Servers {
-		for _, tool := range server.Tools {
-			rows = append(rows, []string{markdownText(server.Name), markdownText(tool.Name), plain.Number(tool.Tokens), toolState(tool)})
-		}
+// markdownFix is markdownText with our own commands set as code.
+func markdownFix(fix string) string {
+	before, rest, opened := strings.Cut(fix, "`mcpbudget ")
+	command, after, closed := strings.Cut(rest, "`")
+	if !opened || !closed || strings.ContainsAny(command, "|<[") {
+		return markdownText(fix)
 	}
-	markdownTable(out, []string{"Server", "Tool", "Tokens:", "State"}, rows)
+	code := "`mcpbudget " + plain.Line(command) + "`"
+	if strings.HasSuffix(before, " ") {
+		code = " " + code
+	}
+	if strings.HasPrefix(after, " ") {
+		code += " "
+	}
+	return markdownText(before) + code + markdownFix(after)
 }
 
-func markdownFindings(out io.Writer, findings []analyze.Finding) {
-	if len(findings) == 0 {
-		return
+// markdownTable writes a table whose cells are already Markdown. A heading that ends in ":" is aligned right.
+func markdownTable(out io.Writer, headings []string, rows [][]string) {
+	titles, rules := make([]string, len(headings)), make([]string, len(headings))
+	for i, heading := range headings {
+		titles[i] = strings.TrimSuffix(heading, ":")
+		rules[i] = "---" + heading[len(titles[i]):]
 	}
-	var rows [][]string
-	for _, finding := range findings {
-		tokens := ""
-		if finding.Tokens > 0 {
-			tokens = plain.Number(finding.Tokens)
-		}
-		rows = append(rows, []string{
-			fmt.Sprintf("%s `%s`", finding.Severity, finding.Rule), markdownText(place(finding.File, finding.Line)), tokens,
-			markdownText(finding.Message), markdownFix(finding.Fix),
-		})
+	for _, row := range append([][]string{titles, rules}, rows...) {
+		fmt.Fprintf(out, "| %s |\n", strings.Join(row, " | "))
 	}
-	fmt.Fprint(out, "### Findings\n\n")
-	markdownTable(out, []string{"Rule", "Where", "Tokens:", "What", "Fix"}, rows)
+	fmt.Fprintln(out)
 }

@@ -141,16 +141,13 @@ func planCells(client *rewrite.Client, escape func(string) string) (headings []s
 
 // planNotes gives each reason once, with the servers that it holds for, and then the pins.
 func planNotes(client *rewrite.Client) []string {
-	var reasons, notes []string
-	names := map[string][]string{}
+	var grouped byReason
 	for _, server := range client.Servers {
-		if names[server.Reason] == nil {
-			reasons = append(reasons, server.Reason)
-		}
-		names[server.Reason] = append(names[server.Reason], plain.Line(server.Name))
+		grouped.add(server.Reason, server.Name)
 	}
-	for _, reason := range reasons {
-		notes = append(notes, strings.Join(names[reason], ", ")+": "+reason)
+	var notes []string
+	for _, reason := range grouped.reasons {
+		notes = append(notes, strings.Join(grouped.names[reason], ", ")+": "+reason)
 	}
 	for _, server := range client.Servers {
 		var tools []analyze.Tool

@@ -9,10 +9,7 @@ import (
 	"strings"
 
 	"mcpbudget/analyze"
-	"mcpbudget/internal/git"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/paths"
-	"mcpbudget/internal/plain"
 )
 
 type sarifLog struct {
@@ -130,29 +127,4 @@ func newSARIFArtifact(file string) sarifArtifact {
 	}
 	address := url.URL{Path: file}
 	return sarifArtifact{URI: address.String(), Base: "%SRCROOT%"}
-}
-
-// withFix returns a finding's message, and its fix on a second line.
-func withFix(finding analyze.Finding) string {
-	if finding.Fix == "" {
-		return plain.Line(finding.Message)
-	}
-	return plain.Line(finding.Message) + "\nFix: " + plain.Line(finding.Fix)
-}
-
-// inCheckout returns a file, which may be relative to the project's root, as a code host names it: with slashes,
-// from the top of the git checkout or else from root. A file outside stays absolute.
-func inCheckout(file, root string) string {
-	if file == "" {
-		return ""
-	}
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(root, file)
-	}
-	// The top of the file system is not taken for a checkout's.
-	if top := git.Top(root); top != "" && top != filepath.Dir(top) {
-		root = top
-	}
-	file, _ = paths.Below(root, file)
-	return filepath.ToSlash(file)
 }

@@ -26,8 +26,8 @@ type Screen struct {
 	Color bool
 }
 
-// ScreenOf describes file: 80 columns without colour, unless it is a terminal.
-func ScreenOf(file *os.File) Screen {
+// screenOf describes file: 80 columns without colour, unless it is a terminal.
+func screenOf(file *os.File) Screen {
 	screen := Screen{Writer: file, Width: 80}
 	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 		screen.Width = min(max(width, 60), 120)
@@ -38,7 +38,7 @@ func ScreenOf(file *os.File) Screen {
 
 // To calls write with a buffered Screen for file, and returns its error or that of writing the file.
 func To(file *os.File, write func(Screen) error) error {
-	screen, buffer := ScreenOf(file), bufio.NewWriterSize(file, 64<<10)
+	screen, buffer := screenOf(file), bufio.NewWriterSize(file, 64<<10)
 	screen.Writer = buffer
 	return cmp.Or(write(screen), buffer.Flush())
 }
@@ -118,7 +118,7 @@ func Progress(terminal *os.File) func(done, total int, waiting []string) {
 		if len(waiting) > 0 {
 			line = fmt.Sprintf("Measured %d of %d; waiting for %s", done, total, plain.Line(strings.Join(waiting, ", ")))
 		}
-		fmt.Fprint(terminal, "\r\x1b[K", runewidth.Truncate(line, ScreenOf(terminal).Width-1, "…"))
+		fmt.Fprint(terminal, "\r\x1b[K", runewidth.Truncate(line, screenOf(terminal).Width-1, "…"))
 	}
 }
 

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"mcpbudget/analyze"
+	"mcpbudget/internal/plain"
+)
+
+// AuditMarkdown writes an audit for a pull request or a job summary.
+func AuditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
+	fmt.Fprint(out, "## MCP context cost\n\n")
+	if len(r.Clients) == 0 {
+		fmt.Fprint(out, "No MCP servers were found.\n\n")
+	}
+	for _, client := range r.Clients {
+		fmt.Fprintf(out, "### %s\n\n", client.Title)
+		if len(client.Servers) > 0 {
+			headings, rows := serverCells(r, client)
+			for _, row := range rows {
+				row[0] = markdownText(row[0])
+			}
+			markdownTable(out, headings, rows)
+		}
+		for _, line := range append(totalLines(r, client), serverNotes(client)...) {
+			fmt.Fprintf(out, "- %s\n", markdownText(line))
+		}
+		fmt.Fprintln(out)
+		markdownAgents(out, client)
+		if options.Tools {
+			markdownTools(out, client)
+		}
+	}
+	markdownUsage(out, r)
+	markdownFindings(out, r.Findings)
+	fmt.Fprintf(out, tokenizerNote+"\n", "`"+r.Encoding+"`")
+}
+
+func markdownTools(out io.Writer, client *analyze.Client) {
+	var rows [][]string
+	for _, server := range client.Servers {
+		for _, tool := range server.Tools {
+			rows = append(rows, []string{markdownText(server.Name), markdownText(tool.Name), plain.Number(tool.Tokens), toolState(tool)})
+		}
+	}
+	markdownTable(out, []string{"Server", "Tool", "Tokens:", "State"}, rows)
+}
+
+func markdownFindings(out io.Writer, findings []analyze.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	var rows [][]string
+	for _, finding := range findings {
+		tokens := ""
+		if finding.Tokens > 0 {
+			tokens = plain.Number(finding.Tokens)
+		}
+		rows = append(rows, []string{
+			fmt.Sprintf("%s `%s`", finding.Severity, finding.Rule), markdownText(place(finding.File, finding.Line)), tokens,
+			markdownText(finding.Message), markdownFix(finding.Fix),
+		})
+	}
+	fmt.Fprint(out, "### Findings\n\n")
+	markdownTable(out, []string{"Rule", "Where", "Tokens:", "What", "Fix"}, rows)
+}
