@@ -40,27 +40,12 @@ func newAuditCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		shown.Selection = selection(options)
-		err = report.To(os.Stdout, func(screen report.Screen) error { return writeAudit(screen, result, *format, shown) })
+		shown.Selection = report.Selection(options)
+		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Audit(screen, result, *format, shown) })
 		if err == nil && result.Unreadable {
 			return exitStatus(exitFailed)
 		}
 		return err
 	}
 	return cmd
-}
-
-func writeAudit(screen report.Screen, result *analyze.Report, format string, shown report.AuditOptions) error {
-	switch format {
-	case "json":
-		return report.JSON(screen, result)
-	case "markdown":
-		report.AuditMarkdown(screen, result, shown)
-		return nil
-	case "html":
-		return report.HTML(screen, result)
-	case "sarif":
-		return report.SARIF(screen, result.Findings, result.Workspace.Root)
-	}
-	return report.AuditTable(screen, result, shown)
 }

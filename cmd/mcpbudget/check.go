@@ -38,7 +38,7 @@ It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total cann
 		if err != nil {
 			return err
 		}
-		err = report.To(os.Stdout, func(screen report.Screen) error { return writeCheck(screen, result, *format) })
+		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Check(screen, result, *format) })
 		if err == nil && *summary != "" {
 			err = report.AppendCheckMarkdown(*summary, result)
 		}
@@ -51,20 +51,4 @@ It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total cann
 		return exitStatus(exitFailed)
 	}
 	return cmd
-}
-
-func writeCheck(screen report.Screen, result *analyze.CheckResult, format string) error {
-	switch format {
-	case "json":
-		return report.JSON(screen, result)
-	case "markdown":
-		report.CheckMarkdown(screen, result)
-		return nil
-	case "github":
-		report.CheckGitHub(screen, result)
-		return nil
-	case "sarif":
-		return report.SARIF(screen, result.Findings, result.Root)
-	}
-	return report.CheckTable(screen, result)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
-	"mcpbudget/internal/plain"
 	"mcpbudget/internal/report"
 	"mcpbudget/internal/usage"
 	"mcpbudget/tokencount"
@@ -39,26 +38,6 @@ func bindShared(cmd *cobra.Command, options *analyze.Options, verb string) {
 	_ = flags.MarkHidden("scope")
 	complete(cmd, "client", analyze.ClientIDs()...)
 	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(options))
-}
-
-// selection returns the flags that repeat the options' choice of servers.
-func selection(options analyze.Options) string {
-	var words []string
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			words = append(words, flag, plain.Word(value))
-		}
-	}
-	add("--config", options.Configs...)
-	add("--client", options.Clients...)
-	add("--server", options.Servers...)
-	if options.Scope != "all" {
-		add("--scope", options.Scope)
-	}
-	if len(options.Command) > 0 {
-		words = append(words, "-- ...")
-	}
-	return strings.Join(words, " ")
 }
 
 // bindCounting declares the flags that say how tokens are counted.

@@ -30,13 +30,7 @@ Commit that file: with it, check starts no server and needs no credentials.`,
 		if err != nil {
 			return err
 		}
-		err = report.To(os.Stdout, func(screen report.Screen) error {
-			if *format == "json" {
-				return report.JSON(screen, result)
-			}
-			report.LockTable(screen, result)
-			return nil
-		})
+		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Lock(screen, result, *format) })
 		if err == nil && result.Failed {
 			return exitStatus(exitFailed)
 		}

@@ -67,18 +67,7 @@ func bindPlan(cmd *cobra.Command) func(*rewrite.Plan, error) error {
 		if err != nil && !errors.Is(err, rewrite.ErrIncomplete) {
 			return err
 		}
-		shown := report.To(os.Stdout, func(screen report.Screen) error { return writePlan(screen, plan, *format) })
+		shown := report.To(os.Stdout, func(screen report.Screen) error { return report.Plan(screen, plan, *format) })
 		return errors.Join(plan.Err(), shown)
 	}
-}
-
-func writePlan(screen report.Screen, plan *rewrite.Plan, format string) error {
-	switch format {
-	case "json":
-		return report.JSON(screen, plan)
-	case "markdown":
-		report.PlanMarkdown(screen, plan)
-		return nil
-	}
-	return report.PlanTable(screen, plan)
 }

@@ -26,12 +26,7 @@ func newStatusCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = report.To(os.Stdout, func(screen report.Screen) error {
-			if *format == "json" {
-				return report.JSON(screen, result)
-			}
-			return report.StatusTable(screen, result, userdir.Cache())
-		})
+		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Status(screen, result, *format, userdir.Cache()) })
 		if err == nil && result.Unreadable {
 			return exitStatus(exitFailed)
 		}

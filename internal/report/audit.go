@@ -17,10 +17,30 @@ type AuditOptions struct {
 	Selection string
 }
 
+// Selection returns the flags that repeat the options' choice of servers.
+func Selection(options analyze.Options) string {
+	var words []string
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			words = append(words, flag, plain.Word(value))
+		}
+	}
+	add("--config", options.Configs...)
+	add("--client", options.Clients...)
+	add("--server", options.Servers...)
+	if options.Scope != "all" {
+		add("--scope", options.Scope)
+	}
+	if len(options.Command) > 0 {
+		words = append(words, "-- ...")
+	}
+	return strings.Join(words, " ")
+}
+
 const tokenizerNote = "Counts are tiktoken's (%s), not Claude's tokenizer, which counts more."
 
-// AuditTable writes an audit for a terminal.
-func AuditTable(s Screen, r *analyze.Report, options AuditOptions) error {
+// auditTable writes an audit for a terminal.
+func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 	if len(r.Clients) == 0 {
 		s.findings(r.Findings)
 		s.nothingFound(r)

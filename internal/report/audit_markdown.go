@@ -8,8 +8,8 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// AuditMarkdown writes an audit for a pull request or a job summary.
-func AuditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
+// auditMarkdown writes an audit for a pull request or a job summary.
+func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 	fmt.Fprint(out, "## MCP context cost\n\n")
 	if len(r.Clients) == 0 {
 		fmt.Fprint(out, "No MCP servers were found.\n\n")

@@ -9,8 +9,8 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// CheckTable writes the gate's result for a terminal or a CI log.
-func CheckTable(s Screen, r *analyze.CheckResult) error {
+// checkTable writes the gate's result for a terminal or a CI log.
+func checkTable(s Screen, r *analyze.CheckResult) error {
 	for _, client := range r.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
 		if err := s.grid(checkCells(r, client)); err != nil {
@@ -39,8 +39,8 @@ func CheckTable(s Screen, r *analyze.CheckResult) error {
 	return nil
 }
 
-// LockTable writes what lock did.
-func LockTable(s Screen, r *analyze.LockResult) {
+// lockTable writes what lock did.
+func lockTable(s Screen, r *analyze.LockResult) {
 	s.gateFindings(r.Findings)
 	if r.Failed {
 		fmt.Fprintln(s, s.paint(red, analyze.LockName+" was not written."))
@@ -180,8 +180,8 @@ func (s Screen) gateFindings(findings []analyze.Finding) {
 	}
 }
 
-// CheckGitHub writes the gate's result as annotations, and its verdict for the log.
-func CheckGitHub(s Screen, r *analyze.CheckResult) {
+// checkGitHub writes the gate's result as annotations, and its verdict for the log.
+func checkGitHub(s Screen, r *analyze.CheckResult) {
 	for _, finding := range r.Findings {
 		gitHubAnnotation(s, finding, r.Root)
 	}

@@ -18,8 +18,8 @@ const (
 	longestMessage    = 500
 )
 
-// CheckMarkdown writes the gate's result for a pull request or a job summary.
-func CheckMarkdown(out io.Writer, r *analyze.CheckResult) {
+// checkMarkdown writes the gate's result for a pull request or a job summary.
+func checkMarkdown(out io.Writer, r *analyze.CheckResult) {
 	fmt.Fprintf(out, "## MCP context budget\n\n**%s**\n\n", verdict(r))
 	if len(r.Findings) > 0 {
 		var rows [][]string
@@ -47,14 +47,14 @@ func CheckMarkdown(out io.Writer, r *analyze.CheckResult) {
 	}
 }
 
-// AppendCheckMarkdown adds CheckMarkdown to the file at path, as a job summary expects.
+// AppendCheckMarkdown adds checkMarkdown to the file at path, as a job summary expects.
 func AppendCheckMarkdown(path string, r *analyze.CheckResult) error {
 	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
 	if err != nil {
 		return err
 	}
 	return errors.Join(To(file, func(s Screen) error {
-		CheckMarkdown(s, r)
+		checkMarkdown(s, r)
 		return nil
 	}), file.Close())
 }

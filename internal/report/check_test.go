@@ -27,11 +27,11 @@ func resultNaming(name string, servers int) *analyze.CheckResult {
 func TestCheckKeepsNamesAsText(t *testing.T) {
 	result := resultNaming("x\n::stop-commands::y\x1b[2J|<img src=z>[a](b)@team", 1)
 	var table, markdown, github strings.Builder
-	CheckMarkdown(&markdown, result)
-	if err := CheckTable(Screen{Writer: &table, Width: 80}, result); err != nil {
+	checkMarkdown(&markdown, result)
+	if err := checkTable(Screen{Writer: &table, Width: 80}, result); err != nil {
 		t.Fatal(err)
 	}
-	CheckGitHub(Screen{Writer: &github}, result)
+	checkGitHub(Screen{Writer: &github}, result)
 	for _, test := range []struct {
 		text string
 		live []string
@@ -50,7 +50,7 @@ func TestCheckKeepsNamesAsText(t *testing.T) {
 
 func TestCheckMarkdownSaysWhatItLeavesOut(t *testing.T) {
 	var out strings.Builder
-	CheckMarkdown(&out, resultNaming("server", 250))
+	checkMarkdown(&out, resultNaming("server", 250))
 	if got := strings.Count(out.String(), fmt.Sprintf("And %d more", 250-mostMarkdownRows)); got != 3 {
 		t.Errorf("%d of 3 tables were cut short:\n%s", got, &out)
 	}

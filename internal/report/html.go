@@ -25,15 +25,15 @@ var (
 	pageScript string
 )
 
-// HTML writes the report as one page. Its content security policy lets it load nothing and run only its own script.
-func HTML(w io.Writer, r *analyze.Report) error {
+// writeHTML writes the report as one page. Its content security policy lets it load nothing and run only its own script.
+func writeHTML(w io.Writer, r *analyze.Report) error {
 	// Marshal escapes <, > and &, so no name can end the element that holds the data.
 	data, err := json.Marshal(newPage(r))
 	if err != nil {
 		return err
 	}
 	var table strings.Builder
-	if err := AuditTable(Screen{Writer: &table, Width: 100}, r, AuditOptions{}); err != nil {
+	if err := auditTable(Screen{Writer: &table, Width: 100}, r, AuditOptions{}); err != nil {
 		return err
 	}
 	script := treemapScript + pageScript

@@ -22,7 +22,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 	}
 	failed := &analyze.Server{Name: "down", Status: analyze.Failed, Reason: name}
 	var out strings.Builder
-	err := HTML(&out, &analyze.Report{
+	err := writeHTML(&out, &analyze.Report{
 		Window: 2000, Budget: 500,
 		Clients: []*analyze.Client{{
 			Client: analyze.UsageClient, Figures: server.Figures, Lazy: server.Lazy, Servers: []*analyze.Server{server, failed},
@@ -89,7 +89,7 @@ func TestTreemapsAddUp(t *testing.T) {
 
 func TestFindingsStayTextInOtherFormats(t *testing.T) {
 	var out strings.Builder
-	if err := JSON(&out, "é\x1b\u009b\u202e"); err != nil || out.String() != `"é\u001b\u009b\u202e"`+"\n" {
+	if err := writeJSON(&out, "é\x1b\u009b\u202e"); err != nil || out.String() != `"é\u001b\u009b\u202e"`+"\n" {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 	for fix, want := range map[string]string{

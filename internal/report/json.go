@@ -9,8 +9,8 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// JSON writes a result as indented JSON. Characters that a terminal would act on are written as escapes.
-func JSON[Result any](out io.Writer, result Result) error {
+// writeJSON writes a result as indented JSON. Characters that a terminal would act on are written as escapes.
+func writeJSON[Result any](out io.Writer, result Result) error {
 	var encoded, escaped strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")

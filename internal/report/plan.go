@@ -13,8 +13,8 @@ import (
 	"mcpbudget/rewrite"
 )
 
-// PlanTable writes a plan for a terminal. The diff comes first, so that the screen ends on the outcome.
-func PlanTable(s Screen, p *rewrite.Plan) error {
+// planTable writes a plan for a terminal. The diff comes first, so that the screen ends on the outcome.
+func planTable(s Screen, p *rewrite.Plan) error {
 	for _, change := range p.Changes {
 		s.diff(change)
 		fmt.Fprintln(s)
@@ -45,8 +45,8 @@ func PlanTable(s Screen, p *rewrite.Plan) error {
 	return nil
 }
 
-// PlanMarkdown writes a plan for a pull request.
-func PlanMarkdown(out io.Writer, p *rewrite.Plan) {
+// planMarkdown writes a plan for a pull request.
+func planMarkdown(out io.Writer, p *rewrite.Plan) {
 	list := func(items []string) {
 		for _, item := range items {
 			fmt.Fprintf(out, "- %s\n", markdownText(item))

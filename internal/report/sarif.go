@@ -77,8 +77,8 @@ type sarifArtifact struct {
 	Base string `json:"uriBaseId,omitempty"`
 }
 
-// SARIF writes findings as a SARIF 2.1.0 log. root is the project's top folder; see inCheckout.
-func SARIF(w io.Writer, findings []analyze.Finding, root string) error {
+// writeSARIF writes findings as a SARIF 2.1.0 log. root is the project's top folder; see inCheckout.
+func writeSARIF(w io.Writer, findings []analyze.Finding, root string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	*driver = sarifDriver{Name: launch.Program, Rules: []sarifRule{}}
@@ -92,7 +92,7 @@ func SARIF(w io.Writer, findings []analyze.Finding, root string) error {
 		result.RuleIndex = ruleIndexes[finding.Rule]
 		run.Results = append(run.Results, result)
 	}
-	return JSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
 func newSARIFResult(finding analyze.Finding, root string) sarifResult {

@@ -40,7 +40,7 @@ func TestGitHubKeepsEachFindingOneCommand(t *testing.T) {
 func TestSARIF(t *testing.T) {
 	root := t.TempDir()
 	var out strings.Builder
-	if err := SARIF(&out, awkwardFindings(root), root); err != nil {
+	if err := writeSARIF(&out, awkwardFindings(root), root); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
@@ -59,7 +59,7 @@ func TestSARIF(t *testing.T) {
 
 func TestSARIFWithoutFindingsHasEmptyResults(t *testing.T) {
 	var out strings.Builder
-	if err := SARIF(&out, nil, ""); err != nil {
+	if err := writeSARIF(&out, nil, ""); err != nil {
 		t.Fatal(err)
 	}
 	if got := gjson.Get(out.String(), "runs.0.results").Raw; got != "[]" {

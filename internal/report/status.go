@@ -8,8 +8,8 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// StatusTable writes each server's mode and what the cache holds for it.
-func StatusTable(s Screen, r *analyze.Report, cacheDir string) error {
+// statusTable writes each server's mode and what the cache holds for it.
+func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 	for _, client := range r.Clients {
 		var rows [][]string
 		for _, server := range client.Servers {
