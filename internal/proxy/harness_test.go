@@ -26,14 +26,7 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-func TestMain(m *testing.M) {
-	// The settings are looked for in the process's own home.
-	home := filepath.Join(os.TempDir(), "mcpbudget-no-home")
-	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "AppData"} {
-		os.Setenv(name, home)
-	}
-	testserver.Main(m)
-}
+func TestMain(m *testing.M) { testserver.Main(m) }
 
 // A machine is a home and a project, in which any number of proxies can be run.
 type machine struct {

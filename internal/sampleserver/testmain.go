@@ -27,7 +27,7 @@ func RunTests(run func() int) {
 	_ = os.Setenv("USERPROFILE", home)
 	// The race detector otherwise sleeps for a second at every exit.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-	for _, name := range []string{"XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"} {
+	for _, name := range []string{"XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "CURSOR_CONFIG_DIR"} {
 		_ = os.Unsetenv(name)
 	}
 	run()

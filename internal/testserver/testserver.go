@@ -13,16 +13,16 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/sampleserver"
 )
 
 const marker = "testserver"
 
-// Main runs the tests, unless this process was launched as a server.
+// Main runs the tests with a scratch home, unless this process was launched as a server.
 func Main(m *testing.M) {
 	if len(os.Args) < 2 || os.Args[1] != marker {
-		// The race detector otherwise sleeps for a second at every exit.
-		os.Setenv("GORACE", "atexit_sleep_ms=0")
-		os.Exit(m.Run())
+		sampleserver.RunTests(m.Run)
+		return
 	}
 	o := options{}
 	for _, arg := range os.Args[2:] {

@@ -14,11 +14,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/testserver"
 	"mcpbudget/internal/wire"
 )
 
@@ -169,18 +169,9 @@ func TestAnAuditAsksForTheModernEraFirst(t *testing.T) {
 func TestSessionIsEnded(t *testing.T) {
 	site := newSite(t, serving(streamable(echoServer(""), mcp.StreamableHTTPOptions{})))
 	site.connect(t, Options{}).Close(true)
-	eventually(t, func() bool { return len(site.visits("DELETE")) == 1 })
+	testserver.Eventually(t, "the session is deleted", func() bool { return len(site.visits("DELETE")) == 1 })
 	if listened := site.visits("GET"); len(listened) > 0 {
 		t.Error("an audit opened the GET stream")
-	}
-}
-
-func eventually(t *testing.T, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("it never happened")
-		}
 	}
 }
 
