@@ -23,3 +23,7 @@ checksum:
 # Release notes are in CHANGELOG.md.
 changelog:
   disable: true
+
+# The archives are left in dist, for whichever host publishes them.
+release:
+  disable: true
