@@ -22,8 +22,8 @@ func newAuditCmd() *cobra.Command {
   mcpbudget audit --cached --format html > report.html
   mcpbudget audit -- npx -y @playwright/mcp`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 && (cmd.ArgsLenAtDash() != 0 || len(options.Configs) > 0) {
-				return errors.New("name a file with --config FILE, or else one server with -- COMMAND ARG")
+			if dashed := cmd.ArgsLenAtDash() == 0; dashed != (len(args) > 0) || dashed && len(options.Configs) > 0 {
+				return errors.New("choose a configured server with --server NAME, a file with --config FILE, or else one server with -- COMMAND ARG")
 			}
 			return nil
 		},

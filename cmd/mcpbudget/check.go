@@ -14,14 +14,16 @@ func newCheckCmd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Hold the project's servers to a budget, for CI and git hooks",
-		Long: `Hold the servers in the project's shared files to a budget. With mcpbudget.lock it starts nothing.
+		Long: `Hold the servers in the project's shared files to a budget.
+With mcpbudget.lock it starts nothing.
 
-It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total cannot be known.`,
+It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total
+cannot be known.`,
 		Example: `  mcpbudget check
   mcpbudget check --budget 5% --server-budget 4000
   mcpbudget check --base origin/main --format markdown
   mcpbudget check --live`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	flags := cmd.Flags()
 	flags.Var(&options.Budget, "budget", "the limit for each client: `tokens`, or a share of the window (default 10%)")

@@ -19,7 +19,7 @@ import (
 func bindSelection(cmd *cobra.Command, options *analyze.Options) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Clients, "client", nil, "only this `client`: "+strings.Join(analyze.ClientIDs(), ", "))
-	flags.StringVar(&options.Scope, "scope", "all", "which files to read: `all`, project or user")
+	flags.StringVar(&options.Scope, "scope", "all", "read the files of this `scope`: all, project or user")
 	flags.StringArrayVar(&options.Configs, "config", nil, "read this `file` in place of the clients' own")
 	flags.StringArrayVar(&options.Servers, "server", nil, "only the server of this `name`")
 	complete(cmd, "client", analyze.ClientIDs()...)

@@ -19,7 +19,7 @@ Commit that file: with it, check starts no server and needs no credentials.`,
 		Example: `  mcpbudget lock
   mcpbudget lock --changed
   mcpbudget lock --server github`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	bindMeasuring(cmd, &options.Options)
 	cmd.Flags().BoolVar(&options.Changed, "changed", false, "measure only the servers that the lock no longer covers")

@@ -17,9 +17,10 @@ func newLoginCmd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login SERVER",
 		Short: "Sign in to a remote server with OAuth",
-		Long: `Sign in to a remote server, so that audit, lock and the proxy can reach it. SERVER is a name
-from a client's config, or a URL. The sign-in is mcpbudget's own: a client's does not carry over.
+		Long: `Sign in to a remote server, so that audit, lock and the proxy can reach it.
+SERVER is a name from a client's config, or a URL.
 
+The sign-in is mcpbudget's own: a client's does not carry over.
 A client secret is taken from the entry, or from MCP_CLIENT_SECRET.`,
 		Example: `  mcpbudget login sentry
   mcpbudget login https://mcp.example.com/mcp --no-browser

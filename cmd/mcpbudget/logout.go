@@ -12,7 +12,7 @@ func newLogoutCmd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logout SERVER",
 		Short: "Forget the sign-in to a remote server",
-		Long:  "Delete the tokens that login stored for a server, and ask their issuer to revoke them.\nSERVER is a name from a client's config, or a URL.",
+		Long:  "Delete the tokens that login stored for a server, and ask their issuer to\nrevoke them. SERVER is a name from a client's config, or a URL.",
 		Example: `  mcpbudget logout sentry
   mcpbudget logout https://mcp.example.com/mcp`,
 	}

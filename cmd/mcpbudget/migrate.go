@@ -16,11 +16,11 @@ func newMigrateCmd() *cobra.Command {
 	var options rewrite.Options
 	cmd := &cobra.Command{
 		Use:   "migrate",
-		Short: "Put heavy servers behind the proxy; a dry run unless --apply is given",
+		Short: "Put heavy servers behind the proxy; a dry run without --apply",
 		Example: `  mcpbudget migrate
   mcpbudget migrate --apply
   mcpbudget migrate --hub --all --client cursor --apply`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	bindSelection(cmd, &selected)
 	bindMeasuring(cmd, &selected)

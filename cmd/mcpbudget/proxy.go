@@ -1,12 +1,15 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proctree"
 	"mcpbudget/internal/proxy"
+	"mcpbudget/internal/report"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
 )
@@ -15,10 +18,10 @@ func newProxyCmd() *cobra.Command {
 	var command launch.Proxy
 	cmd := &cobra.Command{
 		Use:   "proxy [flags] [-- COMMAND ARG...]",
-		Short: "Serve MCP on stdio, starting the real servers only when they are called",
+		Short: "Serve MCP on stdio, starting the real servers only when called",
 		Long: "Serve MCP on stdio, starting the real servers only when they are called.\n\n" +
-			"Clients launch this; `mcpbudget migrate` writes their entries. Give one server after -- or with --url, " +
-			"or a file of many with --config. With none of these, it serves the user's Cursor config.",
+			"Clients launch this; `mcpbudget migrate` writes their entries. Give one server\n" +
+			"after -- or with --url, or a file of many with --config.\nWith none of these, it serves the user's Cursor config.",
 		Example: "  mcpbudget proxy --name github -- npx -y @modelcontextprotocol/server-github\n" +
 			"  mcpbudget proxy --mode passthrough --url https://mcp.example.com/mcp\n" +
 			"  mcpbudget proxy --config servers.json",
@@ -27,6 +30,10 @@ func newProxyCmd() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := command.Finish(cmd.Flags()); err != nil {
 			return err
+		}
+		if report.IsTerminal(os.Stdin) {
+			cmd.PrintErrln("mcpbudget: the proxy is for an MCP client to launch, and reads JSON-RPC on stdin.\n" +
+				"Press Ctrl-C to stop it. `mcpbudget migrate` sets it up in your clients.")
 		}
 		machine, err := workspace.ThisMachine()
 		if err != nil {

@@ -14,14 +14,14 @@ func newResetCmd() *cobra.Command {
 		Use:     "reset",
 		Short:   "Clear the cache of catalogs and counts; backups and sign-ins stay",
 		Example: "  mcpbudget reset",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			dir, err := analyze.ClearCache()
 			if err != nil {
 				return err
 			}
-			fmt.Printf("Cleared %s. Each server is learned again when it is next needed.\n", plain.Line(dir))
-			return nil
+			_, err = fmt.Printf("Cleared %s. Each server is learned again when it is next needed.\n", plain.Line(dir))
+			return err
 		},
 	}
 }

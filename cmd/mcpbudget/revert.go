@@ -10,12 +10,13 @@ import (
 func newRevertCmd() *cobra.Command {
 	var selected analyze.Options
 	cmd := &cobra.Command{
-		Use:   "revert",
-		Short: "Undo migrate, keeping your own edits; a dry run unless --apply is given",
+		Use:        "revert",
+		Short:      "Undo migrate, keeping your own edits; a dry run without --apply",
+		SuggestFor: []string{"undo", "uninstall"},
 		Example: `  mcpbudget revert --apply
   mcpbudget revert --server github --apply
   mcpbudget revert --config ~/.claude.json --apply   # every project's entries`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	bindSelection(cmd, &selected)
 	carryOut := bindPlan(cmd)

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,15 +16,15 @@ func newRootCmd(args []string) *cobra.Command {
 		Use:     "mcpbudget",
 		Short:   "Measure what MCP servers cost, hold a budget, and make the heavy ones lazy",
 		Version: launch.Version,
-		Example: `  mcpbudget audit            what do my servers cost?
-  mcpbudget migrate --apply  make the heavy ones lazy
-  mcpbudget revert --apply   undo that`,
+		Example: `  mcpbudget audit            # what do my servers cost?
+  mcpbudget migrate          # show how the heavy ones would go lazy
+  mcpbudget migrate --apply  # make it so
+  mcpbudget revert --apply   # undo that`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetHelpFunc(printHelp)
 	root.AddCommand(newProxyCmd())
 	if len(args) > 0 && args[0] == "proxy" {
 		return root // Every wrapped server would pay for declaring the others.
@@ -31,5 +33,13 @@ func newRootCmd(args []string) *cobra.Command {
 		newAuditCmd(), newMigrateCmd(), newRevertCmd(), newLockCmd(), newCheckCmd(),
 		newSearchCmd(), newStatusCmd(), newResetCmd(), newLoginCmd(), newLogoutCmd(),
 	)
+	addCompletion(root)
 	return root
+}
+
+// printHelp is cobra's help with the flags wrapped. A usage template would do that too, and add 5 MB to the binary.
+func printHelp(cmd *cobra.Command, _ []string) {
+	flags := cmd.LocalFlags()
+	usage := strings.Replace(cmd.UsageString(), flags.FlagUsages(), flags.FlagUsagesWrapped(80), 1)
+	fmt.Fprintf(cmd.OutOrStdout(), "%s\n\n%s", cmp.Or(cmd.Long, cmd.Short), usage)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -15,9 +16,14 @@ func newSearchCmd() *cobra.Command {
 		Use:   "search QUERY",
 		Short: "Search the servers' tools, as a model does with search_tools",
 		Long: "Search the servers' tools, as a model does with search_tools.\n\n" +
-			"QUERY is keywords, a server's name, or select:a,b for full schemas. A server is started only if it is not in the cache.",
+			"QUERY is keywords, a server's name, or select:a,b for full schemas.\nA server is started only if it is not in the cache.",
 		Example: "  mcpbudget search open a pull request\n  mcpbudget search github\n  mcpbudget search select:create_issue",
-		Args:    cobra.MinimumNArgs(1),
+		Args: func(_ *cobra.Command, words []string) error {
+			if len(words) == 0 {
+				return errors.New("say what to look for, as in `mcpbudget search open a pull request`")
+			}
+			return nil
+		},
 	}
 	bindSelection(cmd, &options)
 	bindMeasuring(cmd, &options)

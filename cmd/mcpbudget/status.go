@@ -16,7 +16,7 @@ func newStatusCmd() *cobra.Command {
 		Use:     "status",
 		Short:   "Show the servers, their modes and the cache, starting nothing",
 		Example: "  mcpbudget status\n  mcpbudget status --client claude-code --format json",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	bindSelection(cmd, &options)
 	bindCounting(cmd, &options)

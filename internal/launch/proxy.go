@@ -134,6 +134,9 @@ func (p *Proxy) Finish(flags *pflag.FlagSet) error {
 			targets++
 		}
 	}
+	if targets == 0 && flags.ArgsLenAtDash() == 0 {
+		return errors.New("put the server's command after --")
+	}
 	if targets > 1 {
 		return errors.New("give only one of -- COMMAND, --url, --url-env and --config")
 	}
