@@ -96,3 +96,15 @@ func TestDecide(t *testing.T) {
 		}
 	}
 }
+
+func TestADeclinedServerIsNotBlamedOnItsVariables(t *testing.T) {
+	dir := project(t)
+	config := `{"mcpServers": {"db": {"command": "db", "env": {"TOKEN": "${MCPBUDGET_UNSET}"}}}}`
+	if err := os.WriteFile(filepath.Join(dir, ".mcp.json"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	report := audit(t, analyze.Options{Dir: dir, Approve: func([]analyze.ProjectCommand) bool { return false }})
+	if reason := report.Clients[0].Servers[0].Reason; reason != "not run: the project's commands were declined" {
+		t.Errorf("the reason is %q", reason)
+	}
+}

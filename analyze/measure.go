@@ -159,7 +159,7 @@ func (a *audit) row(source *workspace.Server) *Server {
 		server.StartMS, server.MemoryBytes = result.catalog.Start.Milliseconds(), result.catalog.Memory
 	case errors.Is(result.err, upstream.ErrNeedsAuth):
 		server.Status, server.Reason = NeedsAuth, fmt.Sprintf("it needs a sign-in: run `mcpbudget login %s`", plain.Word(source.Name))
-	case len(source.Unset) > 0 && !errors.Is(result.err, errNotMeasured):
+	case len(source.Unset) > 0 && !errors.Is(result.err, errNotMeasured) && !errors.Is(result.err, errDeclined):
 		server.Status, server.Reason = Failed, fmt.Sprintf("no value for %s; %v", strings.Join(source.Unset, ", "), result.err)
 	default:
 		server.Status, server.Reason = Failed, result.err.Error()

@@ -9,8 +9,8 @@ import (
 	"mcpbudget/internal/launch"
 )
 
-const notInstalled = "the entries need an mcpbudget that stays, and this one is temporary and none is on PATH; " +
-	"install it with `go install ./cmd/mcpbudget`, or name one with --command PATH"
+const notInstalled = "`go run` makes a temporary binary, and PATH has no mcpbudget for the entries to name; " +
+	"run the one that `go install ./cmd/mcpbudget` installs, or give --command PATH"
 
 // A binary chooses the command that entries run.
 type binary struct {

@@ -110,7 +110,7 @@ func (d *draft) noteCommand(f *file, command string) {
 func (p *Plan) nextSteps() []string {
 	steps := []string{}
 	for _, change := range p.Changes {
-		if change.Written || !p.Applied {
+		if change.Written || !p.Applied && p.Refusal == "" {
 			steps = appendNew(steps, change.file.next...)
 		}
 	}

@@ -187,6 +187,9 @@ func TestWhichBinaryIsWritten(t *testing.T) {
 			if err := plan.Apply(t.Context()); err == nil || err.Error() != notInstalled || l.read(userCursor) != original[userCursor] {
 				t.Errorf("%s: %v", c.executable, err)
 			}
+			if len(plan.Next) > 0 {
+				t.Errorf("a plan that cannot be applied has next steps: %q", plan.Next)
+			}
 			continue
 		}
 		l.expectIn(string(plan.Changes[0].After), `"b": {"command": "`+c.project+`"`, `"own": {"command": "`+c.personal+`"`)

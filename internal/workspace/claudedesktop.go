@@ -11,7 +11,7 @@ func claudeDesktop() *Client {
 	return &Client{
 		ID: ClaudeDesktopID, Title: "Claude Desktop",
 		AfterEdit: func(Scope) string {
-			return "Quit Claude Desktop before the edit and start it again afterwards: while it runs, it writes its own copy of the file back."
+			return "Start Claude Desktop afresh. If it is open during the edit, it may write its old copy of the file back: quit it, and apply again."
 		},
 		Show: func(server Namespace, tool Tool) Shown {
 			return showAs(server.Name+":"+tool.Name, tool)
