@@ -32,7 +32,7 @@ func newProxyCmd() *cobra.Command {
 			return err
 		}
 		if report.IsTerminal(os.Stdin) {
-			cmd.PrintErrln("mcpbudget: the proxy is for an MCP client to launch, and reads JSON-RPC on stdin.\n" +
+			cmd.PrintErrln("mcpbudget: the proxy is for an MCP client to launch; it reads JSON-RPC.\n" +
 				"Press Ctrl-C to stop it. `mcpbudget migrate` sets it up in your clients.")
 		}
 		machine, err := workspace.ThisMachine()
