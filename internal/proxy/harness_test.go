@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -46,12 +47,19 @@ func newMachine(t testing.TB) *machine {
 	return m
 }
 
+// write changes a file in place without ever leaving it empty: a patrol that came just then would find a valid
+// file with no servers and no rules.
 func (m *machine) write(name, text string) string {
 	path := filepath.Join(m.Machine.SystemRoot, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		m.t.Fatal(err)
 	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	size, err := file.WriteString(text)
+	if err := errors.Join(err, file.Truncate(int64(size)), file.Close()); err != nil {
 		m.t.Fatal(err)
 	}
 	return path
