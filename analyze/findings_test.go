@@ -66,9 +66,6 @@ func auditArchive(t *testing.T, archive string, options Options) *Report {
 	for _, name := range []string{"HOME", "USERPROFILE"} {
 		t.Setenv(name, filepath.Join(root, "home"))
 	}
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "CODEX_HOME", "GEMINI_CLI_HOME"} {
-		t.Setenv(name, "")
-	}
 	options.Dir = filepath.Join(root, "project")
 	a, ws, err := newAudit(options, nil)
 	if err != nil {

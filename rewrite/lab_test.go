@@ -58,10 +58,6 @@ func newLab(t *testing.T, content files) *lab {
 		t.Skip("the fixtures are at the clients' paths on Linux")
 	}
 	l := &lab{failer: t, t: t, root: paths.Real(t.TempDir())}
-	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "GIT_DIR", "GIT_INDEX_FILE"} {
-		t.Setenv(name, "")
-		l.check(os.Unsetenv(name))
-	}
 	t.Setenv("HOME", l.path("home"))
 	l.check(os.MkdirAll(l.path("home"), 0o700))
 	l.check(os.MkdirAll(l.path("project"), 0o700))

@@ -27,7 +27,11 @@ func RunTests(run func() int) {
 	_ = os.Setenv("USERPROFILE", home)
 	// The race detector otherwise sleeps for a second at every exit.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-	for _, name := range []string{"XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "CURSOR_CONFIG_DIR"} {
+	for _, name := range []string{
+		"XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA",
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "CURSOR_CONFIG_DIR",
+		"GIT_DIR", "GIT_INDEX_FILE", // A git hook that runs the tests sets these.
+	} {
 		_ = os.Unsetenv(name)
 	}
 	run()
