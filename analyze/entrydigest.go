@@ -1,8 +1,6 @@
 package analyze
 
 import (
-	"strings"
-
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/secret"
@@ -35,7 +33,7 @@ func appendMasked(parts []string, name string, value gjson.Result) []string {
 				parts = appendMasked(append(parts, key.Str), key.Str, member)
 			} else {
 				parts = appendMasked(parts, flag, member)
-				if flag = ""; strings.HasPrefix(member.Str, "-") && !strings.Contains(member.Str, "=") {
+				if flag = ""; secret.NamesNext(member.Str) {
 					flag = member.Str
 				}
 			}

@@ -26,7 +26,7 @@ func settingsOf(source *workspace.Server) []setting {
 	all := []setting{{value: entry.Command, where: "its command"}, {value: entry.URL, where: "its URL"}}
 	for i, arg := range entry.Args {
 		one := setting{value: arg, where: fmt.Sprintf("argument %d", i+1)}
-		if i > 0 && strings.HasPrefix(entry.Args[i-1], "-") && !strings.Contains(entry.Args[i-1], "=") && !strings.HasPrefix(arg, "-") {
+		if i > 0 && secret.NamesNext(entry.Args[i-1]) && !strings.HasPrefix(arg, "-") {
 			one.name = entry.Args[i-1]
 		}
 		all = append(all, one)

@@ -60,7 +60,7 @@ func flag(name string, values ...string) string {
 }
 
 // label makes a name from a config or a server fit for a sentence.
-func label(name string) string { return plain.Shorten(plain.Line(name), 80) }
+func label(name string) string { return plain.ShortLine(name, 80) }
 
 // labelSome lists the first few names.
 func labelSome(names []string) string {

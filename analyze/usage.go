@@ -176,8 +176,7 @@ func (t *transcripts) isWithin(dir, territory string) bool {
 
 func (t *transcripts) realPath(dir string) string {
 	if _, known := t.realPaths[dir]; !known {
-		resolved, _ := filepath.EvalSymlinks(dir)
-		t.realPaths[dir] = cmp.Or(resolved, dir)
+		t.realPaths[dir] = paths.Real(dir)
 	}
 	return t.realPaths[dir]
 }

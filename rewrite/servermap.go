@@ -4,7 +4,6 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
@@ -59,7 +58,7 @@ func (d *draft) mapAt(source *workspace.File, keys []string, client *workspace.C
 
 func (d *draft) configFile(source *workspace.File) *file {
 	f := d.file(source)
-	if f.config = true; strings.EqualFold(filepath.Ext(f.path), ".toml") {
+	if f.config = true; workspace.IsTOML(f.path) {
 		f.syntax = splice.TOML
 	}
 	if isClaudeState(f.path) {

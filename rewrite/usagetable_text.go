@@ -54,7 +54,7 @@ func purposesIn(guide string) map[string]string {
 
 // nameCell returns a name as it can stand between backticks in a table.
 func nameCell(name string) string {
-	return plain.Shorten(plain.Line(strings.NewReplacer("`", " ", "|", " ", "<", " ").Replace(name)), longestPurpose)
+	return plain.ShortLine(strings.NewReplacer("`", " ", "|", " ", "<", " ").Replace(name), longestPurpose)
 }
 
 // purposeOf says in one line what a server is for: in its own words if it has any, and else by its tools' names.
@@ -90,12 +90,12 @@ func prose(text string) string {
 	words := slices.DeleteFunc(strings.Fields(text), func(word string) bool {
 		return strings.Contains(word, "://") || strings.Contains(word, "www.")
 	})
-	return plain.Shorten(plain.Line(strings.Map(func(r rune) rune {
+	return plain.ShortLine(strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.L, unicode.N, unicode.Mc) || strings.ContainsRune(".,'-_/", r) {
 			return r
 		}
 		return ' '
-	}, strings.Join(words, " "))), longestPurpose)
+	}, strings.Join(words, " ")), longestPurpose)
 }
 
 // wayTo tells the model how to reach a server.

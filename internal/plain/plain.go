@@ -35,6 +35,9 @@ func Shorten(text string, limit int) string {
 	return text
 }
 
+// ShortLine is Line cut to at most limit characters.
+func ShortLine(text string, limit int) string { return Shorten(Line(text), limit) }
+
 // Word quotes text, where it needs it, as one word of a command that the user is told to run.
 func Word(text string) string {
 	unsafe := func(r rune) bool {

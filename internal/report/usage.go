@@ -95,7 +95,7 @@ func mostCalled(server *analyze.Server) string {
 	name, most := "-", 0
 	for _, tool := range server.Tools {
 		if *tool.Calls > most {
-			name, most = fmt.Sprintf("%s (%s)", plain.Shorten(plain.Line(tool.Name), 36), plain.Number(*tool.Calls)), *tool.Calls
+			name, most = fmt.Sprintf("%s (%s)", plain.ShortLine(tool.Name, 36), plain.Number(*tool.Calls)), *tool.Calls
 		}
 	}
 	return name

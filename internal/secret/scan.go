@@ -15,11 +15,14 @@ func hide(value string, found func(string)) string {
 	return Mask
 }
 
+// NamesNext reports whether an argument is a flag with no value of its own, which may then name the next argument.
+func NamesNext(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
+
 func maskArgs(args []string, found func(string)) []string {
 	masked := make([]string, len(args))
 	for i, arg := range args {
 		flag := ""
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") {
+		if i > 0 && NamesNext(args[i-1]) {
 			flag = args[i-1]
 		}
 		head, value := "", arg

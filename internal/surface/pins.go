@@ -107,7 +107,7 @@ func ownRules(servers []Server, options Options) []workspace.Rule {
 
 // describe names the file without its folder, so that the text is the same on every machine.
 func describe(rule workspace.Rule) string {
-	text := strings.TrimSpace(string(rule.Effect) + " " + plain.Shorten(plain.Line(rule.Text), 80))
+	text := strings.TrimSpace(string(rule.Effect) + " " + plain.ShortLine(rule.Text, 80))
 	if rule.File == "" {
 		return text + " on the client's command line"
 	}

@@ -87,7 +87,7 @@ func (e *endpoint) reason(err error) error {
 
 // quote makes text from elsewhere fit to show.
 func (e *endpoint) quote(text string) string {
-	return plain.Shorten(plain.Line(e.credentials.mask(text)), 300)
+	return plain.ShortLine(e.credentials.mask(text), 300)
 }
 
 // unreachable explains a request that got no response.

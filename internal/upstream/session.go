@@ -125,7 +125,7 @@ func (s *Session) ask(method, params string) (id string, outcomes <-chan outcome
 	return s.Start(method, params, func(response wire.Message, err error) {
 		if response.Error != "" {
 			text := s.mask(wire.Unquote(wire.Get(response.Error, "message")))
-			err = &Refusal{Method: method, Code: response.Code(), Text: plain.Shorten(plain.Line(text), 300)}
+			err = &Refusal{Method: method, Code: response.Code(), Text: plain.ShortLine(text, 300)}
 		}
 		one <- outcome{response.Result, err}
 	}), one
@@ -215,7 +215,7 @@ func (s *Session) deliver(message wire.Message) {
 
 // reject skips what is not a message. If it was meant as the answer to a call, that call fails.
 func (s *Session) reject(bad *wire.BadMessage) {
-	s.options.log("skipped output, as " + bad.Reason + ": " + plain.Shorten(plain.Line(s.mask(bad.Start)), 200))
+	s.options.log("skipped output, as " + bad.Reason + ": " + plain.ShortLine(s.mask(bad.Start), 200))
 	switch {
 	case bad.ID == "" || bad.Foreign:
 	case bad.Request:

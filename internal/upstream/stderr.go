@@ -88,7 +88,7 @@ func (l *stderrLog) explain(err error) error {
 	var shown []string
 	room := shownBytes
 	for _, line := range slices.Backward(lines) {
-		line = plain.Shorten(plain.Line(l.masker.Text(uncoloured(line))), shownBytes/2)
+		line = plain.ShortLine(l.masker.Text(uncoloured(line)), shownBytes/2)
 		if room -= len(line); room < 0 && shown != nil {
 			break
 		}

@@ -99,7 +99,8 @@ func (f *File) line(at gjson.Result, keys ...string) int {
 	return 1
 }
 
-func isTOML(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".toml") }
+// IsTOML reports whether the file at path is read as TOML. Any other is read as JSON.
+func IsTOML(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".toml") }
 
 // parseFile reads a JSON or TOML file. It returns neither a File nor a Problem for one that is absent.
 func (w *Workspace) parseFile(path string) (*File, *Problem) {
@@ -111,7 +112,7 @@ func (w *Workspace) parseFile(path string) (*File, *Problem) {
 	if file == nil {
 		return nil, nil
 	}
-	if fault := file.parse(isTOML(path)); fault != nil {
+	if fault := file.parse(IsTOML(path)); fault != nil {
 		fix := "correct that line, or restore the file from a backup"
 		if strings.Contains(fault.Problem, "UTF-8") {
 			fix = "save it as UTF-8"

@@ -33,7 +33,7 @@ func geminiRules(w *Workspace) []ruleFinder {
 		for _, entry := range w.ReadDir(place) {
 			paths = append(paths, under(place, entry.Name))
 		}
-		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !isTOML(path) }) {
+		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !IsTOML(path) }) {
 			file, unknown := w.settings(ownClient(GeminiID), path)
 			finders = slices.Concat(finders, unknown, geminiPolicies(file))
 		}

@@ -41,7 +41,7 @@ func (w *Workspace) clientOf(path string, ids []string) *Client {
 	}
 	file, _ := w.parseFile(path) // Reading it as a config reports the problem.
 	keys := serverMapKeys(file)
-	if isTOML(path) {
+	if IsTOML(path) {
 		keys = []string{codexKey}
 	}
 	if len(keys) == 0 {

@@ -53,7 +53,7 @@ func isLazyPath(path string) bool { return originOf(path) != path }
 // and content, the named servers or else those of the hub. Formatting, comments and key order do not change it.
 func LazyDigest(path string, content []byte, mapKeys, names []string) (string, error) {
 	file := &File{Path: path, Source: content}
-	if fault := file.parse(isTOML(path)); fault != nil {
+	if fault := file.parse(IsTOML(path)); fault != nil {
 		return "", fmt.Errorf("%s: %w", path, fault)
 	}
 	return digestOf(selected(file, mapKeys, names)), nil
