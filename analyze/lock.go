@@ -67,19 +67,26 @@ func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := &lockFile{Version: lockVersion, Encoding: g.report.Settings.Encoding, Servers: []*lockedServer{}}
-	var left []Finding
 	for _, e := range g.entries {
 		if _, measured := slices.BinarySearch(names, e.Name); measured && !e.outlasts(records[e]) {
 			e.held, e.stale = records[e], ""
 		}
+	}
+	return g.writeLock(ctx, old)
+}
+
+// writeLock writes what the entries are held to in place of old, which may be nil, unless a total would lack something.
+func (g *gate) writeLock(ctx context.Context, old *lockFile) (result *LockResult, err error) {
+	lock := &lockFile{Version: lockVersion, Encoding: g.report.Settings.Encoding, Servers: []*lockedServer{}}
+	var left []Finding
+	for _, e := range g.entries {
 		if e.held != nil {
 			lock.Servers = append(lock.Servers, e.held)
 		} else if e.failure == "" {
 			left = append(left, g.finding(e, ruleStale, e.stale, "measure it too: run `mcpbudget lock --changed`"))
 		}
 	}
-	result := &LockResult{Version: 1, Clients: g.clients(), Changes: []ServerChange{}}
+	result = &LockResult{Version: 1, Clients: g.clients(), Changes: []ServerChange{}}
 	result.Findings = g.tidy(slices.Concat(g.obstacles(), left, g.uncounted(ctx)))
 	if result.Failed = hasErrors(result.Findings); result.Failed {
 		return result, nil

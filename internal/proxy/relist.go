@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"slices"
 	"time"
 
 	"mcpbudget/internal/catalog"
@@ -111,4 +112,15 @@ func (p *proxy) listed(r *run, listed *catalog.Catalog, err error, announced map
 	if r.stale {
 		p.relist(r, nil)
 	}
+}
+
+// current reports whether every change that a server has announced is in the view, or is overdue.
+// If not, the call has been put aside.
+func (p *proxy) current(c *call) bool {
+	behind := func(s *server) bool { return s.run != nil && s.run.listing && time.Now().Before(s.run.due) }
+	if !slices.ContainsFunc(p.servers, behind) {
+		return true
+	}
+	p.await(c, nil)
+	return false
 }

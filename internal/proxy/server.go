@@ -99,63 +99,10 @@ func (s *server) takeOver() (previous <-chan struct{}, gone chan struct{}) {
 	return previous, s.gone
 }
 
-// learn starts a server that has no catalog, lists it as an audit would, and stops it.
-func (p *proxy) learn(s *server) {
-	if s.learning || s.Unavailable != "" {
-		return
-	}
-	s.learning = true
-	p.noteLearning()
-	spec, timeout, options := marked(s.Launch, p.options.Machine), s.settings.StartupTimeout, p.connectOptions(s)
-	previous, gone := s.takeOver()
-	ctx, stop := context.WithCancel(p.life)
-	s.stopLearning = stop
-	p.task(func() {
-		defer close(gone)
-		defer stop()
-		<-previous
-		learned, session, err := catalog.Measure(ctx, spec, timeout, options)
-		var unsaved error
-		if err == nil {
-			defer session.Close(true)
-			unsaved = s.entry.Save(learned)
-		} else if ctx.Err() == nil {
-			s.entry.MarkLate()
-		}
-		p.locked(func() {
-			s.learning, p.worked = false, true
-			p.noteUnsaved(s, unsaved)
-			switch {
-			case s.retired:
-			case err != nil:
-				p.failed(s, "could not start", err)
-			default:
-				s.stored, s.catalog, s.failures = learned, learned, 0
-				p.noteLearning()
-				p.reshape()
-			}
-			p.tellChanges()
-			p.resume()
-		})
-	})
-}
-
 func (p *proxy) noteUnsaved(s *server, err error) {
 	if err != nil {
 		p.log.printf(warn, "%s: the catalog could not be kept: %v", s.Name, err)
 	}
-}
-
-// known reports whether the server has a catalog. If not, the call has been put aside or failed.
-func (p *proxy) known(c *call, s *server) bool {
-	if s.catalog != nil {
-		return true
-	}
-	if s.learning || p.mayStart(c, s) {
-		p.learn(s)
-		p.await(c, s)
-	}
-	return false
 }
 
 // running returns the server's run if it can take calls. If not, the call has been put aside or failed.
@@ -223,4 +170,14 @@ func (p *proxy) retire(s *server) {
 	if s.run != nil && len(s.run.calls) == 0 {
 		p.end(s.run)
 	}
+}
+
+// serverNamed returns a hub's server of that name, or nil.
+func (p *proxy) serverNamed(name string) *server {
+	for _, s := range p.servers {
+		if p.hub && s.Name == name {
+			return s
+		}
+	}
+	return nil
 }

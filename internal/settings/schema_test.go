@@ -58,7 +58,7 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 			}
 			if property := level.schema.Properties[name]; property != nil && property.Default != nil {
 				got, _ := parse(fmt.Sprintf(level.form, name, property.Default))
-				if diff := cmp.Diff(Defaults(), got); diff != "" {
+				if diff := cmp.Diff(defaults(), got); diff != "" {
 					t.Errorf("default of %s:\n%s", name, diff)
 				}
 			}

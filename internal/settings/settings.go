@@ -54,8 +54,8 @@ type Place struct {
 	Line int
 }
 
-// Defaults returns the settings that hold when no file says otherwise.
-func Defaults() Settings {
+// defaults returns the settings that hold when no file says otherwise.
+func defaults() Settings {
 	return Settings{
 		Budget:         Budget{Percent: 10, Given: true},
 		Window:         200_000,
@@ -107,7 +107,7 @@ func userFile() string {
 
 // Load reads the settings. Its error names the file, the line and the mend; the Settings then hold all that was valid.
 func Load(sources Sources) (Settings, error) {
-	settings := Defaults()
+	settings := defaults()
 	user, project := sources.Paths()
 	_, userErr := settings.readFile(user)
 	for _, path := range project {

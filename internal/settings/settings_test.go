@@ -14,7 +14,7 @@ import (
 )
 
 func parse(source string) (Settings, error) {
-	settings := Defaults()
+	settings := defaults()
 	err := settings.read("f", []byte(source))
 	return settings, err
 }

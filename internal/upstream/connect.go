@@ -102,7 +102,7 @@ func open(ctx context.Context, spec launch.Spec, options Options) (*Session, err
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	go s.read()
-	go s.wind()
+	go s.windUp()
 	return s, nil
 }
 

@@ -183,8 +183,8 @@ func (s *Session) read() {
 	}
 }
 
-// wind waits for the end of the connection, and then fails what was in flight.
-func (s *Session) wind() {
+// windUp waits for the end of the connection, and then fails what was in flight.
+func (s *Session) windUp() {
 	<-s.life.Done()
 	s.mu.Lock()
 	pending := s.pending

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbudget/internal/jsondoc"
-
 	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/jsondoc"
 )
 
 // The limits on one message.

@@ -1,8 +1,11 @@
 package proxy
 
 import (
+	"context"
 	"slices"
 	"time"
+
+	"mcpbudget/internal/catalog"
 )
 
 // learnPatience is how long a hub waits for its unknown servers after the last one began or ended being learned.
@@ -57,23 +60,55 @@ func (p *proxy) learnedAll(c *call) bool {
 	return false
 }
 
-// current reports whether every change that a server has announced is in the view, or is overdue.
-// If not, the call has been put aside.
-func (p *proxy) current(c *call) bool {
-	behind := func(s *server) bool { return s.run != nil && s.run.listing && time.Now().Before(s.run.due) }
-	if !slices.ContainsFunc(p.servers, behind) {
-		return true
+// learn starts a server that has no catalog, lists it as an audit would, and stops it.
+func (p *proxy) learn(s *server) {
+	if s.learning || s.Unavailable != "" {
+		return
 	}
-	p.await(c, nil)
-	return false
+	s.learning = true
+	p.noteLearning()
+	spec, timeout, options := marked(s.Launch, p.options.Machine), s.settings.StartupTimeout, p.connectOptions(s)
+	previous, gone := s.takeOver()
+	ctx, stop := context.WithCancel(p.life)
+	s.stopLearning = stop
+	p.task(func() {
+		defer close(gone)
+		defer stop()
+		<-previous
+		learned, session, err := catalog.Measure(ctx, spec, timeout, options)
+		var unsaved error
+		if err == nil {
+			defer session.Close(true)
+			unsaved = s.entry.Save(learned)
+		} else if ctx.Err() == nil {
+			s.entry.MarkLate()
+		}
+		p.locked(func() {
+			s.learning, p.worked = false, true
+			p.noteUnsaved(s, unsaved)
+			switch {
+			case s.retired:
+			case err != nil:
+				p.failed(s, "could not start", err)
+			default:
+				s.stored, s.catalog, s.failures = learned, learned, 0
+				p.noteLearning()
+				p.reshape()
+			}
+			p.tellChanges()
+			p.resume()
+		})
+	})
 }
 
-// serverNamed returns a hub's server of that name, or nil.
-func (p *proxy) serverNamed(name string) *server {
-	for _, s := range p.servers {
-		if p.hub && s.Name == name {
-			return s
-		}
+// known reports whether the server has a catalog. If not, the call has been put aside or failed.
+func (p *proxy) known(c *call, s *server) bool {
+	if s.catalog != nil {
+		return true
 	}
-	return nil
+	if s.learning || p.mayStart(c, s) {
+		p.learn(s)
+		p.await(c, s)
+	}
+	return false
 }
