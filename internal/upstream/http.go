@@ -66,6 +66,11 @@ func (r *remote) send(ctx context.Context, message wire.Message) error {
 	events := r.events
 	r.mu.Unlock()
 	if events != nil {
+		if isCall(message) {
+			// A call can be answered or cancelled just as its POST ends. Breaking that off then would have
+			// net/http close a connection that it has already given to another call.
+			ctx = r.life
+		}
 		return events.send(ctx, message)
 	}
 	var response wire.Message

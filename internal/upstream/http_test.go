@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -154,6 +155,32 @@ func TestRemoteTransports(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnAnswerOverSSEDoesNotBreakOffItsPOST(t *testing.T) {
+	handler := legacySSE(echoServer(""))
+	answered, brokenOff := make(chan struct{}), make(chan bool, 1)
+	site := newSite(t, func(w http.ResponseWriter, r *http.Request, v visit) {
+		if handler.ServeHTTP(w, r); v.what != "tools/call" {
+			return
+		}
+		// The status is not sent before the handler returns.
+		<-answered
+		select {
+		case <-r.Context().Done():
+			brokenOff <- true
+		case <-time.After(100 * time.Millisecond):
+			brokenOff <- false
+		}
+	})
+	site.spec.Transport = launch.SSE
+	err := echo(t, site.connect(t, Options{}), `{"a":1}`)
+	if close(answered); err != nil {
+		t.Fatal(err)
+	}
+	if <-brokenOff {
+		t.Error("the connection was closed, and another call might have been using it")
 	}
 }
 

@@ -14,7 +14,7 @@ var ErrNeedsAuth = errors.New("the server needs a sign-in")
 // A transport carries messages to and from one server. It knows nothing of handshakes or calls.
 type transport interface {
 	// send may be called concurrently. Over HTTP it can block until the server answers, and an error
-	// fails that message alone; ending ctx abandons the request.
+	// fails that message alone; ending ctx abandons the request, unless it is a call over legacy SSE.
 	send(ctx context.Context, message wire.Message) error
 	// receive is called from one goroutine. Its error ends the connection.
 	receive() (wire.Message, error)
