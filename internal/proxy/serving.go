@@ -97,7 +97,7 @@ func (p *proxy) adopt(all []workspace.Served, chosen settings.Settings) {
 	}
 	p.servers = nil
 	for _, served := range all {
-		served.Name = cmp.Or(served.Name, filepath.Base(cmp.Or(served.Launch.Command, "server")))
+		served.Name = cmp.Or(served.Name, filepath.Base(cmp.Or(served.Launch.Command, "remote")))
 		s := old[served.Name]
 		if s != nil {
 			served.Rules = slices.Concat(served.Rules, lostRules(s.Rules, served.Rules))

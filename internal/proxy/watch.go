@@ -6,6 +6,8 @@ const (
 	// A burst is this many checks, each within burstGap of the last full one.
 	burstChecks = 16
 	burstGap    = 100 * time.Millisecond
+	// savePatience is how long a file may stand empty while an editor writes it in place.
+	savePatience = 500 * time.Millisecond
 )
 
 // A watcher tells whether any of some files has changed, by looking at each.
@@ -50,7 +52,7 @@ func (w *watcher) changed() bool {
 	}
 	w.looked = time.Now()
 	for at, path := range w.paths {
-		if w.seen[at] != look(path) {
+		if now := look(path); now != w.seen[at] && !now.midSave(w.seen[at]) {
 			return true
 		}
 	}
@@ -87,6 +89,11 @@ type stamp struct {
 	exists                 bool
 	size, written, changed int64
 	file                   uint64
+}
+
+// midSave reports whether the file has only just been emptied. Reading it now would lift its rules or stop its servers.
+func (s stamp) midSave(before stamp) bool {
+	return s.exists && s.size == 0 && before.size > 0 && time.Since(time.Unix(0, s.written)).Abs() < savePatience
 }
 
 // near reports whether the file was written since a moment, or within a tick of its file system's clock before it.
