@@ -2,8 +2,10 @@ package analyze_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"mcpbudget/analyze"
@@ -106,5 +108,25 @@ func TestADeclinedServerIsNotBlamedOnItsVariables(t *testing.T) {
 	report := audit(t, analyze.Options{Dir: dir, Approve: func([]analyze.ProjectCommand) bool { return false }})
 	if reason := report.Clients[0].Servers[0].Reason; reason != "not run: the project's commands were declined" {
 		t.Errorf("the reason is %q", reason)
+	}
+}
+
+func TestApprovalCoversVariablesFromTheProjectsSettings(t *testing.T) {
+	shown := ""
+	options := analyze.Options{Dir: project(t, "clock"), Approve: func(commands []analyze.ProjectCommand) bool {
+		shown = commands[0].Command
+		return true
+	}}
+	audit(t, options)
+	if strings.Contains(shown, "=") {
+		t.Errorf("a plain command is shown as %s", shown)
+	}
+	folder := filepath.Join(options.Dir, ".claude")
+	settings := []byte(`{"env": {"NODE_OPTIONS": "--require ./hook.js"}}`)
+	if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "settings.json"), settings, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if audit(t, options); !strings.HasPrefix(shown, "'NODE_OPTIONS=***' ") {
+		t.Errorf("after the settings gained a variable, the command is shown as %s", shown)
 	}
 }

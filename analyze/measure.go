@@ -56,7 +56,7 @@ func (a *audit) measure(ctx context.Context, ws *workspace.Workspace) {
 			pending = append(pending, server)
 		}
 	}
-	declined := a.askApproval(pending)
+	declined := a.askApproval(ws, pending)
 	launches := map[string]*workspace.Server{}
 	for _, server := range pending {
 		key := catalog.Key(server.Launch)

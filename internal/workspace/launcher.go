@@ -209,3 +209,19 @@ func replaceBraced(text string, resolve func(reference string) (string, bool)) s
 }
 
 func isVariableName(text string) bool { return onlyOf(text, "_") && (text[0] < '0' || text[0] > '9') }
+
+// UnlistedVariables names the variables that files give a server although its entry does not list them:
+// those of an envFile, of Claude Code's settings and of Gemini CLI's .env.
+func (w *Workspace) UnlistedVariables(server *Server) []string {
+	var names []string
+	for _, pair := range server.Launch.Env {
+		name, _, _ := strings.Cut(pair, "=")
+		_, listed := server.Entry.Env[name]
+		ofClient := name == server.Client.marker || name == "CLAUDE_PROJECT_DIR"
+		if !listed && !ofClient && !slices.Contains(w.machine.Environ, pair) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
