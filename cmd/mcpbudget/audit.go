@@ -41,11 +41,16 @@ func newAuditCmd() *cobra.Command {
 			return err
 		}
 		shown.Selection = report.Selection(options)
-		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Audit(screen, result, *format, shown) })
-		if err == nil && result.Unreadable {
-			return exitStatus(exitFailed)
-		}
-		return err
+		return showAudit(result, func(screen report.Screen) error { return report.Audit(screen, result, *format, shown) })
 	}
 	return cmd
+}
+
+// showAudit prints a report, and then fails if it lacks a config that could not be read.
+func showAudit(result *analyze.Report, write func(report.Screen) error) error {
+	err := report.To(os.Stdout, write)
+	if err == nil && result.Unreadable {
+		return exitStatus(exitFailed)
+	}
+	return err
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
@@ -26,11 +24,7 @@ func newStatusCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Status(screen, result, *format, userdir.Cache()) })
-		if err == nil && result.Unreadable {
-			return exitStatus(exitFailed)
-		}
-		return err
+		return showAudit(result, func(screen report.Screen) error { return report.Status(screen, result, *format, userdir.Cache()) })
 	}
 	return cmd
 }
