@@ -71,7 +71,8 @@ type lockedText struct {
 	Digest string `json:"digest"`
 }
 
-// A lockedTool also holds all that decides whether the proxy hides the tool.
+// A lockedTool also holds all that decides whether the proxy hides the tool. A change in any field is drift,
+// which is the only reason for Destructive.
 type lockedTool struct {
 	Name string `json:"name"`
 	lockedText
