@@ -27,7 +27,7 @@ type Choice struct {
 // A Verdict says what migrate does with one server.
 type Verdict struct {
 	// Mode is "tool-search" or "passthrough", also for an entry that is wrapped so already;
-	// "direct" to unwrap an entry that is marked "lazy": false; or "" to leave the entry as it is.
+	// "direct" to unwrap an entry that is marked "lazy": false or cannot work wrapped; or "" to leave the entry as it is.
 	Mode   string
 	Reason string
 	// Pin holds the globs to write as --pin, those that the entry has included.
@@ -55,6 +55,9 @@ func (v Verdict) proxyFor(source *workspace.Server) *launch.Proxy {
 func (r *Report) Decide(server *Server, choice Choice) Verdict {
 	if choice.Usage {
 		return r.usageVerdict(server, choice)
+	}
+	if verdict, decided := r.directVerdict(server); decided {
+		return verdict
 	}
 	source := server.Source
 	leave := func(reason string) Verdict { return Verdict{Reason: reason, Figures: server.Figures} }

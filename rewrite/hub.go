@@ -77,7 +77,7 @@ func (m *migration) obstacleToMoving(e *entry) string {
 		}
 	}
 	source := e.lead.Source
-	if servers := m.mapOf(source); servers.open() == nil && startupTimeout(servers.servers.Get(source.Name)) > m.report.Settings.StartupTimeout {
+	if source.StartupTimeout > m.report.Settings.StartupTimeout {
 		return "it is allowed longer to start than the others"
 	}
 	if proxy := source.Proxy; proxy != nil {

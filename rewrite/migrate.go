@@ -242,8 +242,9 @@ func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) erro
 	if source.Format.ExcludeKey != "" {
 		proxy.Exclude = source.Exclude
 	}
-	if allowed := startupTimeout(def.Node); allowed > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
-		proxy.StartupTimeout = allowed
+	// Behind the proxy the server starts later, and the proxy has to allow as much time as the client does.
+	if source.StartupTimeout > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
+		proxy.StartupTimeout = source.StartupTimeout
 	}
 	var err error
 	if current != nil && slices.Equal(proxy.Args(command), current.Args(command)) {

@@ -75,13 +75,14 @@ func (def definition) wrapRemote(command string, proxy launch.Proxy) error {
 }
 
 // checkRemote refuses a url entry that the proxy would not reach exactly as the client does.
+// An entry with an unknown key is unwrappable, and does not come this far.
 func (def definition) checkRemote() error {
 	format := def.in.format
 	urlKey := urlKeyIn(def.Node, format)
 	for _, key := range def.Keys() {
 		signsIn := slices.Contains(format.SignInKeys, key)
 		carried := key == urlKey || key == format.HeadersKey || key == format.TypeKey || key == bearerKey && signsIn
-		if !carried && (signsIn || affectsConnection(key)) {
+		if !carried && (signsIn || slices.Contains(format.URLKeys, key) || slices.Contains(workspace.CommandKeys, key)) {
 			return fmt.Errorf("the proxy cannot carry its %q", key)
 		}
 	}
@@ -100,12 +101,6 @@ func (def definition) checkRemote() error {
 		}
 	}
 	return nil
-}
-
-// affectsConnection errs on the side of yes, for keys that clients have yet to add.
-func affectsConnection(key string) bool {
-	words := []string{"auth", "header", "token", "scopes", "target", "url", "transport", "type", "env", "command", "args", "cwd", "sandbox", "cert"}
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(key), word) })
 }
 
 func variableFor(header string, taken []string) string {

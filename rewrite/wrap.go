@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/rewrite/internal/splice"
@@ -142,16 +140,4 @@ func (def definition) setCommand(command string) error {
 		args.Prepend(first, def.String(proxy.Args(command)[1]))
 	}
 	return nil
-}
-
-// startupTimeout returns how long the client lets the server take to start, or zero if the entry does not say.
-// Behind the proxy the server starts later, and the proxy has to allow as much.
-func startupTimeout(entry *splice.Node) time.Duration {
-	var longest time.Duration
-	for key, unit := range map[string]time.Duration{"startup_timeout_sec": time.Second, "startup_timeout_ms": time.Millisecond, "startupTimeoutSec": time.Second} {
-		if count, err := strconv.ParseFloat(entry.Get(key).Text(), 64); err == nil && count < 1e9 {
-			longest = max(longest, time.Duration(count*float64(unit)))
-		}
-	}
-	return longest
 }

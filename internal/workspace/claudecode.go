@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
@@ -16,6 +17,8 @@ import (
 const ClaudeCodeID = "claude-code"
 
 const claudeProjectFile = ".mcp.json"
+
+var claudeHarmlessKeys = []string{"alwaysLoad", "timeout"}
 
 func claudeCode() *Client {
 	return &Client{
@@ -28,8 +31,8 @@ func claudeCode() *Client {
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
 			reads: []string{"alwaysLoad"}, ignores: []string{"cwd", "envFile", "disabled", "enabled"},
 			launchKeys: []string{"headersHelper", "oauth"}, staysWith: []string{"timeout"},
-			rejects: comments | trailingCommas,
-			expand:  claudeExpand, prepare: claudePrepare, finish: claudeFinish, withholds: claudeWithholds,
+			rejects: comments | trailingCommas, harmlessKeys: claudeHarmlessKeys,
+			expand: claudeExpand, prepare: claudePrepare, finish: claudeFinish, withholds: claudeWithholds,
 		},
 		projectFiles: []string{claudeProjectFile},
 		userFiles:    []string{".claude.json", "managed-mcp.json"},
@@ -113,6 +116,10 @@ func claudePrepare(l *launcher) {
 
 func claudeFinish(l *launcher) {
 	server, entry := l.server, l.server.Entry
+	// A call that has to start the server may wait this long. A smaller figure was meant as seconds, for another client.
+	if timeout := server.duration("timeout", time.Millisecond); timeout >= time.Second {
+		server.StartupTimeout, server.CallTimeout = timeout, timeout
+	}
 	switch {
 	case slices.Contains([]string{"workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"}, server.RuleName):
 		l.w.invalid(server, "Claude Code keeps this name for itself")

@@ -34,11 +34,11 @@ func codex() *Client {
 			IncludeKey: "enabled_tools", ExcludeKey: "disabled_tools",
 			reads: []string{"cwd"}, launchKeys: append([]string{"env_vars"}, signIn...),
 			staysWith:  []string{"env_vars", "bearer_token_env_var", "env_http_headers", "required", "tool_timeout_sec", "default_tools_approval_mode", "tools"},
-			strictKeys: true,
-			prepare:    codexPrepare, finish: codexFinish,
+			strictKeys: true, harmlessKeys: codexHarmlessKeys,
+			prepare: codexPrepare, finish: codexFinish,
 		},
 		projectFiles: []string{codexFile},
-		sources:      codexSources, merge: codexMerge, review: codexReview, rules: codexRules,
+		sources:      codexSources, merge: codexMerge, switches: codexRequirements, review: codexReview, rules: codexRules,
 	}
 }
 
@@ -132,6 +132,7 @@ func codexPrepare(l *launcher) {
 
 func codexFinish(l *launcher) {
 	server := l.server
+	codexLimits(server)
 	if !onlyOf(server.Name, "_-") {
 		l.w.invalid(server, "Codex starts only servers whose names are letters, digits, _ and -")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-shellwords"
 
@@ -36,7 +37,7 @@ func cursor() *Client {
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"auth"},
 			reads: []string{"cwd", "envFile", "disabled"}, launchKeys: []string{"auth"},
 			signs:   []string{"${env:", "${workspaceFolder", "${userHome}", `"envFile"`},
-			lenient: true,
+			lenient: true, harmlessKeys: []string{"timeout", "startupTimeoutSec"},
 			expand:  func(l *launcher, text string) string { return replaceBraced(text, l.editorVariable) },
 			prepare: cursorPrepare, finish: cursorFinish,
 		},
@@ -55,6 +56,7 @@ func cursorPrepare(l *launcher) {
 }
 
 func cursorFinish(l *launcher) {
+	l.server.StartupTimeout = max(l.server.duration("startupTimeoutSec", time.Second), l.server.duration("timeout", time.Millisecond))
 	if l.entry.URL == "" {
 		l.w.splitCommandLine(&l.spec)
 		return

@@ -191,6 +191,7 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 		return
 	}
 	w.checkIgnoredKeys(server)
+	server.checkRemoteKeys()
 	if server.Client.switches != nil {
 		server.Client.switches(w, server)
 	}

@@ -34,6 +34,8 @@ type Format struct {
 	launchKeys []string
 	// staysWith are the keys that the client acts on for the entry as a whole, and that would mean nothing in a lazy file.
 	staysWith []string
+	// harmlessKeys are the other keys that a url entry may have, since they mean the same beside a command.
+	harmlessKeys []string
 	// strictKeys is true when the client complains about a key that it does not know.
 	strictKeys bool
 	// signs are texts that tell a file in this format from others with the same Key.

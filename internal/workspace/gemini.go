@@ -32,7 +32,7 @@ func gemini() *Client {
 			IncludeKey: "includeTools", ExcludeKey: "excludeTools",
 			reads: []string{"cwd"}, launchKeys: signIn, staysWith: []string{"trust", "timeout"},
 			signs:   []string{`"httpUrl"`, `"includeTools"`, `"excludeTools"`, `"trust"`},
-			rejects: trailingCommas | byteOrderMark, strictKeys: true,
+			rejects: trailingCommas | byteOrderMark, strictKeys: true, harmlessKeys: []string{"trust", "timeout"},
 			expand: geminiExpand, prepare: geminiPrepare, finish: geminiFinish,
 		},
 		projectFiles: []string{geminiFile},
@@ -166,6 +166,7 @@ func (w *Workspace) geminiDotEnv(folders []string) map[string]string {
 
 func geminiFinish(l *launcher) {
 	server := l.server
+	geminiLimits(server)
 	if server.field("httpUrl").Exists() && l.entry.URL != "" {
 		l.spec.Transport = launch.HTTP
 	}
@@ -197,6 +198,7 @@ func geminiSwitches(w *Workspace, server *Server) {
 			}
 		}
 	}
+	server.needsDirect(w.geminiSandbox())
 	enablement, _ := w.settings(server.Client, under(w.geminiDir(), "mcp-server-enablement.json"))
 	if enablement.get(strings.ToLower(strings.TrimSpace(server.Name)), "enabled").Type == gjson.False {
 		server.turnOff("disabled in mcp-server-enablement.json")

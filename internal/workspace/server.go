@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"time"
+
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/jsondoc"
@@ -68,8 +70,14 @@ type Server struct {
 	// Include and Exclude are the client's own tool filters, as globs. A nil Include lets every tool through.
 	Include, Exclude []string
 
+	// StartupTimeout is how long the entry lets the server take to start, and CallTimeout how long the client
+	// waits for a call. Each is zero when it is not known.
+	StartupTimeout, CallTimeout time.Duration
+
 	// Uneditable says why the entry must be left as it is: a plugin's file, a policy on its command line.
 	Uneditable string
+	// Unwrappable says why it would not work behind our proxy, in any mode.
+	Unwrappable Obstacle
 	// Unhideable says why its tools must keep their own names, so that it can only be wrapped in passthrough.
 	Unhideable string
 	// Immovable says why it cannot move to a lazy file: ${input:}, a pending approval, shadowing.

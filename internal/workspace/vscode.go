@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,7 +22,7 @@ func vscode() *Client {
 	portable := &Format{
 		Client: ClaudeCodeID, Key: "mcpServers", Reference: "${%s}",
 		URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
-		reads: []string{"alwaysLoad"}, launchKeys: []string{"headersHelper", "oauth"},
+		reads: []string{"alwaysLoad"}, launchKeys: []string{"headersHelper", "oauth"}, harmlessKeys: claudeHarmlessKeys,
 		expand:  func(l *launcher, text string) string { return replaceBraced(text, l.variableOrDefault) },
 		prepare: vscodePrepare, finish: portableFinish, withholds: claudeWithholds,
 	}
@@ -34,8 +35,8 @@ func vscode() *Client {
 			Client: VSCodeID, Key: "servers", Reference: "${env:%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"oauth"},
 			reads: []string{"cwd", "envFile"}, launchKeys: []string{"oauth", "sandboxEnabled"},
-			lenient: true,
-			expand:  vscodeExpand, prepare: vscodePrepare, finish: vscodeFinish,
+			lenient: true, harmlessKeys: []string{"gallery", "version"},
+			expand: vscodeExpand, prepare: vscodePrepare, finish: vscodeFinish,
 		},
 		projectFiles: []string{vscodeFile},
 		userFiles:    []string{"User/mcp.json"},
@@ -126,6 +127,7 @@ func vscodeFinish(l *launcher) {
 
 // portableFinish keeps an entry working for the Copilot CLI, which reads it too.
 func portableFinish(l *launcher) {
+	l.server.StartupTimeout = l.server.duration("timeout", time.Millisecond)
 	if tools := jsondoc.Strings(l.server.field("tools")); tools != nil && !slices.Contains(tools, "*") {
 		note(&l.server.Unhideable, `the Copilot CLI limits it by the names in "tools"`)
 		note(&l.server.Immovable, l.server.Unhideable)

@@ -101,6 +101,8 @@ func (w *Workspace) shareLimits() {
 		for _, other := range readers[server.spot()] {
 			if other.Client != server.Client {
 				note(&server.Uneditable, other.Uneditable)
+				server.needsDirect(other.Unwrappable)
+				server.limitCalls(other.CallTimeout)
 				note(&server.Unhideable, other.Unhideable)
 				note(&server.Immovable, other.Immovable)
 			}
