@@ -132,10 +132,12 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
 	result.Findings = g.tidy(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), g.brokenAgents(), g.idleBudgets()))
+	uncounted := g.uncountedHere()
 	if !result.Locked && len(options.Configs) == 0 {
-		result.Findings = append(result.Findings, g.tidy(g.uncounted(ctx))...)
+		uncounted = g.uncounted(ctx)
 	}
-	result.Outcome = outcomeOf(obstacles, result.Findings)
+	result.Findings = append(result.Findings, g.tidy(uncounted)...)
+	result.Outcome = outcomeOf(slices.Concat(obstacles, uncounted), result.Findings)
 	if options.Base != "" {
 		result.Base = g.against(options.Base, baseLock, result.Clients)
 	}
@@ -155,7 +157,8 @@ func (o CheckOptions) open(ctx context.Context) (*gate, *lockFile, error) {
 	}
 	if lock != nil {
 		// The lock was made without the files that git ignores, so while it holds there is no need to ask.
-		if g.compare(lock); !hasErrors(slices.Concat(g.obstacles(), g.staleness(lock), g.brokenAgents())) {
+		g.compare(lock)
+		if len(g.unsupported()) == 0 && !hasErrors(slices.Concat(g.obstacles(), g.staleness(lock), g.brokenAgents())) {
 			return g, lock, nil
 		}
 	}

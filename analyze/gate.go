@@ -100,19 +100,6 @@ func (g *gate) withoutIgnored(ctx context.Context) (*gate, error) {
 	return shared, err
 }
 
-// uncounted returns a note on each config that the gate leaves out. It takes a run of git.
-func (g *gate) uncounted(ctx context.Context) []Finding {
-	notes := slices.Clone(g.ignored)
-	for _, file := range nestedConfigs(ctx, g.root()) {
-		notes = append(notes, Finding{
-			Rule: ruleIgnored, Severity: Note, File: file, Line: 1,
-			Message: "this config is not in the project's top folder, so its servers are not counted",
-			Fix:     "give its package a " + settings.FileName + ", and run lock and check there too",
-		})
-	}
-	return notes
-}
-
 // openShared is openGate without the files that git ignores.
 func openShared(ctx context.Context, options Options, overlay map[string][]byte) (*gate, error) {
 	g, err := openGate(options, overlay)

@@ -53,6 +53,7 @@ func Rules() []Rule {
 		{ID: ruleStaleReference, Summary: "A rule or an agent names a tool that does not exist"},
 		{ID: ruleProxyMissing, Summary: "A wrapped entry's mcpbudget binary is gone"},
 		{ID: workspace.UnreadableConfig, Summary: "A config cannot be read"},
+		{ID: workspace.UnsupportedConfig, Summary: "A file holds servers for a client that mcpbudget does not read"},
 		{ID: workspace.InvalidEntry, Summary: "An entry does not define a server"},
 		{ID: workspace.ClientRejects, Summary: "The client refuses a file as it is written"},
 		{ID: workspace.IgnoredKey, Summary: "The client ignores a key or a file"},

@@ -38,7 +38,12 @@ func (m *migration) describe(after *analyze.Report) {
 			m.plan.note("The totals of " + client.Title + " are incomplete: they leave out what could not be measured or read.")
 		}
 	}
-	if len(m.report.Clients) == 0 {
+	for _, finding := range m.report.Findings {
+		if finding.IsUnsupportedConfig() {
+			m.plan.note(m.shortPath(finding.File) + ": " + finding.Message)
+		}
+	}
+	if len(m.report.Clients) == 0 && !slices.ContainsFunc(m.report.Findings, analyze.Finding.IsUnsupportedConfig) {
 		m.plan.note("No MCP server is configured; `mcpbudget audit` says where it looked.")
 	}
 	m.plan.Next = m.plan.nextSteps()

@@ -235,7 +235,7 @@ func bothFigures(figures analyze.Figures) string {
 }
 
 func (s Screen) nothingFound(r *analyze.Report) {
-	fmt.Fprintln(s, "No MCP servers were found. These places were searched:")
+	fmt.Fprintln(s, noServers(r)+". These places were searched:")
 	for _, path := range r.Searched {
 		fmt.Fprintln(s, " ", shortPath(path))
 	}

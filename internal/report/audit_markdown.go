@@ -12,7 +12,7 @@ import (
 func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 	fmt.Fprint(out, "## MCP context cost\n\n")
 	if len(r.Clients) == 0 {
-		fmt.Fprint(out, "No MCP servers were found.\n\n")
+		fmt.Fprint(out, noServers(r), ".\n\n")
 	}
 	for _, client := range r.Clients {
 		fmt.Fprintf(out, "### %s\n\n", client.Title)

@@ -54,7 +54,7 @@ func lockTable(s Screen, r *analyze.LockResult) {
 	for _, client := range r.Clients {
 		fmt.Fprintf(s, "%s: %s, %s.\n", client.Title, plain.Count(len(client.Servers), "server"), bothFigures(client.Figures))
 	}
-	if len(r.Clients) == 0 {
+	if len(r.Clients) == 0 && len(r.Findings) == 0 {
 		fmt.Fprintln(s, noSharedServers)
 	}
 	if r.Written {
@@ -79,8 +79,18 @@ func verdict(r *analyze.CheckResult) string {
 		return "The check could not be completed: " + strings.Join(rules, ", ") + "."
 	case r.Outcome == analyze.Breach:
 		return "The check failed: " + strings.Join(rules, ", ") + "."
+	case len(r.Uncounted()) > 0:
+		return passed(r) + " It did not count " + plain.Line(strings.Join(r.Uncounted(), ", ")) + "."
 	case len(r.Clients) == 0:
-		return "The check passed. " + noSharedServers
+		return passed(r) + " " + noSharedServers
+	}
+	return passed(r)
+}
+
+func passed(r *analyze.CheckResult) string {
+	switch {
+	case len(r.Clients) == 0:
+		return "The check passed."
 	case !r.Locked:
 		return "The check passed, on figures measured just now."
 	case r.Live:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpbudget/analyze"
@@ -11,8 +12,8 @@ import (
 // topFindings is how many findings a table shows for what they save.
 const topFindings = 3
 
-// findings shows the top few, every error, and the first warning of each other rule, which might save nothing
-// and still matter most. It sums up the rest.
+// findings shows the top few, every error, every file that was not read, and the first warning of each other rule,
+// which might save nothing and still matter most. It sums up the rest.
 func (s Screen) findings(findings []analyze.Finding) {
 	if len(findings) == 0 {
 		return
@@ -20,7 +21,8 @@ func (s Screen) findings(findings []analyze.Finding) {
 	fmt.Fprintln(s, s.paint(bold, "Findings"))
 	shown, leftOut := map[string]bool{}, map[string]int{}
 	for i, finding := range findings {
-		if i < topFindings || finding.Severity == analyze.Error || finding.Severity == analyze.Warning && !shown[finding.Rule] {
+		firstWarning := finding.Severity == analyze.Warning && !shown[finding.Rule]
+		if i < topFindings || finding.Severity == analyze.Error || finding.IsUnsupportedConfig() || firstWarning {
 			shown[finding.Rule] = true
 			s.finding(finding)
 		} else {
@@ -50,6 +52,14 @@ func (s Screen) finding(finding analyze.Finding) {
 	fmt.Fprintln(s, s.paint(map[analyze.Severity]style{analyze.Error: red, analyze.Warning: yellow, analyze.Note: faint}[finding.Severity], heading))
 	s.paragraph("  ", finding.Message)
 	s.paragraph("  Fix: ", finding.Fix)
+}
+
+// noServers says that an audit has no client to show, with no full stop.
+func noServers(r *analyze.Report) string {
+	if slices.ContainsFunc(r.Findings, analyze.Finding.IsUnsupportedConfig) {
+		return "No MCP servers were found in the files that mcpbudget reads"
+	}
+	return "No MCP servers were found"
 }
 
 // withFix returns a finding's message, and its fix on a second line.

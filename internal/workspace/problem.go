@@ -30,6 +30,8 @@ const (
 	InvalidEntry     = "invalid-entry"
 	IgnoredKey       = "ignored-key"
 	ClientRejects    = "client-rejects"
+	// UnsupportedConfig belongs to no client: it is a file whose servers mcpbudget does not read.
+	UnsupportedConfig = "unsupported-config"
 )
 
 func (p Problem) Error() string {

@@ -83,6 +83,7 @@ func Load(options Options) (*Workspace, error) {
 			w.add(client, w.serversOf(client))
 		}
 	}
+	w.reportUnsupported()
 	w.loadDocuments()
 	w.mute = true
 	w.shareLimits()
