@@ -14,6 +14,8 @@ type LockEdit struct {
 	Before, After []byte
 	// Stale names the servers that the edit leaves the lock unable to cover.
 	Stale []string
+
+	dir string
 }
 
 // Relock works out what the lock of the project at dir must become when files get this content, as in Report.With.
@@ -30,8 +32,31 @@ func Relock(dir string, files map[string][]byte) (*LockEdit, error) {
 	if lock == nil {
 		return nil, err
 	}
+	return relock(dir, lock, before, files)
+}
+
+// AsWritten returns what the lock must be when only part of the edit was made, going by the files on disk.
+// originals holds what the edit's files were before it.
+func (e *LockEdit) AsWritten(originals map[string][]byte) ([]byte, error) {
+	before, err := openGate(Options{Dir: e.dir}, originals)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := parseLock(e.Before, before.report.Settings.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	edit, err := relock(e.dir, lock, before, nil)
+	if err != nil {
+		return nil, err
+	}
+	return edit.After, nil
+}
+
+func relock(dir string, lock *lockFile, before *gate, files map[string][]byte) (*LockEdit, error) {
 	ctx := context.Background() // It bounds only the runs of git, which have a time limit.
-	if before, err = before.withoutIgnored(ctx); err != nil {
+	before, err := before.withoutIgnored(ctx)
+	if err != nil {
 		return nil, err
 	}
 	after, err := openShared(ctx, Options{Dir: dir}, files)
@@ -48,7 +73,7 @@ func Relock(dir string, files map[string][]byte) (*LockEdit, error) {
 		old := was[e.key]
 		return !e.unchanged() || old != nil && old.view == e.view && old.Mode == e.Mode
 	})
-	edit := &LockEdit{Path: filepath.Join(before.root(), LockName), Before: lock.source, After: lock.source}
+	edit := &LockEdit{Path: filepath.Join(before.root(), LockName), Before: lock.source, After: lock.source, dir: dir}
 	untouched := lock.encode()
 	edit.Stale = after.reprice(affected)
 	if content := lock.encode(); !bytes.Equal(content, untouched) {

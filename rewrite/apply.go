@@ -93,11 +93,7 @@ func (p *Plan) writeAll(ctx context.Context) error {
 			a.fail(change, err)
 		}
 	}
-	for _, change := range p.Changes {
-		if change.file.describesProject {
-			a.holdIfProjectStopped(change.file)
-		}
-	}
+	defer a.correctLock(ctx)
 	for _, w := range p.writes() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -108,7 +104,7 @@ func (p *Plan) writeAll(ctx context.Context) error {
 			}
 		} else if err := a.write(ctx, w); err != nil {
 			a.fail(w.change, err)
-			if w.change.file.describesProject {
+			if w.change.file.lockEdit != nil {
 				a.stopProject(w.change.Path)
 			}
 		} else {
@@ -116,14 +112,6 @@ func (p *Plan) writeAll(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (a applier) holdIfProjectStopped(lock *file) {
-	for _, change := range a.Changes {
-		if culprit, stopped := a.stopped[change.file.group()]; stopped && change.file.shared {
-			a.stopped[lock] = culprit
-		}
-	}
 }
 
 // stopProject keeps the project's edits for the next run, which works out the lock from them.
@@ -149,13 +137,17 @@ func checkWritable(path string) error {
 	if info.Mode().Perm()&0o222 == 0 {
 		return errReadOnly
 	}
-	probe, err := os.OpenFile(path, os.O_WRONLY, 0)
+	err = atomicfile.RetryWhileHeld(func() error {
+		probe, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return probe.Close()
+	})
 	if errors.Is(err, fs.ErrPermission) {
 		return errReadOnly
-	} else if err != nil {
-		return cause(err)
 	}
-	return probe.Close()
+	return cause(err)
 }
 
 func (a applier) write(ctx context.Context, w write) error {
@@ -221,10 +213,12 @@ func (a applier) guarded(path string, write func() error) error {
 // store gives the file this content, or removes it, if unchanged has no objection at the last moment.
 func (f *file) store(content []byte, unchanged func() error) error {
 	if content == nil {
-		if err := unchanged(); err != nil {
-			return err
-		}
-		err := os.Remove(f.realPath)
+		err := atomicfile.RetryWhileHeld(func() error {
+			if err := unchanged(); err != nil {
+				return err
+			}
+			return os.Remove(f.realPath)
+		})
 		if f.ownsFolder {
 			_ = os.Remove(filepath.Dir(f.realPath)) // It fails, as it should, while the folder holds anything.
 		}

@@ -67,8 +67,8 @@ type file struct {
 	clientLock string
 	// summary is shown in place of a text file's diff.
 	summary string
-	// describesProject is true for the lock, which is not written when a file of the project cannot be.
-	describesProject bool
+	// lockEdit is set for the project's lock.
+	lockEdit *analyze.LockEdit
 	// leader leads to the file that stands for all that must be written together.
 	leader *file
 }

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -24,10 +25,33 @@ func (d *draft) keepLockTrue() error {
 	if err != nil {
 		return err
 	}
-	lock.before, lock.summary, lock.describesProject = edit.Before, "the modes and the costs of the edited servers", true
+	lock.before, lock.summary, lock.lockEdit = edit.Before, "the modes and the costs of the edited servers", edit
 	d.setText(lock, edit.After, beforeLazyFiles)
 	if len(edit.Stale) > 0 {
 		d.plan.note("Run `mcpbudget lock` afterwards: the lock cannot cover " + strings.Join(edit.Stale, ", ") + " without measuring.")
 	}
 	return d.finish()
+}
+
+// correctLock follows the writes. If the lock was written and another file was not, it takes back that file's part.
+func (a applier) correctLock(ctx context.Context) {
+	at := slices.IndexFunc(a.Changes, func(change *Change) bool { return change.file.lockEdit != nil && change.Written })
+	if at < 0 || !slices.ContainsFunc(a.Changes, func(change *Change) bool { return !change.Written }) {
+		return
+	}
+	lock, originals := a.Changes[at], map[string][]byte{}
+	for _, change := range a.Changes {
+		originals[change.file.realPath] = change.Before
+	}
+	content, err := lock.file.lockEdit.AsWritten(originals)
+	if err == nil && !sameContent(content, lock.After) {
+		err = a.write(ctx, write{change: &Change{After: content, file: lock.file}, from: lock.After, to: content})
+		lock.Written = err != nil
+		if err == nil {
+			a.note(analyze.LockName + " follows only the configs that were written.")
+		}
+	}
+	if err != nil {
+		a.problem(lock.Path, 0, "it describes edits that were not made, so run the command again: "+err.Error())
+	}
 }

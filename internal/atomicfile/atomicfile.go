@@ -15,23 +15,25 @@ func Private(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return replace(path, data, func(temp *os.File) error { return temp.Chmod(0o600) })
+	return replace(path, data, func(temp *os.File) error { return temp.Chmod(0o600) }, always)
 }
 
 // Write durably replaces the file at path, which must not be a link.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return replace(path, data, func(temp *os.File) error { return cmp.Or(temp.Chmod(mode), temp.Sync()) })
+	return replace(path, data, func(temp *os.File) error { return cmp.Or(temp.Chmod(mode), temp.Sync()) }, always)
 }
+
+func always() error { return nil }
 
 // Replace is Write for a file that takes the mode and the owner of like, or mode 0644 if like is nil.
 // It gives up if proceed, which runs just before the new file takes the old one's place, returns an error.
 func Replace(path string, data []byte, like fs.FileInfo, proceed func() error) error {
 	err := replace(path, data, func(temp *os.File) error {
 		if like == nil {
-			return cmp.Or(temp.Chmod(0o644), temp.Sync(), proceed())
+			return cmp.Or(temp.Chmod(0o644), temp.Sync())
 		}
-		return cmp.Or(copyOwner(temp, like), temp.Chmod(like.Mode().Perm()), temp.Sync(), proceed())
-	})
+		return cmp.Or(copyOwner(temp, like), temp.Chmod(like.Mode().Perm()), temp.Sync())
+	}, proceed)
 	if err == nil {
 		syncFolder(filepath.Dir(path))
 	}
@@ -55,7 +57,7 @@ func leftovers(folder string) []string {
 
 const tempPattern = ".mcpbudget-*.tmp"
 
-func replace(path string, data []byte, finish func(temp *os.File) error) error {
+func replace(path string, data []byte, finish func(temp *os.File) error, proceed func() error) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), tempPattern)
 	if err != nil {
 		return err
@@ -65,7 +67,13 @@ func replace(path string, data []byte, finish func(temp *os.File) error) error {
 		err = finish(temp)
 	}
 	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+		err = RetryWhileHeld(func() error {
+			// Whoever held the file may have changed it, so each attempt asks again.
+			if err := proceed(); err != nil {
+				return err
+			}
+			return os.Rename(temp.Name(), path)
+		})
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())

@@ -25,6 +25,9 @@ func copyOwner(file *os.File, like fs.FileInfo) error {
 	return nil
 }
 
+// heldErrors is empty, since an open file can be renamed over and removed.
+var heldErrors []error
+
 // syncFolder keeps renames in order across a power cut, where the file system can.
 func syncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {

@@ -3,7 +3,12 @@ package atomicfile
 import (
 	"io/fs"
 	"os"
+
+	"golang.org/x/sys/windows"
 )
+
+// heldErrors are what Windows answers while another program has the file open.
+var heldErrors = []error{windows.ERROR_ACCESS_DENIED, windows.ERROR_SHARING_VIOLATION}
 
 // On Windows a new file takes its permissions from its folder, and a folder cannot be synced.
 
