@@ -44,6 +44,16 @@ func settingsOf(source *workspace.Server) []setting {
 	return all
 }
 
+// CredentialPlace says where the server's entry may have a credential written out, or is "". It shows no value.
+func (s *Server) CredentialPlace() string {
+	for _, setting := range settingsOf(s.Source) {
+		if setting.value != "" && secret.Suspect(setting.name, setting.value) {
+			return secret.Masker{}.Text(setting.where)
+		}
+	}
+	return ""
+}
+
 // literalSecrets also looks at entries that are off, since the file is shared all the same.
 func (f *finder) literalSecrets(server *Server) {
 	file := server.Source.File

@@ -69,8 +69,7 @@ func (r *reversal) restoreField(document *workspace.Document, after *workspace.W
 			r.stageFront(document, front, afterConfigs, removed...)
 		}
 	}
-	history := historyOf(document.File.RealPath)
-	for _, saved := range history {
+	for _, saved := range historyOf(document.File.RealPath) {
 		names := slices.Concat(saved.Entries...)
 		if saved.Command == revertCommand {
 			for _, name := range names {
@@ -80,8 +79,8 @@ func (r *reversal) restoreField(document *workspace.Document, after *workspace.W
 			undo(frontmatter.Parse(string(content)), func(name string) bool { return slices.Contains(names, name) && !undone[name] })
 		}
 	}
-	migrated := slices.ContainsFunc(history, func(saved *backup) bool { return saved.Command == migrateCommand })
-	if field, _ := front.Field(workspace.DeclarationKey); !migrated && field.Start == front.Start {
+	// What is left may come from a migration that is older than every backup.
+	if field, _ := front.Field(workspace.DeclarationKey); field.Start == front.Start {
 		undo(front.Replace(field, ""), func(name string) bool { return r.wouldDeclare(document, name) })
 	}
 }
@@ -92,8 +91,7 @@ func isBehindProxy(server *workspace.Server) bool { return server.Proxy != nil }
 // The field then says nothing that the rest of the file does not.
 func (r *reversal) wouldDeclare(document *workspace.Document, name string) bool {
 	return slices.ContainsFunc(r.workspace.Namesakes(name), func(server *workspace.Server) bool {
-		config, _ := homeOf(server)
-		if !isBehindProxy(server) || len(r.configFile(config).migrations()) > 0 {
+		if !isBehindProxy(server) || r.mapOf(server).hasBackupOf(server.Name) {
 			return false
 		}
 		return slices.ContainsFunc(r.usesOf(server), func(use workspace.Use) bool {

@@ -13,7 +13,6 @@ import (
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/paths"
 	"mcpbudget/internal/workspace"
 )
 
@@ -32,20 +31,24 @@ func isHubName(name string) bool {
 func (m *migration) chooseHubs() {
 	for _, e := range m.entries {
 		inHub, asked := e.now == launch.Hub, m.options.Hub && isWrapped(e.goal)
-		if !inHub && !asked || e.goal == launch.Isolated {
+		if m.options.Hub && e.addedAgain() {
+			servers := m.mapOf(e.lead.Source)
+			servers.hub = cmp.Or(servers.hub, &hubRequest{refresh: true})
+		}
+		if !inHub && !asked {
 			continue
 		}
 		source := e.lead.Source
-		if inHub && (source.Uneditable != "" || source.File.RealPath != paths.Real(workspace.LazyPath(source.Via.Origin.Path))) {
-			e.goal, e.reason = "", "served by a hub that migrate did not write"
+		if inHub && !inOwnHub(source) {
+			e.goal, e.holders, e.reason = "", nil, "served by a hub that migrate did not write"
 			continue
 		}
 		if inHub && source.Via.Stale && !m.options.Hub {
-			e.goal, e.reason = "", "its hub refuses the edited lazy file: review the edit, then run `mcpbudget migrate --hub --apply`"
+			e.goal, e.holders, e.reason = "", nil, "its hub refuses the edited lazy file: review the edit, then run `mcpbudget migrate --hub --apply`"
 			continue
 		}
 		switch obstacle := cmp.Or(m.obstacleToMoving(e), m.obstacleToHub(e)); {
-		case e.goal == launch.Direct || e.goal == "":
+		case e.goal == launch.Direct || e.goal == launch.Isolated || e.goal == "":
 		case obstacle != "" && inHub:
 			e.reason = "leaves the hub: " + obstacle
 		case obstacle != "":
@@ -77,6 +80,10 @@ func (m *migration) obstacleToMoving(e *entry) string {
 		}
 	}
 	source := e.lead.Source
+	// An ignore list or a rule against reading may name the config, and would not name the lazy file.
+	if place := e.lead.CredentialPlace(); place != "" && (source.Scope == workspace.Project || source.File.Shared) {
+		return "it has a credential written out in " + place + ", which must not go to another file"
+	}
 	if source.StartupTimeout > m.report.Settings.StartupTimeout {
 		return "it is allowed longer to start than the others"
 	}
@@ -159,7 +166,10 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 		return err
 	}
 	name, proxy := servers.findHub()
-	members := servers.hubMembers(proxy, servers.hub.refresh)
+	members, unserved := servers.hubMembers(name, proxy)
+	if servers.hub.refresh {
+		servers.markLeftovers(unserved)
+	}
 	if name == "" {
 		name = m.nameHub(servers, *taken)
 		if servers.scope == workspace.Project && slices.ContainsFunc(servers.clients, func(c *workspace.Client) bool { return c.ID == workspace.ClaudeCodeID }) {
@@ -173,7 +183,7 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 		proxy.Mode = m.modeFlag(proxy, name, launch.Mode(m.options.Mode))
 	}
 	command := m.commandFor(servers.config, servers.servers.Get(name, "command").Text())
-	err := servers.setHub(name, command, proxy, members, servers.hub.refresh)
+	err := servers.setHub(name, command, proxy, members, len(unserved) > 0)
 	if slices.ContainsFunc(servers.hub.members, func(e *entry) bool { return e.goal == launch.Hub }) {
 		m.noteCommand(servers.config, command)
 	}
@@ -209,27 +219,19 @@ func (m *serverMap) findHub() (string, launch.Proxy) {
 	return "", launch.Proxy{}
 }
 
-// hubMembers lists the lazy file's entries that the hub is to serve. Without refresh that is none that it does not serve now.
-func (m *serverMap) hubMembers(current launch.Proxy, refresh bool) []string {
-	isolated := m.isolated()
-	return slices.DeleteFunc(appendNew(nil, m.moved().Keys()...), func(name string) bool {
-		unlisted := !refresh && len(current.Servers) > 0 && !slices.Contains(current.Servers, name)
-		return unlisted || m.servers.Get(name) != nil || slices.Contains(m.leaving, name) || slices.Contains(isolated, name)
-	})
-}
-
 // setHub writes a hub's entry, keeping the options of proxy that were added by hand, or removes one without members.
 //
 // A project's hub names its servers. Its digest then holds while the lazy file gains or loses others,
-// so that the two files need not change at the same moment.
-func (m *serverMap) setHub(name, command string, proxy launch.Proxy, members []string, refresh bool) error {
+// so that the two files need not change at the same moment. A partial hub, which leaves some out, names them too.
+func (m *serverMap) setHub(name, command string, proxy launch.Proxy, members []string, partial bool) error {
+	refresh := m.hub != nil && m.hub.refresh
 	if len(members) == 0 {
 		m.edit(name)
 		m.servers.Delete(name)
 		return nil
 	}
 	var listed []string
-	if m.scope == workspace.Project || len(proxy.Servers) > 0 {
+	if m.scope == workspace.Project || partial || len(proxy.Servers) > 0 {
 		listed = members
 	}
 	found, err := m.lazyProxy(name, listed)

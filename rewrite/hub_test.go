@@ -80,17 +80,6 @@ func TestRevertPointsToTheServersOfARemovedHub(t *testing.T) {
 	l.revertsTo(left)
 }
 
-func TestAServerThatIsAddedAgainDoesNotReplaceTheHubs(t *testing.T) {
-	l := newLab(t, files{userCursor: config(heavy("a"))})
-	l.migrate(hub)
-	l.edit(userCursor, "\n  }\n}", `, "a": {"command": "run", "args": ["new"]}}}`)
-	plan := l.migrate(hub)
-	l.expectIn(outcome(plan, "a"), "wrap tool-search", "mcp.lazy.json has another server of this name")
-	if old := plan.Clients[0].Servers[1]; old.Action != Keep || old.Mode != "hub" || len(plan.Notes) > 0 {
-		t.Errorf("%+v, %q", old, plan.Notes)
-	}
-}
-
 func TestAHubServesThePersonalHubThatItShadows(t *testing.T) {
 	personal, shared := config(heavy("a"), `"both": {"command": "run", "args": ["mine"]}`), config(heavy("b"), heavy("both"))
 	l := newLab(t, files{projectCursor: shared})

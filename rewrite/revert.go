@@ -182,16 +182,16 @@ func (r *reversal) restore(servers *serverMap) error {
 	}
 	hub, proxy := servers.findHub()
 	for _, name := range appendNew(nil, servers.moved().Keys()...) {
-		// An entry that nothing runs, and that the config lacks, went with its hub: the user removed that.
-		switch runs := hub != "" || slices.Contains(servers.isolated(), name); {
+		// An entry that nothing runs, and that the config lacks, was removed by the user.
+		switch {
 		case !r.selects(name):
-		case runs || servers.servers.Get(name) != nil:
+		case !servers.isLeftover(name, hub, proxy) || servers.servers.Get(name) != nil:
 			r.report(servers, name, servers.moveBack(name))
 		default:
 			r.plan.note(r.shortPath(servers.lazy.path) + " stays, with servers that no hub runs: copy those that you want into the config.")
 		}
 	}
-	members := servers.hubMembers(proxy, false)
+	members, _ := servers.hubMembers(hub, proxy)
 	if hub == "" || len(servers.leaving) == 0 && len(members) > 0 {
 		return nil
 	}

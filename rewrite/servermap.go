@@ -82,6 +82,7 @@ func (m *serverMap) open() error {
 	}
 	root, err := m.config.open()
 	if err == nil {
+		m.config.doc.DetachComments()
 		m.servers, err = tableAt(root, m.keys)
 	}
 	return err
@@ -101,9 +102,23 @@ func (m *serverMap) original(name string) *splice.Node {
 	return nil
 }
 
+// hasBackupOf reports whether a backup shows the entry as it was before it first went behind our proxy.
+func (m *serverMap) hasBackupOf(name string) bool {
+	for _, saved := range slices.Backward(m.config.migrations()) {
+		if saved.concerns(m.keysOf(name)) {
+			return m.directIn(saved, name) != nil
+		}
+	}
+	return false
+}
+
+func (b *backup) concerns(keys []string) bool {
+	return slices.ContainsFunc(b.Entries, func(own []string) bool { return slices.Equal(own, keys) })
+}
+
 // directIn returns the entry that a backup's write changed, as it was before, if it did not run our proxy then.
 func (m *serverMap) directIn(saved *backup, name string) *splice.Node {
-	if !slices.ContainsFunc(saved.Entries, func(keys []string) bool { return slices.Equal(keys, m.keysOf(name)) }) {
+	if !saved.concerns(m.keysOf(name)) {
 		return nil
 	}
 	entry := saved.root(m.config.syntax).Get(m.keysOf(name)...)

@@ -106,6 +106,7 @@ func (w *Workspace) read(client *Client, sources []source) []*Server {
 		}
 	}
 	shadowWithinHubs(servers)
+	w.shadowMoved(inHubs(servers), slices.Concat(servers, isolated), sources)
 	if client.review != nil {
 		client.review(w, servers)
 	}

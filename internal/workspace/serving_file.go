@@ -33,12 +33,15 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 		}
 		servers = w.withGuests(hub, servers)
 	}
+	if proxy.IsHub() {
+		w.shadowMoved(servers, w.rivalsOf(client, hub, servers), client.sources(w))
+	}
 	var served []Served
 	for _, server := range servers {
 		if client.switches != nil {
 			client.switches(w, server)
 		}
-		if server.State == Off && proxy.IsHub() {
+		if (server.State == Off || server.State == Shadowed) && proxy.IsHub() {
 			continue
 		}
 		one := Served{Name: server.Name, Launch: server.Launch, Located: true, Unavailable: server.Reason,
