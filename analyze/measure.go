@@ -20,6 +20,8 @@ import (
 type outcome struct {
 	catalog *catalog.Catalog
 	err     error
+	// doubt is set for a cached catalog that may be outdated.
+	doubt catalog.Doubt
 }
 
 // NotMeasured is the Reason of a server that was not started and is not in the cache.
@@ -52,7 +54,7 @@ func (a *audit) measure(ctx context.Context, ws *workspace.Workspace) {
 		if server.State != workspace.Active || !a.options.Selects(server) || a.options.NoStart {
 			continue
 		}
-		if !a.options.Cached || a.outcomeOf(server).catalog == nil {
+		if !a.options.Cached || !a.cacheAnswers(server) {
 			pending = append(pending, server)
 		}
 	}
@@ -70,6 +72,13 @@ func (a *audit) measure(ctx context.Context, ws *workspace.Workspace) {
 		go a.counter.Preload()
 	}
 	a.launch(ctx, launches)
+	for _, server := range pending {
+		// Clients that start one server in different folders share its one measurement, and each looks for it under its own.
+		key := catalog.Key(server.Launch)
+		if learned := a.outcomes[key].catalog; learned != nil && launches[key].Launch.Dir != server.Launch.Dir {
+			_ = a.store.Entry(server.Launch).Save(learned)
+		}
+	}
 }
 
 func (a *audit) launch(ctx context.Context, launches map[string]*workspace.Server) {
@@ -91,8 +100,7 @@ func (a *audit) launch(ctx context.Context, launches map[string]*workspace.Serve
 	for key, server := range launches {
 		entrance.enter(ctx)
 		group.Go(func() {
-			result := a.learn(ctx, server)
-			entrance.leave()
+			result := a.learn(ctx, server, sync.OnceFunc(entrance.leave))
 			mu.Lock()
 			defer mu.Unlock()
 			a.outcomes[key] = result
@@ -104,19 +112,31 @@ func (a *audit) launch(ctx context.Context, launches map[string]*workspace.Serve
 	group.Wait()
 }
 
-func (a *audit) learn(ctx context.Context, server *workspace.Server) outcome {
+// learn measures a server, and calls started once it has done its work of starting, or has failed.
+func (a *audit) learn(ctx context.Context, server *workspace.Server, started func()) outcome {
+	defer started()
 	if ctx.Err() != nil {
 		return outcome{err: ctx.Err()}
 	}
-	learned, err := a.store.Learn(ctx, server.Launch, cmp.Or(a.options.Timeout, a.proxyOf(server).StartupTimeout))
-	if err != nil {
-		return outcome{err: err}
+	timeout := cmp.Or(a.options.Timeout, a.proxyOf(server).StartupTimeout)
+	learned, err := a.store.LearnWith(ctx, server.Launch, timeout, func(first *catalog.Catalog) {
+		// Counting now overlaps the wait for late tools and for slower servers.
+		for _, tool := range first.Tools {
+			a.counter.Tool(tool.Name, tool.Description, tool.Schema)
+		}
+		started()
+	})
+	return outcome{catalog: learned, err: err}
+}
+
+// cacheAnswers reports whether Options.Cached spares the server a start. A catalog that is merely old or empty does.
+func (a *audit) cacheAnswers(server *workspace.Server) bool {
+	result := a.outcomeOf(server)
+	if result.err != nil {
+		// The failure is shown in place of a catalog. With no catalog at all, the server is tried again.
+		return a.store.Cached(server.Launch) != nil
 	}
-	// Counting now overlaps the wait for slower servers.
-	for _, tool := range learned.Tools {
-		a.counter.Tool(tool.Name, tool.Description, tool.Schema)
-	}
-	return outcome{catalog: learned}
+	return result.doubt != catalog.OtherProject && result.doubt != catalog.FileChanged
 }
 
 // outcomeOf returns what this run measured or, for a launch that it did not try, what the cache holds.
@@ -124,12 +144,21 @@ func (a *audit) outcomeOf(server *workspace.Server) outcome {
 	key := catalog.Key(server.Launch)
 	result, known := a.outcomes[key]
 	if !known {
-		if result.catalog = a.store.Cached(server.Launch); result.catalog == nil {
-			result.err = errNotMeasured
-		}
+		result = remembered(a.store.Entry(server.Launch))
 		a.outcomes[key] = result
 	}
 	return result
+}
+
+func remembered(entry catalog.Entry) outcome {
+	if failure := entry.Failure(); failure != nil {
+		return outcome{err: fmt.Errorf("at its last run, on %s: %w", failure.At.Format("2006-01-02 15:04"), failure)}
+	}
+	cached := entry.Load()
+	if cached == nil {
+		return outcome{err: errNotMeasured}
+	}
+	return outcome{catalog: cached, doubt: entry.Doubt(cached)}
 }
 
 // bareRow returns what the files alone say of a server.
@@ -155,7 +184,7 @@ func (a *audit) row(source *workspace.Server) *Server {
 	}
 	switch result := a.outcomeOf(source); {
 	case result.err == nil:
-		server.Status, server.Catalog = Measured, result.catalog
+		server.Status, server.Catalog, server.Doubt = Measured, result.catalog, string(result.doubt)
 		server.StartMS, server.MemoryBytes = result.catalog.Start.Milliseconds(), result.catalog.Memory
 	case errors.Is(result.err, upstream.ErrNeedsAuth):
 		server.Status, server.Reason = NeedsAuth, fmt.Sprintf("it needs a sign-in: run `mcpbudget login %s`", plain.Word(source.Name))

@@ -79,6 +79,8 @@ type Server struct {
 	Status Status `json:"status"`
 	// Reason says why Status is not Measured.
 	Reason string `json:"reason"`
+	// Doubt says why the cached catalog that the figures come from may be outdated.
+	Doubt string `json:"doubt,omitempty"`
 	// Mode is direct, tool-search, passthrough, hub or isolated.
 	Mode string `json:"mode"`
 	// Tokens is the cost of the server's own definitions, whatever the client and the mode.

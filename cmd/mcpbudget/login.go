@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/login"
+	"mcpbudget/internal/userdir"
 )
 
 func newLoginCmd() *cobra.Command {
@@ -41,12 +43,13 @@ A client secret is taken from the entry, or from MCP_CLIENT_SECRET.`,
 		options.OAuth.ClientSecret = os.Getenv("MCP_CLIENT_SECRET")
 		options.Prompts, options.Input = cmd.ErrOrStderr(), cmd.InOrStdin()
 		signedIn, err := login.In(cmd.Context(), server.Spec, options)
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("%s: %w", server.Label, err)
-		case signedIn:
+		}
+		catalog.Store{Dir: userdir.Cache()}.Entry(server.Spec).ForgetFailure()
+		if signedIn {
 			fmt.Fprintf(cmd.OutOrStdout(), "Signed in to %s.\n", server.Label)
-		default:
+		} else {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s does not ask for a sign-in.\n", server.Label)
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
 
@@ -22,6 +23,10 @@ type Catalog struct {
 	// Start is the time from launch to the last page of tools, and Memory the resident bytes of the process tree then.
 	Start  time.Duration
 	Memory uint64
+
+	// project and files say where a stored catalog was listed and from what; see Entry.Doubt.
+	project string
+	files   []fileStamp
 }
 
 // An Era says in which era of the protocol a catalog was listed.
@@ -37,6 +42,24 @@ const (
 // Declares reports whether the server has a capability, such as "prompts".
 func (c *Catalog) Declares(capability string) bool {
 	return wire.IsObject(wire.Get(c.Capabilities, capability))
+}
+
+// Version returns the JSON of the version that the server gives itself, or "".
+func (c *Catalog) Version() string { return wire.Get(c.ServerInfo, "version") }
+
+// Greeted returns the catalog with what the server said in a session's handshake.
+func (c *Catalog) Greeted(session *upstream.Session) *Catalog {
+	greeted := *c
+	greeted.ServerInfo, greeted.Capabilities, greeted.Instructions = session.ServerInfo, session.Capabilities, session.Instructions
+	switch {
+	case session.Modern:
+		greeted.Era = Modern
+	case session.Client().Modern:
+		greeted.Era = LegacyOnly
+	default:
+		greeted.Era = Legacy
+	}
+	return &greeted
 }
 
 // Equal reports whether two catalogs offer the same.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/testserver"
@@ -80,8 +81,8 @@ func TestLearnGivesUpOnSilence(t *testing.T) {
 	if fmt.Sprint(err) != "no answer within 50ms" || server.Running() != 0 {
 		t.Errorf("got %v with %d left running", err, server.Running())
 	}
-	if !store.Entry(server.Spec).Late() || store.Cached(server.Spec) != nil {
-		t.Error("the server is not stored as late and unknown")
+	if store.Entry(server.Spec).Failure() == nil || store.Cached(server.Spec) != nil {
+		t.Error("the server is not stored as failed and unknown")
 	}
 }
 
@@ -91,7 +92,7 @@ func TestStoreKeepsBytesAndShowsNoSecret(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(learned, store.Cached(spec)); diff != "" || !strings.Contains(learned.Tools[0].Raw, token) {
+	if diff := cmp.Diff(learned, store.Cached(spec), cmpopts.IgnoreUnexported(Catalog{})); diff != "" || !strings.Contains(learned.Tools[0].Raw, token) {
 		t.Fatal(learned.Tools[0].Raw, diff)
 	}
 	path := files(t, store.Dir)[0]

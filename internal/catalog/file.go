@@ -18,7 +18,7 @@ import (
 // Servers echo credentials in descriptions and URIs, and their bytes must be served unchanged, so the catalog is
 // encrypted with a key that only the holder of those credentials can work out. That also detects damage.
 // Inside, texts are counted and not quoted: reading one makes no copy and scans nothing.
-const magic = "mcpbudget catalog 1\n"
+const magic = "mcpbudget catalog 2\n"
 
 // maxOriginBytes is how much of a file is read to find its origin.
 const maxOriginBytes = 16 << 10
@@ -47,6 +47,15 @@ func encodeFile(from origin, c *Catalog, key [sha256.Size]byte) []byte {
 	body.texts(c.Prompts)
 	body.texts(c.Resources)
 	body.texts(c.Templates)
+	body.text(c.project)
+	body.number(uint64(len(c.files)))
+	for _, file := range c.files {
+		body.text(file.name)
+		body.text(file.path)
+		body.number(uint64(file.size))
+		body.number(uint64(file.modified))
+		body.text(file.sum)
+	}
 	body.number(uint64(len(c.Tools)))
 	for _, tool := range c.Tools {
 		body.text(tool.Raw)
@@ -73,7 +82,12 @@ func decodeFile(data []byte, key [sha256.Size]byte) *Catalog {
 	c := &Catalog{
 		Learned: time.Unix(0, int64(body.number())), Start: time.Duration(body.number()), Memory: body.number(), Era: Era(body.number()),
 		ServerInfo: body.text(), Capabilities: body.text(), Instructions: body.text(),
-		Prompts: body.texts(), Resources: body.texts(), Templates: body.texts(),
+		Prompts: body.texts(), Resources: body.texts(), Templates: body.texts(), project: body.text(),
+	}
+	for range body.length() {
+		c.files = append(c.files, fileStamp{
+			name: body.text(), path: body.text(), size: int64(body.number()), modified: int64(body.number()), sum: body.text(),
+		})
 	}
 	c.Tools = make([]Tool, body.length())
 	for at := range c.Tools {

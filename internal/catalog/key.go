@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/git"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
 )
@@ -19,7 +21,7 @@ func Key(spec launch.Spec) string { return shortName(identity(spec)) }
 
 // identity digests all that a catalog depends on. It is also the key of the stored file, and is never shown.
 func identity(spec launch.Spec) [sha256.Size]byte {
-	parts := append(commandLine(spec), spec.Project)
+	parts := append(commandLine(spec), inMainCheckout(spec.Project))
 	if spec.Remote() {
 		parts = append(parts, spec.HeadersHelper)
 		for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
@@ -41,9 +43,6 @@ func commandLine(spec launch.Spec) []string {
 // decisiveDir returns the working folder if the command line names a file relative to it, and otherwise "".
 func decisiveDir(spec launch.Spec) string {
 	names := func(arg string) bool {
-		if strings.HasPrefix(arg, "-") {
-			_, arg, _ = strings.Cut(arg, "=")
-		}
 		if arg == "" || filepath.IsAbs(arg) {
 			return false
 		}
@@ -51,10 +50,43 @@ func decisiveDir(spec launch.Spec) string {
 		return err == nil
 	}
 	relative := !filepath.IsAbs(spec.Command) && filepath.Base(spec.Command) != spec.Command
-	if !relative && !slices.ContainsFunc(spec.Args, names) {
+	if !relative && !slices.ContainsFunc(operands(spec.Args), names) {
 		return ""
 	}
-	return realPath(spec.Dir)
+	return inMainCheckout(realPath(spec.Dir))
+}
+
+// operands returns the part of each argument that may name a file.
+func operands(args []string) []string {
+	found := slices.Clone(args)
+	for at, arg := range args {
+		if strings.HasPrefix(arg, "-") {
+			_, found[at], _ = strings.Cut(arg, "=")
+		}
+	}
+	return found
+}
+
+// inMainCheckout maps a real folder of a linked worktree to the same one in the main checkout. Any other stays as it is.
+func inMainCheckout(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	top := git.Top(dir)
+	if below, ok := paths.Below(top, dir); ok {
+		return filepath.Join(git.MainCheckout(top), below)
+	}
+	return dir
+}
+
+// workingProject returns the project that a local server of every project starts in, since it may list its tools by
+// what it finds there. It is "" for any other server.
+func workingProject(spec launch.Spec) string {
+	if spec.Remote() || spec.Project != "" {
+		return ""
+	}
+	dir := realPath(spec.Dir)
+	return git.MainCheckout(cmp.Or(git.Top(dir), dir))
 }
 
 func realPath(dir string) string {

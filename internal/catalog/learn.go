@@ -23,59 +23,60 @@ const (
 	extrasPatience = time.Second
 )
 
-// Learn connects to a server, stores what it offers and ends its process tree.
+// Learn connects to a server, stores what it offers or why it failed, and ends its process tree.
 // The error says in a line or two, without secrets, what went wrong; see upstream.ErrNeedsAuth.
 func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duration) (*Catalog, error) {
-	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{})
+	return s.LearnWith(ctx, spec, timeout, nil)
+}
+
+// LearnWith is Learn, and calls listed as Measure does.
+func (s Store) LearnWith(ctx context.Context, spec launch.Spec, timeout time.Duration, listed func(*Catalog)) (*Catalog, error) {
+	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{}, listed)
 	if err != nil {
 		if ctx.Err() == nil {
-			s.Entry(spec).MarkLate()
+			s.Entry(spec).SaveFailure(err)
 		}
 		return nil, err
 	}
-	defer session.Close(true)
+	// The server ends first, so that what it writes to a file of its command line on the way out is no change.
+	session.Close(true)
 	// A catalog that cannot be kept is still right.
 	_ = s.Entry(spec).Save(learned)
 	return learned, nil
 }
 
-// Measure connects to a server, declaring spec's capabilities, and lists what it offers.
-// On success the caller must close the session.
-func Measure(ctx context.Context, spec launch.Spec, timeout time.Duration, options upstream.Options) (*Catalog, *upstream.Session, error) {
-	ctx, cancel := upstream.Within(ctx, timeout)
+// Measure connects to a server, declaring spec's capabilities, and lists what it offers, tools that come a moment late included.
+// listed, if set, gets the first listing, so that other work can overlap the wait. On success the caller must close the session.
+func Measure(ctx context.Context, spec launch.Spec, timeout time.Duration, options upstream.Options, listed func(*Catalog)) (*Catalog, *upstream.Session, error) {
+	starting, cancel := upstream.Within(ctx, timeout)
 	defer cancel()
-	options.Client.Capabilities = spec.Capabilities
+	changes := make(toolChanges, 1)
+	options.Client.Capabilities, options.Receive = spec.Capabilities, changes.receive
 	launched := time.Now()
-	session, err := upstream.Connect(ctx, spec, options)
+	session, err := upstream.Connect(starting, spec, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	learned, err := List(ctx, session, &Catalog{})
+	greeted := time.Now()
+	first, err := List(starting, session, &Catalog{})
 	if err != nil {
 		session.Close(true)
 		return nil, nil, err
 	}
-	learned.Start = learned.Learned.Sub(launched)
+	first.Start = first.Learned.Sub(launched)
 	if tree := session.Tree(); tree != nil {
-		learned.Memory = tree.Memory()
+		first.Memory = tree.Memory()
 	}
-	return learned, session, nil
+	if listed != nil {
+		listed(first)
+	}
+	return changes.settle(ctx, session, first, greeted), session, nil
 }
 
 // List asks a server for all that it offers. Only a failure to list tools is an error.
 // The measurements, and any other list that does not come in time, are taken from previous.
 func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*Catalog, error) {
-	c := *previous
-	c.ServerInfo, c.Capabilities, c.Instructions = session.ServerInfo, session.Capabilities, session.Instructions
-	switch {
-	case session.Modern:
-		c.Era = Modern
-	case session.Client().Modern:
-		c.Era = LegacyOnly
-	default:
-		c.Era = Legacy
-	}
-
+	c := previous.Greeted(session)
 	extrasCtx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	var extras sync.WaitGroup
@@ -105,7 +106,7 @@ func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*C
 		c.Tools[at] = ParseTool(raw)
 	}
 	extras.Wait()
-	return &c, nil
+	return c, nil
 }
 
 // listAll follows a list's pages until a cursor is missing, comes again or leads to nothing new. With an error it returns what it has.

@@ -16,8 +16,12 @@ import (
 	"mcpbudget/internal/wire"
 )
 
-// maxFiles is how many files are kept for one command line. The oldest go first.
-const maxFiles = 256
+const (
+	// maxFiles is how many files are kept for one command line. The oldest go first.
+	maxFiles = 256
+	// projectSeparator stands between the entry and the project in the name of a catalog's file. No other name has it.
+	projectSeparator = "@"
+)
 
 // A Store is the cache of catalogs. Many goroutines and processes may use one folder at once.
 type Store struct {
@@ -28,13 +32,16 @@ type Store struct {
 // Cached returns the stored catalog of a server, or nil. It starts nothing.
 func (s Store) Cached(spec launch.Spec) *Catalog { return s.Entry(spec).Load() }
 
-// An Entry is the place of one launch in the store. It holds the catalog that was last measured,
-// and a variant for each kind of client that was given another one.
+// An Entry is the place of one launch in the store. For each project that the server has started in, it holds the
+// catalog that was last measured, and a variant for each kind of client that was given another one.
 type Entry struct {
+	spec launch.Spec
 	// folder holds every entry with the same command line. It is "" when nothing is kept.
 	folder string
 	key    [sha256.Size]byte
-	origin origin
+	// project is the workingProject.
+	project string
+	origin  origin
 	// lent, if set, is another entry whose catalog is served until this one has its own.
 	lent *Entry
 }
@@ -49,7 +56,10 @@ type origin struct {
 
 // Entry returns the place of a launch.
 func (s Store) Entry(spec launch.Spec) Entry {
-	entry := Entry{key: identity(spec), origin: origin{project: spec.Project, vars: slices.Sorted(maps.Keys(spec.Vars))}}
+	entry := Entry{
+		spec: spec, key: identity(spec), project: workingProject(spec),
+		origin: origin{project: inMainCheckout(spec.Project), vars: slices.Sorted(maps.Keys(spec.Vars))},
+	}
 	if s.Dir != "" {
 		entry.folder = filepath.Join(s.Dir, "catalogs", shortName(digest(commandLine(spec)...)))
 	}
@@ -74,22 +84,28 @@ func (s Store) Guess(spec launch.Spec) Entry {
 
 	var lent *Entry
 	files, _ := os.ReadDir(best.folder)
+	dir, tried := inMainCheckout(realPath(spec.Dir)), map[string]bool{}
 	for _, file := range files {
+		key, _, isBase := strings.Cut(file.Name(), projectSeparator)
+		if !isBase || tried[key] {
+			continue
+		}
 		found, ok := readOrigin(filepath.Join(best.folder, file.Name()))
 		if !ok || found.guessed {
 			continue
 		}
+		tried[key] = true
 		spec.Project, spec.Vars = found.project, map[string]string{}
 		for _, name := range found.vars {
 			spec.Vars[name] = env[name]
 		}
 		switch entry := s.Entry(spec); {
-		case shortName(entry.key) != file.Name():
-		case found.project == "" || holds(found.project, spec.Dir):
+		case shortName(entry.key) != key:
+		case found.project == "" || holds(found.project, dir):
 			if found.narrower(best.origin) {
 				best = entry
 			}
-		case holds(spec.Dir, found.project) || env["HOME"] != "" && holds(spec.Dir, env["HOME"]):
+		case holds(dir, found.project) || (env["HOME"] != "" && holds(spec.Dir, env["HOME"])):
 			lent = &entry
 		}
 	}
@@ -109,16 +125,44 @@ func (o origin) narrower(other origin) bool {
 	return len(o.project) >= len(other.project)
 }
 
-// Load returns the entry's catalog, or nil when it is missing or damaged.
+// Load returns the entry's catalog for this project or, failing that, the newest of another. It is nil if none can be read.
 func (e Entry) Load() *Catalog {
-	if own := e.read(shortName(e.key)); own != nil || e.lent == nil {
+	if own := e.read(e.baseName()); own != nil {
 		return own
+	}
+	if other := e.read(e.newestBase()); other != nil || e.lent == nil {
+		return other
 	}
 	return e.lent.Load()
 }
 
-// Save replaces the entry's catalog, which also retires its variants.
-func (e Entry) Save(c *Catalog) error { return e.write(shortName(e.key), e.origin, c) }
+func (e Entry) baseName() string {
+	return shortName(e.key) + projectSeparator + shortName(digest(e.project))
+}
+
+// newestBase returns the name of the entry's last written catalog in any project, or "".
+func (e Entry) newestBase() (name string) {
+	var newest time.Time
+	prefix := shortName(e.key) + projectSeparator
+	files, _ := os.ReadDir(e.folder)
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), prefix) {
+			continue
+		}
+		if info, err := file.Info(); err == nil && info.ModTime().After(newest) {
+			name, newest = file.Name(), info.ModTime()
+		}
+	}
+	return name
+}
+
+// Save replaces the entry's catalog, which also retires its variants and its last failure.
+func (e Entry) Save(c *Catalog) error {
+	e.ForgetFailure()
+	stamped := *c
+	stamped.project, stamped.files = e.project, stampFiles(e.spec)
+	return e.write(e.baseName(), e.origin, &stamped)
+}
 
 // For returns the variant of base, the entry's catalog, that this kind of client was last given, or else base.
 func (e Entry) For(client upstream.Client, base *Catalog) *Catalog {
@@ -128,12 +172,18 @@ func (e Entry) For(client upstream.Client, base *Catalog) *Catalog {
 	return base
 }
 
-// Update stores what a running server listed for a client. A list can depend on the client's capabilities and era,
-// so it is kept as a variant, unless the client is like the one of an audit or the server itself has changed.
+// Update stores what a running server listed for a client before any call. A list can depend on the client's
+// capabilities and era, so it is kept as a variant, unless the client is like the one of an audit or the catalog is in doubt.
 func (e Entry) Update(client upstream.Client, listed *Catalog) error {
 	base := e.Load()
-	version := func(c *Catalog) string { return wire.Get(c.ServerInfo, "version") }
-	if base == nil || kind(client) == kind(upstream.Client{}) || version(base) != version(listed) {
+	if base == nil || e.Doubt(base) != "" || base.Version() != listed.Version() {
+		return e.Save(listed)
+	}
+	e.ForgetFailure()
+	switch {
+	case listed.Equal(e.For(client, base)):
+		return nil
+	case kind(client) == kind(upstream.Client{}) || listed.empty():
 		return e.Save(listed)
 	}
 	// A variant carries the time of its base, and is void once that is replaced.
@@ -143,7 +193,7 @@ func (e Entry) Update(client upstream.Client, listed *Catalog) error {
 }
 
 func (e Entry) variantName(client upstream.Client) string {
-	return shortName(e.key) + "-" + shortName(digest(kind(client)))
+	return shortName(e.key) + "-" + shortName(digest(e.project, kind(client)))
 }
 
 // kind is equal for clients that a server has no reason to tell apart.

@@ -52,3 +52,34 @@ func Top(dir string) string {
 	}
 	return ""
 }
+
+// MainCheckout returns the top of the main checkout if top is that of a linked worktree, and otherwise top.
+// For a bare repository it returns the repository. It does not run git.
+func MainCheckout(top string) string {
+	gitDir := pathIn(top, ".git", "gitdir:")
+	common := pathIn(gitDir, "commondir", "")
+	if common == "" {
+		return top
+	}
+	return strings.TrimSuffix(paths.Real(common), string(filepath.Separator)+".git")
+}
+
+// pathIn returns the path that follows label in a file of dir, or "" if there is no such file.
+func pathIn(dir, name, label string) string {
+	if dir == "" {
+		return ""
+	}
+	file := filepath.Join(dir, name)
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return ""
+	}
+	path := strings.TrimSpace(strings.TrimPrefix(string(text), label))
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

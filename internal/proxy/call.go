@@ -27,6 +27,8 @@ type call struct {
 
 	// awaited is the server that it has been put aside for, if it waits for one.
 	awaited *server
+	// relisted is true once its unknown name has caused a new listing.
+	relisted bool
 
 	// run is where it was sent, with the params sent and the id upstreamID.
 	run              *run
@@ -130,7 +132,7 @@ func (p *proxy) resume() {
 // send passes a call to a server, starting it if need be. params are in the client's era.
 func (p *proxy) send(c *call, s *server, params string) {
 	r := p.running(c, s)
-	if r == nil {
+	if r == nil || !p.mayCall(c, r, params) {
 		return
 	}
 	switch {

@@ -57,7 +57,7 @@ func supportedVersions() string {
 	return wire.Array(versions)
 }
 
-// meet records who the client is, and serves the catalogs that its kind was last given.
+// meet records who the client is, serves the catalogs that its kind was last given, and has those in doubt confirmed.
 func (p *proxy) meet(client upstream.Client) {
 	p.client = client
 	changed := false
@@ -65,6 +65,7 @@ func (p *proxy) meet(client upstream.Client) {
 		before := s.catalog
 		s.choose(client)
 		changed = changed || s.catalog != before
+		p.confirmIfDoubtful(s)
 	}
 	if changed {
 		p.reshape()
@@ -83,13 +84,35 @@ func (p *proxy) initialize(c *call) {
 		client.Capabilities = capabilities
 	}
 	p.meet(client)
-	p.legacy = true
+	if !p.mayGreet(c) {
+		return
+	}
+	p.legacy, p.greeted = true, true
 	p.succeed(c, wire.Object(
 		"protocolVersion", wire.Quote(client.Version), "capabilities", p.capabilities(),
 		"serverInfo", p.serverInfo(), "instructions", p.instructions()))
+	p.askWhatWaited()
+}
+
+// askWhatWaited passes on the requests that a server made before the client's handshake was answered.
+func (p *proxy) askWhatWaited() {
+	for _, s := range p.servers {
+		if s.run == nil {
+			continue
+		}
+		for _, q := range s.run.asked {
+			if q.question == "" {
+				q.question = p.ask(q.request.Method, q.request.Params, q.answer)
+			}
+		}
+	}
 }
 
 func (p *proxy) discover(c *call) {
+	if !p.mayGreet(c) {
+		return
+	}
+	p.greeted = true
 	// Tasks of the legacy kind cannot be asked for in a modern request.
 	p.succeed(c, wire.Object(
 		"supportedVersions", supportedVersions(), "capabilities", wire.Set(p.capabilities(), "tasks", ""),

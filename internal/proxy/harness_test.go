@@ -68,6 +68,7 @@ func (m *machine) write(name, text string) string {
 // learn stores catalogs as migrate would have.
 func (m *machine) learn(servers ...*testserver.Server) {
 	for _, server := range servers {
+		server.Dir = m.Machine.Dir
 		if _, err := m.Store.Learn(m.t.Context(), server.Spec, time.Minute); err != nil {
 			m.t.Fatal(err)
 		}

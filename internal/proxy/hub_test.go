@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -69,8 +70,8 @@ func TestHubIsNotHeldUpByOneServer(t *testing.T) {
 	equal(t, c.call(through("release", "")), "good/release")
 	contains(t, c.call(tool("search_tools", `{"query":"echo"}`)), "echo", "# broken is unavailable", "# silent is still starting")
 
-	// The next hub answers at once, so before a ping that is sent later.
-	testserver.Eventually(t, "the silent server is marked", m.Store.Entry(silent.Spec).Late)
+	// Once the server has failed, the next hub answers at once, so before a ping that is sent later.
+	m.Store.Entry(silent.Spec).SaveFailure(errors.New("no answer"))
 	c = m.dial("--config", file, "--startup-timeout", "1h").legacy("{}")
 	c.call(through("broken/echo", ""))
 	listing := c.start("prompts/list", "")
@@ -83,7 +84,7 @@ func TestHubFindsAServerThatFailedBefore(t *testing.T) {
 	m := newMachine(t)
 	one, mended := testserver.New(t), testserver.New(t, "name=mended", "tools="+m.write("tools", "weld"))
 	m.learn(one)
-	m.Store.Entry(mended.Spec).MarkLate()
+	m.Store.Entry(mended.Spec).SaveFailure(errors.New("no answer"))
 	began := time.Now()
 	c := m.dial("--config", m.hubFile(servers{"one": one, "mended": mended})).legacy("{}")
 	// On a busy machine the hub may rightly have given up.

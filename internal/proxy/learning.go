@@ -17,23 +17,9 @@ func (p *proxy) noteLearning() {
 	if p.hub {
 		p.learnUntil = time.Now().Add(learnPatience)
 		p.after(learnPatience, func() {
-			p.markLate()
 			p.tellChanges()
 			p.resume()
 		})
-	}
-}
-
-// markLate sees to it that a server which hangs delays the others once, and not at every launch.
-func (p *proxy) markLate() {
-	if time.Now().Before(p.learnUntil) || !p.knowsAny() {
-		return
-	}
-	for _, s := range p.servers {
-		if s.learning && !s.late {
-			s.late = true
-			s.entry.MarkLate()
-		}
 	}
 }
 
@@ -47,11 +33,11 @@ func (p *proxy) learning() bool {
 
 // learned reports whether a hub knows as many of its servers as it will wait for. If not, the call has been put aside.
 func (p *proxy) learned(c *call) bool {
-	expected := slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning && !s.late })
+	expected := slices.ContainsFunc(p.servers, func(s *server) bool { return s.learning && !s.failedBefore })
 	return !expected && p.knowsAny() || p.learnedAll(c)
 }
 
-// learnedAll is learned for a call that would otherwise fail, and so may as well wait for the late servers too.
+// learnedAll is learned for a call that would otherwise fail, and so may as well wait for those that failed before too.
 func (p *proxy) learnedAll(c *call) bool {
 	if !p.learning() || p.knowsAny() && time.Now().After(p.learnUntil) {
 		return true
@@ -75,13 +61,11 @@ func (p *proxy) learn(s *server) {
 		defer close(gone)
 		defer stop()
 		<-previous
-		learned, session, err := catalog.Measure(ctx, spec, timeout, options)
+		learned, session, err := catalog.Measure(ctx, spec, timeout, options, nil)
 		var unsaved error
 		if err == nil {
 			defer session.Close(true)
 			unsaved = s.entry.Save(learned)
-		} else if ctx.Err() == nil {
-			s.entry.MarkLate()
 		}
 		p.locked(func() {
 			s.learning, p.worked = false, true
@@ -92,6 +76,7 @@ func (p *proxy) learn(s *server) {
 				p.failed(s, "could not start", err)
 			default:
 				s.stored, s.catalog, s.failures = learned, learned, 0
+				s.failedBefore, s.lastListed = false, time.Now()
 				p.noteLearning()
 				p.reshape()
 			}

@@ -71,7 +71,7 @@ func (p *proxy) offerInquiries(r *run) {
 // expireUncarried refuses a request when no call has carried it in time, and no parked one is left to do so.
 func (p *proxy) expireUncarried(r *run, q *inquiry) {
 	p.after(carrierPatience, func() {
-		if !slices.Contains(r.asked, q) {
+		if !slices.Contains(r.asked, q) || q.question != "" {
 			return
 		}
 		if slices.ContainsFunc(r.asked, func(other *inquiry) bool { return other.carrier != nil }) {

@@ -62,6 +62,8 @@ type proxy struct {
 	introduced map[string]bool
 
 	client upstream.Client
+	// greeted is true once a handshake of either era has been answered.
+	greeted bool
 	// legacy is true once the client has sent initialize, and logLevel is what it then set.
 	legacy   bool
 	logLevel string

@@ -23,6 +23,10 @@ type relisting struct {
 	// announced holds the list_changed notifications that the server has sent and the client has not yet had.
 	announced map[string]bool
 	unchanged int
+	// untouched is the last listing from before any call. Only a list like it is stored.
+	untouched *catalog.Catalog
+
+	lateTools
 }
 
 // listChanged takes the server's word that a list has changed.
@@ -36,31 +40,41 @@ func (p *proxy) listChanged(r *run, method string) {
 		}
 		r.announced[method] = true
 	}
+	p.listAgain(r)
+}
+
+// listAgain has a running server listed, after any listing that is going on. Lists and searches wait for it.
+func (p *proxy) listAgain(r *run) {
 	if r.listing {
 		r.stale = true
 		return
 	}
 	if r.unchanged < freeRelists {
-		r.due = time.Now().Add(holdPatience)
-		p.after(holdPatience, p.resume)
+		p.holdLists(r)
 	}
 	p.relist(r, nil)
 }
 
-// relist lists a running server, and serves and stores the result. first is given for a run's first listing,
+// holdLists has lists and searches wait a while for the run's listing.
+func (p *proxy) holdLists(r *run) {
+	r.due = time.Now().Add(holdPatience)
+	p.after(holdPatience, p.resume)
+}
+
+// relist lists a running server, and serves the result. first is given for a run's first listing,
 // and is called as soon as calls may go to it.
 func (p *proxy) relist(r *run, first func()) {
 	s := r.server
+	if first != nil {
+		p.takeGreeting(r)
+	}
 	r.listing, r.stale = true, false
 	announced := r.announced
 	r.announced = nil
 	previous, timeout, pause := s.catalog, s.settings.StartupTimeout, r.unchanged >= freeRelists
 	p.task(func() {
 		if pause {
-			select {
-			case <-time.After(relistPause):
-			case <-p.life.Done():
-			}
+			waitFor(p.life.Done(), relistPause)
 		}
 		ctx, cancel := upstream.Within(p.life, timeout)
 		defer cancel()
@@ -69,18 +83,17 @@ func (p *proxy) relist(r *run, first func()) {
 		if first != nil {
 			resident = processesOf(r.session)
 		}
-		var unsaved error
-		if err == nil && !listed.Equal(previous) {
-			unsaved = s.entry.Update(r.session.Client(), listed)
+		if err == nil {
+			listed = p.store(r, listed, first != nil)
 		}
 		p.locked(func() {
-			p.noteUnsaved(s, unsaved)
 			p.listed(r, listed, err, announced)
-			if first != nil && r.session.Err() == nil {
+			if first != nil && !r.over() && r.session.Err() == nil {
 				// After a slow listing, a call may have gone ahead and started some of them.
 				if !r.served {
 					r.resident = resident
 				}
+				p.firstListed(r, err)
 				first()
 			}
 			p.resume()
@@ -88,9 +101,29 @@ func (p *proxy) relist(r *run, first func()) {
 	})
 }
 
+// store keeps a listing for later clients, unless it lacks late tools or a call may have changed it.
+// It returns the catalog to serve, and runs without the lock.
+func (p *proxy) store(r *run, listed *catalog.Catalog, first bool) (served *catalog.Catalog) {
+	var keep bool
+	p.locked(func() {
+		if first {
+			p.expectLateTools(r, listed)
+		}
+		if !r.served {
+			r.untouched = listed
+		}
+		served = r.withLateTools(listed)
+		keep = len(r.missing) == 0 && r.untouched != nil && listed.Equal(r.untouched)
+	})
+	if keep {
+		p.noteUnsaved(r.server, r.server.entry.Update(r.session.Client(), listed))
+	}
+	return served
+}
+
 func (p *proxy) listed(r *run, listed *catalog.Catalog, err error, announced map[string]bool) {
 	s := r.server
-	r.listing = false
+	r.listing, s.lastListed = false, time.Now()
 	switch {
 	case r.over() || r.session.Err() != nil:
 		return
@@ -106,7 +139,7 @@ func (p *proxy) listed(r *run, listed *catalog.Catalog, err error, announced map
 		}
 	default:
 		r.unchanged = 0
-		s.stored, s.catalog = nil, listed
+		s.catalog = listed
 		p.reshape()
 	}
 	if r.stale {
@@ -114,10 +147,13 @@ func (p *proxy) listed(r *run, listed *catalog.Catalog, err error, announced map
 	}
 }
 
+// behind reports whether a listing is going on that is still waited for.
+func (r *run) behind() bool { return r.listing && time.Now().Before(r.due) }
+
 // current reports whether every change that a server has announced is in the view, or is overdue.
 // If not, the call has been put aside.
 func (p *proxy) current(c *call) bool {
-	behind := func(s *server) bool { return s.run != nil && s.run.listing && time.Now().Before(s.run.due) }
+	behind := func(s *server) bool { return s.run != nil && s.run.behind() }
 	if !slices.ContainsFunc(p.servers, behind) {
 		return true
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
@@ -33,7 +34,9 @@ type run struct {
 	listens
 }
 
-func (p *proxy) start(s *server) {
+func (p *proxy) start(s *server) { p.startWith(s, s.Launch) }
+
+func (p *proxy) startWith(s *server, spec launch.Spec) {
 	if p.options.beforeStart != nil {
 		p.options.beforeStart()
 	}
@@ -46,7 +49,7 @@ func (p *proxy) start(s *server) {
 		p.locked(func() { p.fromServer(r, session, message) })
 		p.out.Throttle()
 	}
-	spec, timeout := s.Launch, s.settings.StartupTimeout
+	timeout := s.settings.StartupTimeout
 	previous, gone := s.takeOver()
 	p.log.printf(detail, "%s: starting", s.Name)
 	p.task(func() {

@@ -34,8 +34,6 @@ type server struct {
 	// learning is true while it runs only to be listed, and stopLearning gives that up.
 	learning     bool
 	stopLearning context.CancelFunc
-	// late is true for a server of a hub whose catalog has been waited for in vain, by this hub or before.
-	late bool
 	// gone is closed when the last process has ended, so that the next does not meet its ports and locks.
 	gone chan struct{}
 	// reset is true when a process that served calls has ended, and the client has not yet been told.
@@ -49,6 +47,8 @@ type server struct {
 	failures int
 	problem  error
 	retryAt  time.Time
+
+	trust
 }
 
 func (p *proxy) newServer(served workspace.Served) *server {
@@ -65,7 +65,10 @@ func (p *proxy) newServer(served workspace.Served) *server {
 		s.entry = p.options.Store.Guess(served.Launch)
 	}
 	s.stored = s.entry.Load()
-	s.late = p.hub && s.stored == nil && s.entry.Late()
+	s.failedBefore, s.volatile = s.entry.Failure() != nil, s.entry.Volatile()
+	if s.stored != nil {
+		s.doubt = s.entry.Doubt(s.stored)
+	}
 	s.choose(p.client)
 	return s
 }
@@ -144,6 +147,7 @@ func (p *proxy) mayStart(c *call, s *server) bool {
 // failed counts a failure, and fails the calls that were waiting for the server.
 func (p *proxy) failed(s *server, what string, err error) {
 	p.countFailure(s, what, err)
+	p.rememberFailure(s, err)
 	for _, c := range p.waiting {
 		if c.awaited == s {
 			p.fail(c, s.problem.Error())
@@ -158,6 +162,20 @@ func (p *proxy) countFailure(s *server, what string, err error) {
 	}
 	if p.life.Err() == nil {
 		p.log.printf(failure, "%v", s.problem)
+	}
+	// A server that ends between calls may have meant to, or may have had the client's signal before we did.
+	for _, c := range p.calls {
+		if c.run != nil && c.run.server == s {
+			p.rememberFailure(s, err)
+			break
+		}
+	}
+}
+
+// rememberFailure keeps a failure for status and for the next proxy, unless it comes of our own end.
+func (p *proxy) rememberFailure(s *server, err error) {
+	if p.life.Err() == nil {
+		s.entry.SaveFailure(err)
 	}
 }
 

@@ -12,12 +12,19 @@ import (
 func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 	for _, client := range r.Clients {
 		var rows [][]string
+		var notes []string
 		for _, server := range client.Servers {
 			row := []string{plain.Line(server.Name), server.Scope, server.Mode, "-", "-", string(server.Status)}
-			if server.Status == analyze.Measured {
+			switch {
+			case server.Status == analyze.Measured:
 				copy(row[3:], []string{plain.Number(len(server.Tools)), plain.Number(server.Loaded), "cached " + age(time.Since(server.Catalog.Learned))})
-			} else if server.Reason == analyze.NotMeasured {
+				if server.Doubt != "" {
+					row[5] += ", " + server.Doubt
+				}
+			case server.Reason == analyze.NotMeasured:
 				row[5] = "not cached"
+			case server.Status == analyze.Failed || server.Status == analyze.NeedsAuth:
+				notes = append(notes, fmt.Sprintf("%s %s: %s", plain.Line(server.Name), server.Status, server.Reason))
 			}
 			rows = append(rows, row)
 		}
@@ -25,6 +32,7 @@ func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 		if err := s.grid([]string{"Server", "Scope", "Mode", "Tools:", "Loaded:", "State"}, rows); err != nil {
 			return err
 		}
+		s.notes(notes)
 		fmt.Fprintln(s)
 	}
 	var broken []analyze.Finding

@@ -43,7 +43,9 @@ func New(name string) *mcp.Server {
 	if tools == nil {
 		return nil
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1.0.0"}, nil)
+	// The tools never change, and saying so spares each audit the wait for late ones.
+	fixed := &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}}
+	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1.0.0"}, fixed)
 	for _, tool := range tools {
 		server.AddTool(tool, func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			text := fmt.Sprintf("%s/%s %s", name, tool.Name, request.Params.Arguments)

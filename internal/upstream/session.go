@@ -206,10 +206,17 @@ func (s *Session) deliver(message wire.Message) {
 		s.Send(wire.Message{ID: message.ID, Result: "{}"})
 	case s.options.Receive != nil:
 		s.options.Receive(s, message)
-	case message.Method == "roots/list" && message.ID != "":
-		s.Send(wire.Message{ID: message.ID, Result: `{"roots":[]}`})
 	case message.ID != "":
-		s.Send(wire.Failure(message.ID, wire.CodeNoMethod, "Method not found"))
+		s.AnswerAlone(message)
+	}
+}
+
+// AnswerAlone answers a server's request when there is no client to ask: there are no roots, and all else is refused.
+func (s *Session) AnswerAlone(request wire.Message) {
+	if request.Method == "roots/list" {
+		s.Send(wire.Message{ID: request.ID, Result: `{"roots":[]}`})
+	} else {
+		s.Send(wire.Failure(request.ID, wire.CodeNoMethod, "Method not found"))
 	}
 }
 

@@ -3,8 +3,8 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"mcpbudget/internal/git"
 	"mcpbudget/internal/paths"
 )
 
@@ -88,12 +88,5 @@ func (w *Workspace) InCheckout() bool { return len(w.folders) > 0 && w.checkout(
 
 // mainCheckout is checkout, but for a linked worktree it is the top of the main one.
 func (w *Workspace) mainCheckout() string {
-	top := w.checkout()
-	if link, _ := w.disk.content(under(top, ".git")); link != nil {
-		gitDir := absolute(top, strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
-		if common, _ := w.disk.content(under(gitDir, "commondir")); common != nil {
-			return strings.TrimSuffix(w.disk.realDir(absolute(gitDir, strings.TrimSpace(string(common)))), string(filepath.Separator)+".git")
-		}
-	}
-	return top
+	return git.MainCheckout(w.checkout())
 }
