@@ -133,7 +133,7 @@ func (r *Report) modeFor(server *Server, choice Choice, worthHiding bool) launch
 	case server.Source.Proxy != nil:
 		return launch.Mode(server.Mode)
 	case worthHiding:
-		return r.Settings.Mode
+		return cmp.Or(r.Settings.Mode, launch.ToolSearch)
 	}
 	return launch.Passthrough
 }

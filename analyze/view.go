@@ -37,11 +37,9 @@ func lockTexts(offered *catalog.Catalog, counter *tokencount.Counter) (instructi
 	if offered.Instructions != "" {
 		instructions = lockedText{counter.Count(offered.Instructions), digestOf(offered.Instructions)}
 	}
-	// With no rules, the proxy lists only the tools that pin themselves.
-	bare := surface.Build([]surface.Server{{Catalog: offered}}, surface.Options{Mode: launch.ToolSearch})
-	for _, route := range slices.Concat(bare.Listed, bare.Hidden) {
+	for _, route := range surface.Build([]surface.Server{{Catalog: offered}}, surface.Options{Mode: launch.Passthrough}).Listed {
 		tool := route.Tool
-		locked := lockedTool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive, Interactive: route.Why != ""}
+		locked := lockedTool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive, Interactive: surface.NeedsClient(tool) != ""}
 		locked.lockedText = lockedText{counter.Tool(tool.Name, tool.Description, tool.Schema), toolDigest(*tool)}
 		tools = append(tools, locked)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/launch"
 )
 
 // addCompletion adds cobra's completion command, and stops shells from offering files where none belongs.
@@ -33,7 +34,7 @@ func addCompletion(root *cobra.Command) {
 
 // completeProxyFlags is apart from newProxyCmd, which runs at the start of every wrapped server.
 func completeProxyFlags(cmd *cobra.Command) {
-	complete(cmd, "mode", "tool-search", "passthrough")
+	complete(cmd, "mode", launch.Modes()...)
 	complete(cmd, "log-level", "debug", "info", "warn", "error")
 	complete(cmd, "transport", "http", "sse")
 	complete(cmd, "client", analyze.ClientIDs()...)

@@ -20,14 +20,40 @@ var Version = "0.1.0-dev"
 // A Mode is the way in which a client sees a server.
 type Mode string
 
-// The modes. The proxy's --mode takes ToolSearch and Passthrough; the others describe where an entry stands.
+// The modes that --mode takes, from the mildest to the lightest.
 const (
-	Direct      Mode = "direct"
-	ToolSearch  Mode = "tool-search"
+	// Passthrough lists every tool whole.
 	Passthrough Mode = "passthrough"
-	Hub         Mode = "hub"
-	Isolated    Mode = "isolated"
+	// Outline lists every tool under its own name with less prose, and Names with no parameters.
+	Outline Mode = "outline"
+	Names   Mode = "names"
+	// ToolSearch hides tools behind meta-tools.
+	ToolSearch Mode = "tool-search"
 )
+
+// The other ways in which an entry can stand: started by the client, or moved to a lazy file for a hub or for agents.
+const (
+	Direct   Mode = "direct"
+	Hub      Mode = "hub"
+	Isolated Mode = "isolated"
+)
+
+// ModeHelp lists the modes in a sentence.
+const ModeHelp = "outline (the default), names, passthrough or tool-search"
+
+// Modes lists the values of --mode.
+func Modes() []string {
+	return []string{string(Outline), string(Names), string(Passthrough), string(ToolSearch)}
+}
+
+// Wrapped reports whether m is a value of --mode.
+func (m Mode) Wrapped() bool { return m == ToolSearch || m.KeepsNames() }
+
+// KeepsNames reports whether every tool is listed under its own name, so that the client's rules apply by themselves.
+func (m Mode) KeepsNames() bool { return m == Passthrough || m.Shortens() }
+
+// Shortens reports whether every tool is listed, but not whole.
+func (m Mode) Shortens() bool { return m == Outline || m == Names }
 
 // The names of the meta-tools, which an entry's include filter has to admit.
 const (
@@ -88,8 +114,8 @@ type Proxy struct {
 // Bind declares the proxy's flags on flags.
 func (p *Proxy) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&p.Name, "name", "", "the server's `name` in the client's config")
-	flags.StringVar((*string)(&p.Mode), "mode", "", "`mode`: tool-search (the default) or passthrough")
-	flags.StringArrayVar(&p.Pin, "pin", nil, "list the tools matching `glob` under their own names")
+	flags.StringVar((*string)(&p.Mode), "mode", "", "`mode`: "+ModeHelp)
+	flags.StringArrayVar(&p.Pin, "pin", nil, "list the tools matching `glob` whole")
 	flags.StringArrayVar(&p.Include, "include", nil, "serve only the tools matching `glob`")
 	flags.StringArrayVar(&p.Exclude, "exclude", nil, "never serve the tools matching `glob`")
 	flags.DurationVar(&p.IdleTimeout, "idle-timeout", 0, "stop a server that is idle this long; 0 never does (default 5m)")
@@ -122,8 +148,8 @@ func (p *Proxy) Finish(flags *pflag.FlagSet) error {
 	if flags.Changed("idle-timeout") && p.IdleTimeout == 0 {
 		p.IdleTimeout = Never
 	}
-	if p.Mode != "" && p.Mode != ToolSearch && p.Mode != Passthrough {
-		return fmt.Errorf("unknown --mode %q: use tool-search or passthrough", p.Mode)
+	if p.Mode != "" && !p.Mode.Wrapped() {
+		return fmt.Errorf("unknown --mode %q: use %s", p.Mode, ModeHelp)
 	}
 	if p.Transport != "" && p.Transport != HTTP && p.Transport != SSE {
 		return fmt.Errorf("unknown --transport %q: use http or sse", p.Transport)

@@ -33,8 +33,8 @@ type call struct {
 	// run is where it was sent, with the params sent and the id upstreamID.
 	run              *run
 	sent, upstreamID string
-	// hidden is the tool that a meta-tool call leads to, and arguments what it is given.
-	hidden    *surface.Route
+	// abridged is the tool that is called, if the client's list does not have it whole, and arguments what it is given.
+	abridged  *surface.Route
 	arguments string
 	// settled, if set, is told whether the server accepted the call.
 	settled func(accepted bool)
@@ -204,8 +204,11 @@ func (p *proxy) answered(c *call, r *run, response wire.Message, err error) {
 func (p *proxy) relayError(c *call, r *run, response wire.Message) {
 	bridged := c.modern && !r.session.Modern
 	switch code := response.Code(); {
-	case c.hidden != nil && refusesArguments(response):
-		p.fail(c, complaint(response.Error)+"\n"+c.hidden.Signature())
+	case c.abridged != nil && c.abridged.Form != surface.Whole && refusesArguments(response):
+		message := wire.Unquote(wire.Get(response.Error, "message")) + "\n" + c.abridged.Signature()
+		p.reply(c, wire.Message{Error: wire.Replace(response.Error, "message", wire.Quote(message))})
+	case c.abridged != nil && refusesArguments(response):
+		p.fail(c, complaint(response.Error)+"\n"+c.abridged.Signature())
 	case bridged && code == wire.CodeNoResource:
 		p.reply(c, wire.Message{Error: wire.Set(response.Error, "code", "-32602")})
 	case bridged && code == wire.CodeVisitURL && takesInput(c.method):

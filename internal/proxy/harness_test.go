@@ -85,8 +85,9 @@ func (m *machine) hubFile(servers map[string]*testserver.Server) string {
 	return m.write("home/servers.json", string(text))
 }
 
+// wrapping returns the arguments of a proxy for server. It hides its tools, unless flags give another mode.
 func wrapping(server *testserver.Server, flags ...string) []string {
-	return slices.Concat([]string{"--name", "raw"}, flags, []string{"--", server.Command}, server.Args)
+	return slices.Concat([]string{"--name", "raw", "--mode", "tool-search"}, flags, []string{"--", server.Command}, server.Args)
 }
 
 // A served is a running proxy.

@@ -124,6 +124,9 @@ func (p *proxy) searchTools(c *call, arguments string) {
 		answer := index().Search(query)
 		p.locked(func() {
 			if !c.over {
+				for _, hit := range answer.Hits[:answer.Defined] {
+					p.lookedUp[definition{hit.Call, hit.Description, hit.Schema}] = true
+				}
 				text := strings.TrimRight(answer.Text, "\n") + p.introductions(answer.Hits) + p.absentees()
 				p.succeed(c, wire.Object("content", wire.Array([]string{textItem(text)})))
 			}

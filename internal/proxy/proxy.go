@@ -60,6 +60,8 @@ type proxy struct {
 	view, told *view
 	// introduced holds the servers of a hub whose instructions a search has shown.
 	introduced map[string]bool
+	// lookedUp holds the definitions that the model has been shown.
+	lookedUp map[definition]bool
 
 	client upstream.Client
 	// greeted is true once a handshake of either era has been answered.
@@ -84,7 +86,7 @@ func Serve(ctx context.Context, options Options) error {
 	defer end()
 	p := &proxy{
 		options: options, log: logger{out: options.Log}, life: ctx, out: wire.NewWriter(options.Out),
-		calls: map[string]*call{}, introduced: map[string]bool{},
+		calls: map[string]*call{}, introduced: map[string]bool{}, lookedUp: map[definition]bool{},
 	}
 	defer p.log.flush()
 	defer p.out.Close()

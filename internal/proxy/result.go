@@ -26,9 +26,9 @@ func amendToolResult(c *call, r *run, result string) string {
 	if r.session.Modern && !c.modern {
 		result = withLegacyStructure(result)
 	}
-	if c.hidden != nil && len(result) < maxComplaint && gjson.Get(result, "isError").Type == gjson.True &&
+	if c.abridged != nil && len(result) < maxComplaint && gjson.Get(result, "isError").Type == gjson.True &&
 		complainsOfArguments(wire.Get(result, "content"), c) {
-		result = withText(result, c.hidden.Signature())
+		result = withText(result, c.abridged.Signature())
 	}
 	if s := r.server; !c.task && (r.session.StateLost() || s.reset) {
 		s.reset = false
@@ -68,7 +68,7 @@ func complaint(failure string) string {
 
 // complainsOfArguments reports whether the content of a failed result is about the call's arguments.
 func complainsOfArguments(content string, c *call) bool {
-	for name := range wire.Items(wire.Get(c.hidden.Tool.Schema, "required")) {
+	for name := range wire.Items(wire.Get(c.abridged.Tool.Schema, "required")) {
 		if name := wire.Unquote(name); wire.Get(c.arguments, name) == "" && strings.Contains(content, name) {
 			return true
 		}

@@ -66,7 +66,7 @@ func TestTheModelIsSentOnlyToToolsThatItHas(t *testing.T) {
 
 	m.write("home/.claude/settings.json", `{"permissions":`)
 	equal(t, c.call(through("echo", "")), "failed: echo is listed as a tool of its own: call it directly")
-	contains(t, c.call(tool("search_tools", `{"query":"echo"}`)), "call directly")
+	contains(t, c.call(tool("search_tools", `{"query":"echo"}`)), "count?: integer")
 	equal(t, server.Starts(), 1)
 }
 

@@ -46,7 +46,10 @@ func (p *proxy) begin() error {
 // load reads the servers, rules and settings. With an error, nothing has changed.
 func (p *proxy) load() error {
 	began := time.Now()
-	found, err := workspace.ForProxy(p.options.Machine, p.options.Command, p.options.ClientCommands)
+	sources := settings.Sources{Dir: p.options.Machine.Dir, Root: workspace.ProxyRoot(p.options.Machine)}
+	chosen, settingsErr := settings.Load(sources)
+	command := chosen.Complete(p.options.Command, p.options.Command.Name)
+	found, err := workspace.ForProxy(p.options.Machine, command, p.options.ClientCommands)
 	if err != nil {
 		return err
 	}
@@ -56,9 +59,6 @@ func (p *proxy) load() error {
 	if err := checkNotNested(found.Servers, p.options.Machine); err != nil {
 		return err
 	}
-	sources := settings.Sources{Dir: p.options.Machine.Dir, Root: found.Root}
-	chosen, settingsErr := settings.Load(sources)
-	command := chosen.Complete(p.options.Command, p.options.Command.Name)
 	if err := p.log.setLevel(command.LogLevel); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/outline"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/wire"
@@ -15,7 +16,7 @@ import (
 func (p *proxy) listTools(c *call) {
 	p.refresh()
 	// A hub that hides its tools can name its servers before it knows them.
-	if !p.current(c) || len(p.shown().Meta) == 0 && !p.learned(c) {
+	if !p.current(c) || (!p.shown().Hides() && !p.learned(c)) {
 		return
 	}
 	v := p.shown()
@@ -89,16 +90,14 @@ func renamed(params, name string) string {
 func (p *proxy) callTool(c *call) {
 	p.refresh()
 	request, v := readToolCall(c.params), p.shown()
-	meta := v.IsMeta(request.name)
-	if _, own := v.Direct(request.name); !own && len(v.Meta) == 0 && p.command.Mode != launch.Passthrough {
-		// The client's list may be from before every tool was pinned. With nothing hidden, a meta-tool can only say so.
-		meta = launch.IsMetaTool(request.name)
-	}
-	switch {
-	case meta && request.name == launch.SearchTools:
-		p.searchTools(c, request.arguments)
-	case meta:
+	_, own := v.Direct(request.name)
+	// The client's list may be from before a rule ended tool search. With nothing hidden, use_tool can only say so.
+	outdated := !own && p.command.Mode == launch.ToolSearch && launch.IsMetaTool(request.name)
+	switch meta := v.IsMeta(request.name) || outdated; {
+	case meta && (request.name == launch.UseTool || request.name == launch.ReadTool):
 		p.useTool(c, request)
+	case meta:
+		p.searchTools(c, request.arguments)
 	default:
 		p.callDirect(c, request)
 	}
@@ -126,6 +125,17 @@ func (p *proxy) callDirect(c *call, request toolCall) {
 	params := c.params
 	if !request.plain || route.Tool.Name != request.name {
 		params = renamed(params, route.Tool.Name)
+	}
+	if route.Form == surface.NameOnly {
+		input, _ := outline.Read(route.Tool.Schema) // A tool whose schema cannot be read is listed whole.
+		if p.needsLookup(route, input, request.arguments) {
+			p.answerWithDefinition(c, route)
+			return
+		}
+		params = withTypedArguments(params, request.arguments, input)
+	}
+	if route.Form != surface.Whole {
+		c.abridged, c.arguments = &route, request.arguments
 	}
 	p.send(c, v.servers[route.Server], params)
 }
@@ -159,7 +169,7 @@ func (p *proxy) useTool(c *call, request toolCall) {
 		p.fail(c, err.Error()+"\n"+route.Signature())
 		return
 	}
-	c.hidden, c.arguments = &route, arguments
+	c.abridged, c.arguments = &route, arguments
 	replaced := func(key string) bool { return isNameKey(key) || strings.EqualFold(key, "arguments") }
 	p.send(c, s, wire.Edit(c.params, replaced, "name", wire.Quote(route.Tool.Name), "arguments", arguments))
 }

@@ -10,6 +10,8 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/search"
 	"mcpbudget/internal/surface"
+	"mcpbudget/internal/wire"
+	"mcpbudget/internal/workspace"
 )
 
 // The notifications of a changed list.
@@ -25,6 +27,8 @@ type view struct {
 	// servers are those that a Route's Server counts in, and catalogs what they had then.
 	servers  []*server
 	catalogs []*catalog.Catalog
+	// clientInfo is that of the client that it was made for.
+	clientInfo string
 	// index may be called without the lock.
 	index   func() *search.Index
 	offered func() *offers
@@ -32,10 +36,10 @@ type view struct {
 
 // shown returns the current view.
 func (p *proxy) shown() *view {
-	if p.view != nil {
+	if p.view != nil && p.view.clientInfo == p.client.Info {
 		return p.view
 	}
-	v := &view{servers: p.servers}
+	v := &view{servers: p.servers, clientInfo: p.client.Info}
 	inputs := make([]surface.Server, len(p.servers))
 	for at, s := range p.servers {
 		v.catalogs = append(v.catalogs, s.catalog)
@@ -49,7 +53,8 @@ func (p *proxy) shown() *view {
 	}
 	v.Surface = surface.Build(inputs, surface.Options{
 		Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools,
-		HubRules: slices.Concat(p.hubRules, p.interim[launch.Program]),
+		ClientDefers: workspace.LauncherDefers(wire.Unquote(wire.Get(p.client.Info, "name")), p.options.Machine),
+		HubRules:     slices.Concat(p.hubRules, p.interim[launch.Program]),
 	})
 	v.index = sync.OnceValue(func() *search.Index { return v.Index(inputs) })
 	v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })

@@ -87,8 +87,8 @@ func summaryLine(e *entry, server string) string {
 	return headline(e.Tool, server, excerpt(cmp.Or(e.summary, e.Title), summaryBytes))
 }
 
-func answer(text string, hits []*entry) Answer {
-	a := Answer{Text: strings.TrimSuffix(text, "\n")}
+func answer(text string, hits []*entry, defined int) Answer {
+	a := Answer{Text: strings.TrimSuffix(text, "\n"), Defined: defined}
 	for _, e := range hits {
 		a.Hits = append(a.Hits, e.Tool)
 	}
@@ -116,7 +116,7 @@ func (x *Index) ranking(hits []*entry) Answer {
 	for _, e := range rest {
 		text.WriteString(summaryLine(e, x.origin(e)))
 	}
-	return answer(text.String(), hits)
+	return answer(text.String(), hits, len(hits)-len(rest))
 }
 
 // listing shows a server's tools in the fullest form that fits: signatures, summaries or names.
@@ -129,7 +129,9 @@ func (s *server) listing(query string, limit int) Answer {
 	}
 	hits = hits[:min(limit, len(hits))]
 	body, fits := joinWithin(hits, signatureBytes, func(e *entry) string { return signature(e.Tool, "") })
+	defined := len(hits)
 	if !fits {
+		defined = 0
 		body, fits = joinWithin(hits, listingBytes, func(e *entry) string { return summaryLine(e, "") })
 	}
 	if !fits {
@@ -140,7 +142,7 @@ func (s *server) listing(query string, limit int) Answer {
 	if more := len(s.tools) - len(hits); more > 0 {
 		text += "# And " + plain.Number(more) + " more: search by keywords to find them."
 	}
-	return answer(text, hits)
+	return answer(text, hits, defined)
 }
 
 // joinWithin joins the text of each item, and stops before the first that would pass limit.
@@ -159,7 +161,7 @@ func joinWithin[T any](items []T, limit int, text func(T) string) (joined string
 // miss gives the reason why nothing was found, and says what there is: a server's tools, or the servers.
 func (x *Index) miss(reason string, within *server) Answer {
 	if len(x.entries) == 0 {
-		return answer("# "+reason+"\n# There are no tools.", nil)
+		return answer("# "+reason+"\n# There are no tools.", nil, 0)
 	}
 	var heading, names string
 	var all bool
@@ -173,5 +175,5 @@ func (x *Index) miss(reason string, within *server) Answer {
 	if !all {
 		names += "…"
 	}
-	return answer("# "+reason+"\n# "+heading+": "+strings.TrimSuffix(names, ", "), nil)
+	return answer("# "+reason+"\n# "+heading+": "+strings.TrimSuffix(names, ", "), nil, 0)
 }

@@ -20,7 +20,7 @@ type Tool struct {
 	Schema string
 	// ReadOnly is true when read_tool reaches it.
 	ReadOnly bool
-	// Listed is true for a pinned tool, which is called by its own name and not through use_tool.
+	// Listed is true for a tool that is called by its own name, where others are called through use_tool.
 	Listed bool
 }
 
@@ -37,6 +37,8 @@ type Answer struct {
 	Text string
 	// Hits are the tools that Text shows, best first.
 	Hits []*Tool
+	// Defined counts the hits, from the first, whose parameters it shows.
+	Defined int
 }
 
 const (

@@ -24,9 +24,6 @@ func (x *Index) selection(list string, within *server) Answer {
 	var text strings.Builder
 	for i, tool := range hits {
 		full := fullDefinition(tool.Tool, x.origin(tool))
-		if len(full) > selectionBytes {
-			full = signature(tool.Tool, x.origin(tool)) + "# That is a summary: the full definition is too large to show.\n"
-		}
 		if text.Len()+len(full) > selectionBytes {
 			notes = append(notes, "No room for "+plain.Count(len(hits)-i, "more tool")+", from "+quote(tool.Call)+" on: select them separately.")
 			hits = hits[:i]
@@ -37,7 +34,7 @@ func (x *Index) selection(list string, within *server) Answer {
 	for _, note := range notes {
 		text.WriteString("# " + note + "\n")
 	}
-	return answer(text.String(), hits)
+	return answer(text.String(), hits, len(hits))
 }
 
 // selected returns the tools that a list names, and a sentence for each name that it could not use.
@@ -87,6 +84,9 @@ func (x *Index) unknownName(name string) string {
 	return note + " Nearest: " + strings.Join(nearest, ", ")
 }
 
+// Definition returns a tool's whole description and schema, as select:NAME shows them.
+func Definition(tool Tool) string { return fullDefinition(&tool, "") }
+
 func fullDefinition(tool *Tool, server string) string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(clip(cmp.Or(tool.Description, tool.Title), 2*selectionBytes)), "\n")
 	var text strings.Builder
@@ -95,5 +95,8 @@ func fullDefinition(tool *Tool, server string) string {
 		text.WriteString(" " + plain.Text(line) + "\n")
 	}
 	text.WriteString(" inputSchema: " + compactJSON(cmp.Or(clip(tool.Schema, 16*selectionBytes), "{}")) + "\n")
+	if text.Len() > selectionBytes {
+		return signature(tool, server) + "# That is a summary: the full definition is too large to show.\n"
+	}
 	return text.String()
 }

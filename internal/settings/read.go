@@ -222,7 +222,7 @@ func tokensInto(target *int, least int) func(value) {
 }
 
 func modeInto(target *launch.Mode) func(value) {
-	return choiceInto((*string)(target), string(launch.ToolSearch), string(launch.Passthrough))
+	return choiceInto((*string)(target), launch.Modes()...)
 }
 
 func choiceInto(target *string, choices ...string) func(value) {

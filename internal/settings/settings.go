@@ -29,6 +29,7 @@ type Settings struct {
 	// Rules says where each id under "rules" is written, for the package that knows the ids to check them.
 	Rules map[string]Place
 
+	// Mode is "" unless a file states it.
 	Mode                        launch.Mode
 	IdleTimeout, StartupTimeout time.Duration
 	LogLevel                    string
@@ -64,7 +65,6 @@ func defaults() Settings {
 		Servers:        map[string]Server{},
 		Off:            map[string]bool{},
 		Rules:          map[string]Place{},
-		Mode:           launch.ToolSearch,
 		IdleTimeout:    5 * time.Minute,
 		StartupTimeout: 30 * time.Second,
 		LogLevel:       "info",
@@ -122,7 +122,11 @@ func Load(sources Sources) (Settings, error) {
 // The settings' pins are added to those of the flags.
 func (s Settings) Complete(proxy launch.Proxy, server string) launch.Proxy {
 	own := s.Servers[server]
-	proxy.Mode = cmp.Or(proxy.Mode, own.Mode, s.Mode)
+	mode := launch.ToolSearch
+	if proxy.IsHub() {
+		mode = launch.ToolSearch
+	}
+	proxy.Mode = cmp.Or(proxy.Mode, own.Mode, s.Mode, mode)
 	proxy.Pin = slices.Concat(proxy.Pin, own.Pin)
 	proxy.IdleTimeout = cmp.Or(proxy.IdleTimeout, own.IdleTimeout, s.IdleTimeout)
 	proxy.StartupTimeout = cmp.Or(proxy.StartupTimeout, s.StartupTimeout)

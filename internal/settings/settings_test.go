@@ -54,7 +54,7 @@ func TestMistakes(t *testing.T) {
 		`{"settings": {"zzzzzz": 1}}`:            `f:1: unknown key "settings.zzzzzz"; the keys here are mode, idleTimeout, startupTimeout, logLevel, prefixTools`,
 		`{"budget": "120%"}`:                     `f:1: "budget" must be ` + wantBudget,
 		`{"window": "big"}`:                      `f:1: "window" must be a whole number of tokens from 1 to 1,000,000,000`,
-		`{"settings": {"mode": "hub"}}`:          `f:1: "settings.mode" must be one of "tool-search", "passthrough"`,
+		`{"settings": {"mode": "hub"}}`:          `f:1: "settings.mode" must be one of "outline", "names", "passthrough", "tool-search"`,
 		`{"rules": {"heavy-tool": "warning"}}`:   `f:1: "rules.heavy-tool" must be "off" or "on"`,
 		`{"servers": {"a": {"lazy": "SECRET"}}}`: `f:1: "servers.a.lazy" must be true or false`,
 		"\n[]":                                   `f:2: the settings must be an object`,

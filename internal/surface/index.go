@@ -16,7 +16,8 @@ func (s *Surface) Index(servers []Server) *search.Index {
 			continue
 		}
 		tool := route.searchable()
-		tool.Server, tool.Listed, tool.ReadOnly = servers[route.Server].Name, at >= len(s.Hidden), readable && route.Tool.ReadOnly
+		tool.Server, tool.ReadOnly = servers[route.Server].Name, readable && route.Tool.ReadOnly
+		tool.Listed = s.Hides() && at >= len(s.Hidden)
 		tools = append(tools, tool)
 	}
 	return search.New(tools)
@@ -24,6 +25,9 @@ func (s *Surface) Index(servers []Server) *search.Index {
 
 // Signature returns the compact form of the route's tool, as a search shows it.
 func (r Route) Signature() string { return search.Signature(r.searchable()) }
+
+// FullDefinition returns the tool's whole description and schema, as select:NAME shows them.
+func (r Route) FullDefinition() string { return search.Definition(r.searchable()) }
 
 func (r Route) searchable() search.Tool {
 	return search.Tool{Name: r.Tool.Name, Call: r.Name, Title: r.Tool.Title, Description: r.Tool.Description, Schema: r.Tool.Schema}

@@ -9,10 +9,12 @@ import (
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/wire"
 )
 
 // Every word here is paid for once for each wrapped server, in every request.
 const (
+	lookupSchema    = `{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`
 	searchSchema    = `{"type":"object","properties":{"query":{"type":"string"},"max_results":{"type":"integer"}},"required":["query"]}`
 	hubSearchSchema = `{"type":"object","properties":{"query":{"type":"string"},"max_results":{"type":"integer"},"server":{"type":"string"}},"required":["query"]}`
 	callSchema      = `{"type":"object","properties":{"tool_name":{"type":"string"},"arguments":{"type":"object"}},"required":["tool_name"]}`
@@ -47,21 +49,26 @@ func metaTools(hidden []Route, servers []Server, options Options) []catalog.Tool
 	meta += "}"
 	tools := []catalog.Tool{
 		define(catalog.Tool{Name: launch.SearchTools, Description: description + nameList(names), Schema: schema, Meta: meta, ReadOnly: true}),
-		define(catalog.Tool{Name: launch.UseTool, Description: useDescription, Schema: callSchema, Meta: meta}),
+		define(catalog.Tool{Name: launch.UseTool, Description: useDescription, Schema: callSchema, Meta: meta}, hintsOf(hidden)...),
 	}
-	if slices.ContainsFunc(hidden, func(route Route) bool { return route.Tool.ReadOnly }) && !guardsUseTool(servers, options) {
-		tools = append(tools, define(catalog.Tool{Name: launch.ReadTool, Description: readDescription, Schema: callSchema, Meta: meta, ReadOnly: true}))
+	readable := slices.DeleteFunc(slices.Clone(hidden), func(route Route) bool { return !route.Tool.ReadOnly })
+	if len(readable) > 0 && !guardsUseTool(servers, options) {
+		read := catalog.Tool{Name: launch.ReadTool, Description: readDescription, Schema: callSchema, Meta: meta, ReadOnly: true}
+		tools = append(tools, define(read, hintsOf(readable)...))
 	}
 	return tools
 }
 
-func define(tool catalog.Tool) catalog.Tool {
-	annotations := ""
+// define writes out a tool of ours. annotations are keys and JSON values in turn.
+func define(tool catalog.Tool, annotations ...string) catalog.Tool {
 	if tool.ReadOnly {
-		annotations = `,"annotations":{"readOnlyHint":true}`
+		annotations = append([]string{"readOnlyHint", "true"}, annotations...)
 	}
-	tool.Raw = `{"name":"` + tool.Name + `","description":` + jsondoc.String(tool.Description) +
-		`,"inputSchema":` + tool.Schema + annotations + `,"_meta":` + tool.Meta + "}"
+	members := []string{"name", wire.Quote(tool.Name), "description", wire.Quote(tool.Description), "inputSchema", tool.Schema}
+	if annotations != nil {
+		members = append(members, "annotations", wire.Object(annotations...))
+	}
+	tool.Raw = wire.Object(append(members, "_meta", tool.Meta)...)
 	return tool
 }
 

@@ -15,7 +15,7 @@ type candidate struct {
 	tool                   *catalog.Tool
 	listedName, hiddenName string
 	pinned, refused        string
-	denied                 bool
+	denied, pinnedByGlob   bool
 }
 
 func gather(servers []Server, options Options) []candidate {

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
@@ -29,13 +26,12 @@ func judge(c *candidate, server *Server, options Options) {
 			c.pinned, c.denied = describe(rule), denies
 		}
 	}
-	if c.pinned != "" {
-		return
-	}
-	if server.matches(server.Pin, c.tool, options.Hub) {
+	c.pinnedByGlob = server.matches(server.Pin, c.tool, options.Hub)
+	if c.pinned == "" && c.pinnedByGlob {
 		c.pinned = PinnedByGlob
-	} else if c.tool.Meta != "" {
-		c.pinned = needsClient(gjson.Parse(c.tool.Meta))
+	}
+	if c.pinned == "" {
+		c.pinned = NeedsClient(c.tool)
 	}
 }
 
@@ -56,22 +52,9 @@ func refusal(c *candidate, rules, hubRules []workspace.Rule) string {
 	return ""
 }
 
-// needsClient says what in a tool's _meta the client acts on only when it lists the tool.
-func needsClient(meta gjson.Result) string {
-	if jsondoc.Get(meta, "anthropic/requiresUserInteraction").Bool() {
-		return "it needs the user's approval each time"
-	}
-	for _, key := range []string{"ui", "ui/resourceUri", "openai/outputTemplate"} {
-		if jsondoc.Get(meta, key).Exists() {
-			return "it has a user interface"
-		}
-	}
-	return ""
-}
-
-// pinsEverything says why there can be no meta-tools: a rule meant for the server's tools would catch them too.
+// reasonToListAll says why tool search can hide nothing, or returns "".
 // A rule that names a meta-tool exactly is meant for it; a client writes one when the user answers "always allow".
-func pinsEverything(candidates []candidate, servers []Server, options Options) string {
+func reasonToListAll(candidates []candidate, servers []Server, options Options) string {
 	for _, rule := range ownRules(servers, options) {
 		if rule.Effect == workspace.Unknown {
 			return describe(rule)
@@ -81,9 +64,15 @@ func pinsEverything(candidates []candidate, servers []Server, options Options) s
 		}
 	}
 	for _, c := range candidates {
-		if c.pinned != "" && launch.IsMetaTool(c.listedName) {
-			return "the server's own " + c.listedName + " is pinned"
+		if launch.IsMetaTool(c.listedName) && (c.pinned != "" || mark(c.tool, options.Hub) != "") {
+			return "the server's own " + c.listedName + " has to keep its name"
 		}
+		if !options.Hub && hasInterface(c.tool) {
+			return "it has a user interface, which may call any of its tools by name"
+		}
+	}
+	if !options.Hub && len(candidates) > 0 && !slices.ContainsFunc(candidates, func(c candidate) bool { return c.pinned == "" }) {
+		return "every tool is pinned: " + candidates[0].pinned
 	}
 	return ""
 }

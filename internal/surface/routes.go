@@ -6,10 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/sjson"
-
 	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 )
 
@@ -23,17 +20,6 @@ func (s *Surface) Tools() []catalog.Tool {
 		tools = append(tools, route.Definition())
 	}
 	return tools
-}
-
-// Definition returns the tool under the route's name.
-func (r Route) Definition() catalog.Tool {
-	tool := *r.Tool
-	if tool.Name != r.Name {
-		tool.Name = r.Name
-		// sjson fails only on a bad path.
-		tool.Raw, _ = sjson.SetRaw(tool.Raw, "name", jsondoc.String(r.Name))
-	}
-	return tool
 }
 
 // IsMeta reports whether a tools/call of name is for a meta-tool.

@@ -3,6 +3,7 @@
 package surface
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,10 +30,12 @@ type Filter struct{ Include, Exclude []string }
 
 // Options are the proxy's own.
 type Options struct {
-	// Mode is launch.ToolSearch or launch.Passthrough.
+	// Mode is a value of --mode. With "", it is launch.ToolSearch.
 	Mode        launch.Mode
 	Hub         bool
 	PrefixTools bool
+	// ClientDefers is true when the client holds definitions back itself. Shorter ones would then only hinder its search.
+	ClientDefers bool
 	// HubRules are the rules under a hub's own name.
 	HubRules []workspace.Rule
 }
@@ -44,15 +47,21 @@ type Route struct {
 	// Server is an index into the servers given to Build.
 	Server int
 	Tool   *catalog.Tool
-	// Why says why a tool is pinned or refused. It is "" for a tool that is listed because of the mode.
+	// Why says why a tool is pinned, marked or refused. It is "" for a tool that is listed because of the mode.
 	Why string
+	// Form is that of a listed tool. Unless it is Whole, description and schema stand in for the tool's own.
+	Form                Form
+	description, schema string
 	// denied is true for a listed tool that the client keeps from the model, which must then not be sent to it.
 	denied bool
 }
 
 // A Surface is what one proxy shows. It is never changed once made.
 type Surface struct {
-	// Meta holds the meta-tools, and is empty when nothing is hidden.
+	// Mode is the one that is served. Where that is not the one that was asked for, Fallback says why.
+	Mode     launch.Mode
+	Fallback string
+	// Meta holds the meta-tools, the one that searches first. It is empty when every tool is listed whole.
 	Meta []catalog.Tool
 	// Listed tools are called directly, Hidden ones through the meta-tools, and Refused ones not at all.
 	// A tool that a filter removes is in none of them.
@@ -67,37 +76,63 @@ type Surface struct {
 // Build works out the surface.
 func Build(servers []Server, options Options) *Surface {
 	candidates := gather(servers, options)
-	reasonForAll := ""
-	if options.Mode != launch.Passthrough {
-		reasonForAll = pinsEverything(candidates, servers, options)
+	s := &Surface{Mode: cmp.Or(options.Mode, launch.ToolSearch), listed: map[string]int{}, hidden: map[string]int{}, refused: map[string]int{}}
+	if s.Mode == launch.ToolSearch {
+		s.Fallback = reasonToListAll(candidates, servers, options)
 	}
-	listAll := options.Mode == launch.Passthrough || reasonForAll != ""
-
-	s := &Surface{listed: map[string]int{}, hidden: make(map[string]int, len(candidates)), refused: map[string]int{}}
+	if s.Fallback != "" {
+		s.Mode = launch.Outline
+	}
+	if options.ClientDefers && s.Mode.Shortens() {
+		s.Mode = launch.Passthrough
+	}
 	for _, c := range candidates {
-		route := Route{Name: c.hiddenName, Server: c.server, Tool: c.tool, Why: c.pinned, denied: c.denied}
-		switch {
-		case c.refused != "":
-			route.Why = c.refused
-			add(&s.Refused, s.refused, route)
-		case c.pinned != "" || listAll:
-			route.Name = c.listedName
-			if route.Why == "" {
-				route.Why = reasonForAll
-			}
-			add(&s.Listed, s.listed, route)
-		default:
-			add(&s.Hidden, s.hidden, route)
-		}
+		s.place(c, options.Hub)
 	}
 	// A hub keeps its meta-tools while its servers are unknown, so that a client that never lists again can use them.
 	unknown := slices.ContainsFunc(servers, func(server Server) bool { return server.Catalog == nil })
-	if len(s.Hidden) > 0 || options.Hub && unknown && !listAll {
+	hiding := len(s.Hidden) > 0 || (options.Hub && unknown && s.Mode == launch.ToolSearch)
+	if hiding {
 		s.Meta = metaTools(s.Hidden, servers, options)
+	} else if slices.ContainsFunc(s.Listed, func(route Route) bool { return route.Form != Whole }) {
+		s.Meta = []catalog.Tool{lookupTool(s.Mode, servers)}
 	}
-	s.Instructions = instructions(servers, options.Hub, len(s.Meta) > 0)
+	s.Instructions = instructions(servers, options.Hub, hiding)
 	return s
 }
+
+// place refuses, hides or lists a tool.
+func (s *Surface) place(c candidate, hub bool) {
+	route := Route{Name: c.hiddenName, Server: c.server, Tool: c.tool, denied: c.denied}
+	form := Whole
+	switch {
+	case c.refused != "":
+		route.Why = c.refused
+		add(&s.Refused, s.refused, route)
+		return
+	case s.Mode == launch.Passthrough:
+	case s.Mode == launch.ToolSearch && c.pinned != "":
+		route.Why = c.pinned
+	case s.Mode == launch.ToolSearch:
+		form, route.Why = NameOnly, mark(c.tool, hub)
+		if route.Why == "" {
+			add(&s.Hidden, s.hidden, route)
+			return
+		}
+	case c.pinnedByGlob:
+		route.Why = PinnedByGlob
+	case s.Mode == launch.Outline:
+		form = Outlined
+	default:
+		form = NameOnly
+	}
+	route.Name = c.listedName
+	route.shorten(form)
+	add(&s.Listed, s.listed, route)
+}
+
+// Hides reports whether use_tool is among the meta-tools.
+func (s *Surface) Hides() bool { return len(s.Meta) > 1 }
 
 func add(routes *[]Route, index map[string]int, route Route) {
 	if _, taken := index[route.Name]; !taken {

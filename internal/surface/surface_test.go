@@ -68,10 +68,10 @@ func TestRulesPinTools(t *testing.T) {
 }
 
 func TestMetaToolsReachOnlyHiddenTools(t *testing.T) {
-	server := serverWith("wiki", "get_page", "edit", "drop", "gone", `pay "anthropic/requiresUserInteraction":true`, `chart "ui":{}`)
+	server := serverWith("wiki", "get_page", "edit", "drop", "gone", `pay "anthropic/requiresUserInteraction":true`)
 	server.Pin, server.Filters = []string{"dr*"}, []Filter{{Exclude: []string{"gone"}}}
 	s := Build([]Server{server}, Options{})
-	if got, want := listed(s), "search_tools use_tool read_tool drop pay chart"; got != want {
+	if got, want := listed(s), "search_tools use_tool read_tool drop pay"; got != want {
 		t.Fatalf("listed %q, want %q", got, want)
 	}
 	for _, name := range []string{"drop", "DROP", " drop", "wiki/drop", "wiki/edit", "gone", "pay", "use_tool"} {

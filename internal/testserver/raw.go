@@ -168,8 +168,8 @@ func (s *raw) list(id, cursor string) {
 	}
 	var tools []string
 	for _, name := range names[start:end] {
-		tools = append(tools, fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{"count":{"type":"integer","maximum":9223372036854775807}}},"annotations":{"readOnlyHint":%t}}`,
-			name, quote("The "+name+" tool. "+os.Getenv("TOKEN")), name == "echo"))
+		tools = append(tools, fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{"count":{"type":"integer","maximum":9223372036854775807}}},"annotations":{"readOnlyHint":%t,"destructiveHint":%t}}`,
+			name, quote("The "+name+" tool. "+os.Getenv("TOKEN")), name == "echo", name == "destroy"))
 	}
 	answer(id, `{"tools":[`+strings.Join(tools, ",")+`]`+next+`}`)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -73,6 +74,25 @@ func Set(object string, pairs ...string) string {
 		}
 		return false
 	}, pairs...)
+}
+
+// Replace is Set for an object whose order matters: a key that it has stays where it is.
+func Replace(object string, pairs ...string) string {
+	var members, replaced []string
+	for key, value := range Members(object) {
+		for at := 0; at < len(pairs); at += 2 {
+			if pairs[at] == key {
+				value, replaced = pairs[at+1], append(replaced, key)
+			}
+		}
+		members = append(members, key, value)
+	}
+	for at := 0; at < len(pairs); at += 2 {
+		if !slices.Contains(replaced, pairs[at]) {
+			members = append(members, pairs[at], pairs[at+1])
+		}
+	}
+	return Object(members...)
 }
 
 // Edit returns object without the keys that drop accepts, followed by pairs as in Object. Values keep their bytes.

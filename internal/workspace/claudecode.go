@@ -36,6 +36,7 @@ func claudeCode() *Client {
 		},
 		projectFiles: []string{claudeProjectFile},
 		userFiles:    []string{".claude.json", "managed-mcp.json"},
+		isDeferring:  claudeIsDeferring,
 		marker:       "CLAUDECODE",
 		sources:      claudeSources, switches: claudeSwitches, review: claudeReview, rules: claudeRules,
 	}

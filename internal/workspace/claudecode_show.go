@@ -124,3 +124,13 @@ func objectOf(members []jsondoc.Member) string {
 	}
 	return "{" + strings.Join(parts, ",") + "}"
 }
+
+// claudeIsDeferring reports whether Claude Code runs with its tool search on, as it does by default.
+// Under "auto" that depends on all its servers together, so it counts as off.
+func claudeIsDeferring(name string, machine Machine) bool {
+	isOn := func(variable string) bool {
+		return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(machine.Getenv(variable))))
+	}
+	const toolSearch = "ENABLE_TOOL_SEARCH"
+	return name == "claude-code" && !isOn("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS") && (machine.Getenv(toolSearch) == "" || isOn(toolSearch))
+}

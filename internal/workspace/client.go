@@ -38,6 +38,9 @@ type Client struct {
 
 	// The rest may be nil.
 
+	// isDeferring tells from the name that a proxy's client gives, and from the proxy's environment,
+	// that this client has launched it and is deferring definitions.
+	isDeferring func(name string, machine Machine) bool
 	// merge combines the entries that share a name, before they are interpreted.
 	merge func(servers []*Server)
 	// switches applies its off switches, policies and approvals to one server.

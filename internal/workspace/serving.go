@@ -28,8 +28,6 @@ type Serving struct {
 	Servers []Served
 	// HubRules are the rules under the name of a hub's own entry. They concern the names that the hub lists.
 	HubRules []Rule
-	// Root is the project's top folder.
-	Root string
 	// Watched lists the files and folders, present or not, that it depends on. While none changes, the Serving holds.
 	Watched []string
 }
@@ -52,7 +50,8 @@ func (f *focus) mayBe(entry *Server) bool {
 
 // ForProxy finds what the proxy with this command line serves, and under which rules.
 // clientCommands holds the command lines of the proxy's ancestors, nearest first.
-// It runs at the start of every wrapped server, so it reads no more than it needs.
+// It runs at the start of every wrapped server, so it reads no more than it needs: in a mode that keeps tools' names,
+// the client applies its own rules, and none is read.
 func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*Serving, error) {
 	if proxy.FromConfig() {
 		return proxyWorkspace(machine, &focus{clientCommands: clientCommands, thorough: true}).serveFile(proxy, machine.Dir)
@@ -68,11 +67,14 @@ func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*
 		return entry, exact
 	}
 	entry, exact := locate(false)
-	if w.focus.skipped && (!exact || w.needsClaudeState(entry)) {
+	if w.focus.skipped && (!exact || (!proxy.Mode.KeepsNames() && w.needsClaudeState(entry))) {
 		entry, _ = locate(true)
 	}
 	return w.serving(w.serveOne(proxy, entry, machine.Dir)), nil
 }
+
+// ProxyRoot returns the top folder of the project whose client has launched a proxy.
+func ProxyRoot(machine Machine) string { return proxyWorkspace(machine, nil).Root }
 
 // needsClaudeState reports whether a large ~/.claude.json can matter although entry fits: by holding
 // a likelier one, or by making Claude Code's rules apply to another client's.
@@ -119,7 +121,7 @@ func (w *Workspace) serving(servers ...Served) *Serving {
 	watched := slices.DeleteFunc(w.disk.watchedPaths(), func(path string) bool {
 		return strings.HasPrefix(path, inlinePrefix)
 	})
-	return &Serving{Servers: servers, Root: w.Root, Watched: watched}
+	return &Serving{Servers: servers, Watched: watched}
 }
 
 // entryOf returns the entry that most likely launched this proxy, or nil.
@@ -183,13 +185,17 @@ func score(holds bool) int {
 // serveOne describes the one server on a proxy's command line. entry runs the proxy, or is nil; dir is its folder.
 func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Served {
 	served := Served{Name: proxy.Name, Launch: launch.Spec{Env: w.machine.Environ, Dir: dir}, Located: entry != nil}
-	if entry == nil {
+	switch {
+	case proxy.Mode.KeepsNames():
+	case entry == nil:
 		served.Rules = w.rulesOf(clients, []string{proxy.Name})
-	} else {
+	default:
+		served.Rules = w.rulesAround(entry, true)
+	}
+	if entry != nil {
 		note(&served.Name, entry.Name)
 		served.Launch.Project, served.Launch.Capabilities = entry.Launch.Project, entry.Launch.Capabilities
 		served.Include, served.Exclude = entry.Include, entry.Exclude
-		served.Rules = w.rulesAround(entry, true)
 		if entry.Client.ID == ClaudeCodeID {
 			served.Unavailable = w.claudeFiles().denial(entry)
 		}

@@ -1,0 +1,94 @@
+package surface
+
+import (
+	"strconv"
+
+	"github.com/tidwall/pretty"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/outline"
+	"mcpbudget/internal/wire"
+)
+
+// A Form is how much of a listed tool's definition the client is shown.
+type Form uint8
+
+// The forms. Only the description and the input schema ever differ between them.
+const (
+	Whole Form = iota
+	// Outlined has the description's first sentence and the top-level parameters.
+	Outlined
+	// NameOnly has no parameters, so the model has to look the tool up.
+	NameOnly
+)
+
+// The descriptions of search_tools where every tool is listed. Each is paid for once for each server, in every request.
+const (
+	outlineLookup = "Get the full definitions of these tools, by keywords or select:a,b"
+	namesLookup   = "Get these tools' parameters before calling them, by keywords or select:a,b"
+	// noDescription stands in for one, because some clients and APIs refuse a tool that has none.
+	noDescription = "…"
+)
+
+// shorten gives a route a shorter form, unless its schema cannot be outlined or the form would be no lighter.
+func (r *Route) shorten(form Form) {
+	if form == Whole {
+		return
+	}
+	input, ok := outline.Read(r.Tool.Schema)
+	if !ok {
+		return
+	}
+	description, schema := noDescription, outline.NoParameters
+	// No lookup comes before a call without parameters, so a destructive tool has to say up front what it does.
+	if form == Outlined || (r.Tool.Destructive && !input.HasParameters()) {
+		form, description, schema = Outlined, r.Tool.Description, input.Schema()
+		if !r.Tool.Destructive {
+			description = outline.FirstSentence(description)
+		}
+	}
+	if len(description)+len(schema) < len(r.Tool.Description)+len(pretty.Ugly([]byte(r.Tool.Schema))) {
+		r.Form, r.description, r.schema = form, description, schema
+	}
+}
+
+// lookupTool returns the search_tools that gives the full definitions of listed tools.
+// Where a server has a tool of that name, the server's keeps it.
+func lookupTool(mode launch.Mode, servers []Server) catalog.Tool {
+	taken := map[string]bool{}
+	for _, server := range servers {
+		if server.Catalog != nil {
+			for _, tool := range server.Catalog.Tools {
+				taken[tool.Name] = true
+			}
+		}
+	}
+	tool := catalog.Tool{Name: launch.SearchTools, Description: namesLookup, Schema: lookupSchema, ReadOnly: true}
+	for n := 2; taken[tool.Name]; n++ {
+		tool.Name = launch.SearchTools + "_" + strconv.Itoa(n)
+	}
+	if mode == launch.Outline {
+		tool.Description = outlineLookup
+	}
+	return define(tool)
+}
+
+// Definition returns the tool as the client is shown it.
+func (r Route) Definition() catalog.Tool {
+	tool := *r.Tool
+	var changes []string
+	if tool.Name != r.Name {
+		tool.Name, changes = r.Name, append(changes, "name", wire.Quote(r.Name))
+	}
+	if r.Form != Whole {
+		if r.description != tool.Description {
+			changes = append(changes, "description", wire.Quote(r.description))
+		}
+		tool.Description, tool.Schema, changes = r.description, r.schema, append(changes, "inputSchema", r.schema)
+	}
+	if changes != nil {
+		tool.Raw = wire.Replace(tool.Raw, changes...)
+	}
+	return tool
+}
