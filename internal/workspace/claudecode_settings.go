@@ -112,11 +112,14 @@ func (w *Workspace) readClaudeState() {
 		w.skimClaudeState()
 	}
 	files.state, _ = w.parseFile(files.statePath) // Reading its servers reports the problem.
-	if files.projectKey != files.project && !files.state.get(files.projectKeys()...).Exists() &&
-		files.state.get("projects", files.project).Exists() {
-		files.projectKey = files.project // Older releases on Windows wrote backslashes.
+	if key, found := claudePaths.keyFor(w.machine.OS, files.state.members("projects"), files.projectKey); found {
+		files.projectKey = key
 	}
 }
+
+// claudePaths allows for the keys that Claude Code writes on Windows: they have the case that the folder was typed in,
+// and in older releases backslashes.
+var claudePaths = pathRule{anyCaseOn: []string{"windows"}, anySlash: true}
 
 // skimClaudeState stands a small extract in for a large ~/.claude.json.
 func (w *Workspace) skimClaudeState() {

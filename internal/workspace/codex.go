@@ -65,13 +65,16 @@ func codexSources(w *Workspace) []source {
 	return sources
 }
 
+var codexPaths = pathRule{anyCaseOn: []string{"windows"}}
+
 func (w *Workspace) codexTrusts(userConfig, folder string) bool {
 	if w.Options.SharedOnly || len(w.Options.Configs) > 0 {
 		return true
 	}
 	file, _ := w.parseFile(userConfig) // Reading its servers reports the problem.
-	for _, key := range []string{folder, w.disk.realDir(folder), w.Root, w.mainCheckout()} {
-		if level := file.get("projects", key, "trust_level"); level.Exists() {
+	for _, folder := range []string{w.disk.realDir(folder), folder, w.disk.realDir(w.Root), w.Root, w.mainCheckout()} {
+		key, found := codexPaths.keyFor(w.machine.OS, file.members("projects"), folder)
+		if level := file.get("projects", key, "trust_level"); found && level.Exists() {
 			return level.Str == "trusted"
 		}
 	}

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/paths"
 )
 
 // GeminiID is the value of --client for this client.
@@ -37,7 +35,7 @@ func gemini() *Client {
 		},
 		projectFiles: []string{geminiFile},
 		marker:       "GEMINI_CLI",
-		sources:      geminiSources, switches: geminiSwitches, rules: geminiRules,
+		sources:      geminiSources, merge: geminiMerge, switches: geminiSwitches, rules: geminiRules,
 	}
 }
 
@@ -62,31 +60,6 @@ func (w *Workspace) geminiLayers() []source {
 		layers[i].mixed = true
 	}
 	return layers
-}
-
-// geminiExtensions lists the manifests of the installed extensions.
-func (w *Workspace) geminiExtensions() []source {
-	var sources []source
-	dir := under(w.geminiDir(), "extensions")
-	for _, entry := range w.ReadDir(dir) {
-		if !entry.IsDir {
-			continue
-		}
-		root := under(dir, entry.Name)
-		extension := source{path: under(root, "gemini-extension.json"), scope: Plugin, mixed: true,
-			plugin: entry.Name, pluginRoot: root, locked: "it belongs to the extension " + entry.Name}
-		// The last pattern that covers the launch folder decides, and one that starts with ! switches off.
-		enablement, _ := w.settings(ownClient(GeminiID), under(dir, "extension-enablement.json"))
-		for _, override := range jsondoc.Strings(enablement.get(entry.Name, "overrides")) {
-			if pattern, off := strings.CutPrefix(override, "!"); wildcard(pattern, filepath.ToSlash(w.machine.Dir)+"/") {
-				if extension.ignored = ""; off {
-					extension.ignored = "its extension is disabled"
-				}
-			}
-		}
-		sources = append(sources, extension)
-	}
-	return sources
 }
 
 func geminiSources(w *Workspace) []source { return append(w.geminiLayers(), w.geminiExtensions()...) }
@@ -144,7 +117,7 @@ func geminiPrepare(l *launcher) {
 	inherited := slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv(nil)), l.environ)
 	l.environ = slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv(l.w.folders)), l.environ)
 	// With NODE_OPTIONS or HTTPS_PROXY, a folder that nobody has trusted could take over the user's own servers.
-	if l.server.Scope == Project || strings.HasPrefix(l.w.geminiTrust(), "TRUST") {
+	if trusted, _ := l.w.geminiTrust(); trusted || l.server.Scope == Project {
 		inherited = l.environ
 	}
 	l.spec.Env = inherited
@@ -203,23 +176,9 @@ func geminiSwitches(w *Workspace, server *Server) {
 	if enablement.get(strings.ToLower(strings.TrimSpace(server.Name)), "enabled").Type == gjson.False {
 		server.turnOff("disabled in mcp-server-enablement.json")
 	}
-	if w.focus == nil && w.geminiDistrusts() {
+	if _, refused := w.geminiTrust(); refused {
 		server.turnOff("Gemini CLI is told not to trust this folder")
 	}
-}
-
-// geminiDistrusts reports whether the user has refused to trust the launch folder. One not yet asked about may be trusted.
-func (w *Workspace) geminiDistrusts() bool { return w.geminiTrust() == "DO_NOT_TRUST" }
-
-// geminiTrust returns the user's answer for the launch folder, or "".
-func (w *Workspace) geminiTrust() string {
-	trust, _ := w.parseFile(under(w.geminiDir(), "trustedFolders.json"))
-	for folder := range paths.Upward(w.machine.Dir) {
-		if level := trust.get(folder); level.Exists() {
-			return level.Str
-		}
-	}
-	return ""
 }
 
 func geminiName(server, tool string) string {

@@ -41,6 +41,7 @@ func vscode() *Client {
 		projectFiles: []string{vscodeFile},
 		userFiles:    []string{"User/mcp.json"},
 		sources:      func(w *Workspace) []source { return vscodeSources(w, portable) },
+		switches:     vscodeSwitches,
 	}
 }
 
@@ -63,13 +64,10 @@ func vscodeSources(w *Workspace, portable *Format) []source {
 
 // vscodeProfileFile returns the user's mcp.json: that of the profile which this project opens in, if it has its own.
 func (w *Workspace) vscodeProfileFile() string {
-	user := w.inAppData("Code/User")
-	if w.disk.exists(under(user, "profiles")) {
-		storage, _ := w.parseFile(under(user, "globalStorage/storage.json"))
-		for _, member := range storage.members("profileAssociations", "workspaces") {
-			if path := under(user, "profiles/"+member.Value.Str+"/mcp.json"); w.isProjectURI(member.Key.Str) && w.disk.exists(path) {
-				return path
-			}
+	user := w.inAppData(vscodeUserDir)
+	for _, profile := range w.vscodeProfiles() {
+		if path := under(user, "profiles/"+profile+"/mcp.json"); w.disk.exists(path) {
+			return path
 		}
 	}
 	return under(user, "mcp.json")

@@ -58,6 +58,8 @@ type Workspace struct {
 	finders map[*Client][]ruleFinder
 	claude  *claudeFiles
 	cursor  *cursorSwitches
+	// vscodeEnabled holds VS Code's switches, by server id.
+	vscodeEnabled map[string]bool
 
 	documentRules *documentRules
 	namesakes     map[string][]*Server
@@ -115,6 +117,7 @@ func (w *Workspace) shareLimits() {
 }
 
 func newWorkspace(options Options) *Workspace {
+	options.Machine.Dir = options.Machine.launchDir()
 	w := &Workspace{
 		Options:  options,
 		machine:  options.Machine,
