@@ -33,6 +33,8 @@ func Main(m *testing.M) {
 	switch {
 	case o.has("child"):
 		time.Sleep(3 * time.Minute)
+	case o.has("state"):
+		serveShifting(o)
 	case o.has("sdk"):
 		serveSDK(o)
 	default:
@@ -40,7 +42,7 @@ func Main(m *testing.M) {
 	}
 }
 
-// options are a server's NAME=VALUE arguments; see serveRaw and serveSDK.
+// options are a server's NAME=VALUE arguments; see serveRaw, serveSDK and State.
 type options map[string]string
 
 func (o options) has(name string) bool {
