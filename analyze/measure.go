@@ -118,7 +118,7 @@ func (a *audit) learn(ctx context.Context, server *workspace.Server, started fun
 	if ctx.Err() != nil {
 		return outcome{err: ctx.Err()}
 	}
-	timeout := cmp.Or(a.options.Timeout, a.proxyOf(server).StartupTimeout)
+	timeout := cmp.Or(a.options.Timeout, server.Launch.StartupTimeout(a.proxyOf(server).StartupTimeout))
 	learned, err := a.store.LearnWith(ctx, server.Launch, timeout, func(first *catalog.Catalog) {
 		// Counting now overlaps the wait for late tools and for slower servers.
 		for _, tool := range first.Tools {
@@ -186,6 +186,8 @@ func (a *audit) row(source *workspace.Server) *Server {
 	case result.err == nil:
 		server.Status, server.Catalog, server.Doubt = Measured, result.catalog, string(result.doubt)
 		server.StartMS, server.MemoryBytes = result.catalog.Start.Milliseconds(), result.catalog.Memory
+	case errors.Is(result.err, upstream.ErrNeedsAuth) && !source.Launch.Remote():
+		server.Status, server.Reason = NeedsAuth, "its command waits for a sign-in: finish that in your client, or in a browser during an audit"
 	case errors.Is(result.err, upstream.ErrNeedsAuth):
 		server.Status, server.Reason = NeedsAuth, fmt.Sprintf("it needs a sign-in: run `mcpbudget login %s`", plain.Word(source.Name))
 	case len(source.Unset) > 0 && !errors.Is(result.err, errNotMeasured) && !errors.Is(result.err, errDeclined):

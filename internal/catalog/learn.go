@@ -40,6 +40,7 @@ func (s Store) LearnWith(ctx context.Context, spec launch.Spec, timeout time.Dur
 	}
 	// The server ends first, so that what it writes to a file of its command line on the way out is no change.
 	session.Close(true)
+	s.Entry(spec).NoteStop(session)
 	// A catalog that cannot be kept is still right.
 	_ = s.Entry(spec).Save(learned)
 	return learned, nil

@@ -1,6 +1,12 @@
 // Package launch says how to reach a server, and reads and writes the command line of our proxy.
 package launch
 
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
 // A Spec says how to reach one server, with every variable expanded. It has a Command or a URL.
 // It holds credentials: mask any text made from it with secret.Of.
 type Spec struct {
@@ -12,10 +18,14 @@ type Spec struct {
 	Vars map[string]string
 	// Dir is the working folder.
 	Dir string
+	// OwnsDir is true when the entry's author also decides what Dir holds: it is the entry's project, or a folder that it names.
+	OwnsDir bool
 	// Project is the folder of the project that defines the server, or "" if it serves every project.
 	Project string
 	// Capabilities is the JSON object that the client declares, or "". Some servers list their tools by it.
 	Capabilities string
+	// StopGrace is how long the client waits for a server at each step of a stop, if that is longer than usual.
+	StopGrace time.Duration
 
 	URL       string
 	Transport Transport
@@ -27,6 +37,15 @@ type Spec struct {
 
 // Remote reports whether the server is reached over HTTP.
 func (s Spec) Remote() bool { return s.URL != "" }
+
+// StartupTimeout returns ours, or the limit that MCP_TIMEOUT gives the client if that is longer.
+// The client lets its servers inherit the variable, which counts milliseconds.
+func (s Spec) StartupTimeout(ours time.Duration) time.Duration {
+	text := strings.TrimSpace(s.Getenv("MCP_TIMEOUT"))
+	digits := text[:len(text)-len(strings.TrimLeft(text, "0123456789"))]
+	milliseconds, _ := strconv.ParseInt(digits, 10, 32) // A larger number gives the largest.
+	return max(ours, time.Duration(milliseconds)*time.Millisecond)
+}
 
 // SetHeader adds a header, or replaces the one of that name.
 func (s *Spec) SetHeader(name, value string) {

@@ -3,55 +3,45 @@
 package proctree
 
 import (
-	"maps"
 	"os"
-	"slices"
 	"syscall"
-	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
-const censusEvery = time.Second
-
-// A brood finds a supervisor's descendants. On macOS an orphan passes to launchd, so they are known by
-// their session, or by having been seen in the tree before. One that starts a session and loses its parent
-// between two censuses is missed.
-type brood struct {
-	born   map[int]int64 // by id; the time of birth tells a process from a later one with its id
-	census *time.Ticker
+// A lineage finds a supervisor's descendants. On macOS an orphan passes to launchd, so they are known by
+// their session, or by having been seen in the tree before. It looks only once a stop has begun or the server has
+// ended, so it misses a process that had by then both started a session and lost its parent.
+type lineage struct {
+	born map[int]int64 // by id; the time of birth tells a process from a later one with its id
 }
 
-func newBrood() *brood { return &brood{census: time.NewTicker(censusEvery)} }
+func newLineage() lineage { return lineage{born: map[int]int64{}} }
 
-func (b *brood) censusDue() <-chan time.Time { return b.census.C }
-
-// members takes a census and returns the processes to signal next.
-func (b *brood) members() []int {
-	self := os.Getpid()
-	var members []int
-	pids, _ := process.Pids()
-	for _, id := range pids {
-		pid := int(id)
-		born, seen := b.born[pid]
-		if session, _ := unix.Getsid(pid); pid != self && (session == self || seen && born == birthOf(pid)) {
-			members = append(members, pid)
+// descendants reads the process table once.
+func (l lineage) descendants() []int {
+	self, table := os.Getpid(), processTable()
+	roots := []int{self}
+	for pid, row := range table {
+		if pid == self || row.born < table[self].born {
+			continue
+		}
+		born, seen := l.born[pid]
+		if session, _ := unix.Getsid(pid); session == self || (seen && born == row.born) {
+			roots = append(roots, pid)
 		}
 	}
-	b.born = map[int]int64{}
-	for _, pid := range slices.Concat(members, descendants(childLister(), append(members, self)...)) {
-		b.born[pid] = birthOf(pid)
+	clear(l.born)
+	var found []int
+	for _, pid := range append(roots, descendants(childrenIn(table), roots...)...) {
+		if _, listed := l.born[pid]; !listed && pid != self && isLive(pid) {
+			l.born[pid], found = table[pid].born, append(found, pid)
+		}
 	}
-	return slices.Collect(maps.Keys(b.born))
+	return found
 }
 
-func birthOf(pid int) int64 {
-	born, _ := inspect(pid).CreateTime()
-	return born
-}
-
-func childLister() func(pid int) []int { return scanChildren() }
+func childLister() func(pid int) []int { return childrenIn(processTable()) }
 
 // isLive relies on getpgid, which does not find a zombie here.
 func isLive(pid int) bool {

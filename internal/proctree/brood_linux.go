@@ -1,26 +1,44 @@
 package proctree
 
 import (
+	"fmt"
 	"os"
+	"strconv"
+	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// A brood finds a supervisor's descendants. On Linux every orphan among them becomes the supervisor's child,
-// so it is enough to signal the children, again and again, until there are none.
-type brood struct{}
+// A lineage finds a supervisor's descendants. On Linux every orphan among them becomes the supervisor's child.
+type lineage struct{}
 
-func newBrood() *brood {
+func newLineage() lineage {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-	return &brood{}
+	return lineage{}
 }
 
-func (*brood) censusDue() <-chan time.Time { return nil }
+// descendants lists parents before their children.
+func (lineage) descendants() []int { return descendants(childLister(), os.Getpid()) }
 
-// members returns the processes to signal next.
-func (*brood) members() []int { return childLister()(os.Getpid()) }
+// descriptorsOf is empty for a process that may not be inspected, such as ssh-agent.
+func descriptorsOf(pid int) []int {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	descriptors := make([]int, len(entries))
+	for at, entry := range entries {
+		descriptors[at], _ = strconv.Atoi(entry.Name())
+	}
+	return descriptors
+}
+
+// pipeAt identifies the pipe at a process's descriptor, and is "" for anything else.
+func pipeAt(pid, fd int) string {
+	target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, fd))
+	if !strings.HasPrefix(target, "pipe:") {
+		return ""
+	}
+	return target
+}
 
 func serverAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}

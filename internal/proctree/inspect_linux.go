@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // The readers here replace those of gopsutil that are too slow for a proxy's start or for every call:
@@ -33,10 +35,19 @@ func readStat(pid int) (state string, parent int) {
 	return fields[1], parent
 }
 
+func processTable() map[int]processRow {
+	table := map[int]processRow{}
+	pids, _ := process.Pids()
+	for _, pid := range pids {
+		table[int(pid)] = processRow{parent: parentOf(int(pid))}
+	}
+	return table
+}
+
 // childLister returns a function that lists a process's children.
 func childLister() func(pid int) []int {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
-		return scanChildren() // The kernel was built without these lists.
+		return childrenIn(processTable()) // The kernel was built without these lists.
 	}
 	return func(pid int) []int {
 		var children []int

@@ -2,17 +2,20 @@
 
 package proctree
 
-import "github.com/shirou/gopsutil/v4/process"
-
 func commandLine(pid int) ([]string, error) { return inspect(pid).CmdlineSlice() }
 
-// scanChildren reads the whole process table once and returns a function that lists a process's children from it.
-func scanChildren() func(pid int) []int {
+// A processRow is one process in the system's table.
+type processRow struct {
+	parent int
+	// born orders processes by the time of their birth. It is 0 on Linux, which has no need of it.
+	born int64
+}
+
+// childrenIn returns a function that lists a process's children from a table.
+func childrenIn(table map[int]processRow) func(pid int) []int {
 	children := map[int][]int{}
-	pids, _ := process.Pids()
-	for _, pid := range pids {
-		parent := parentOf(int(pid))
-		children[parent] = append(children[parent], int(pid))
+	for pid, row := range table {
+		children[row.parent] = append(children[row.parent], pid)
 	}
 	return func(pid int) []int { return children[pid] }
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +21,9 @@ const shell = "/bin/sh"
 
 // A keeper is our end of a supervisor.
 //
-// The orders are the program to run, then perhaps one byte for a patient stop. Their end, which our death
+// The orders are the program to run, then a line for each stop with its pace. Their end, which our death
 // also brings, is a hurried stop. The reports are three lines: that the server has started or why not,
-// how it ended, and that the rest has.
+// how it ended, and how the rest did.
 type keeper struct {
 	supervisor *exec.Cmd
 	orders     *os.File
@@ -89,40 +88,30 @@ func (k *keeper) awaitServer() string {
 	return "its supervisor killed"
 }
 
-// awaitRest returns when the whole tree has ended.
-func (k *keeper) awaitRest() {
+// awaitRest returns when the whole tree has ended, and reports whether some of it had to be killed.
+func (k *keeper) awaitRest() (wasForced bool) {
 	defer closeAll(k.orders, k.reportPipe)
 	if !k.reports.Scan() {
 		// Someone killed the supervisor. Until we reap it, its id and so its group are still ours.
 		_ = syscall.Kill(-k.supervisor.Process.Pid, syscall.SIGKILL)
 	}
 	_ = k.supervisor.Wait()
+	return k.reports.Text() == forced
 }
 
-func hasReader(pipe uintptr) bool {
+func (*keeper) hasReader(pipe uintptr) bool {
 	state := []unix.PollFd{{Fd: int32(pipe), Events: unix.POLLOUT}}
 	_, _ = unix.Poll(state, 0)
 	return state[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0
 }
 
-func (k *keeper) stop(hurried bool) {
-	if hurried {
-		k.orders.Close()
-		return
-	}
-	_, _ = k.orders.Write([]byte{0})
+func (k *keeper) stop(pace Pace) {
+	fmt.Fprintln(k.orders, pace.Interrupt, int64(pace.Ask), int64(pace.Force))
 }
 
 func (k *keeper) processes() []int {
 	all := descendants(childLister(), k.supervisor.Process.Pid)
 	return slices.DeleteFunc(all, func(pid int) bool { return !isLive(pid) })
-}
-
-func searchPath(path string) []string {
-	if path == "" {
-		return []string{"/usr/bin", "/bin"} // as execvp does
-	}
-	return filepath.SplitList(path)
 }
 
 // encode returns a line for the supervisor. Unlike arguments, it does not show in a list of processes.

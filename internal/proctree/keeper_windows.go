@@ -23,8 +23,8 @@ const longestPause = 50 * time.Millisecond
 
 // A keeper holds a job object. Windows ends the job's processes when its handle closes, as it does at our death.
 type keeper struct {
-	server    *os.Process
-	abandoned atomic.Bool
+	server            *os.Process
+	abandoned, forced atomic.Bool
 
 	mu  sync.Mutex
 	job windows.Handle // 0 once closed
@@ -67,7 +67,7 @@ func newJob() (windows.Handle, error) {
 	var pin runtime.Pinner
 	pin.Pin(limits)
 	defer pin.Unpin()
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
 	if err != nil {
@@ -97,7 +97,8 @@ func (k *keeper) awaitServer() string {
 }
 
 // awaitRest returns when the whole tree has ended, or has had time to since it was told to.
-func (k *keeper) awaitRest() {
+// It reports whether some of it had to be killed.
+func (k *keeper) awaitRest() (wasForced bool) {
 	for pause := time.Millisecond; len(k.processes()) > 0 && !k.abandoned.Load(); pause = min(2*pause, longestPause) {
 		time.Sleep(pause)
 	}
@@ -105,25 +106,23 @@ func (k *keeper) awaitRest() {
 	defer k.mu.Unlock()
 	_ = windows.CloseHandle(k.job)
 	k.job = 0
+	return k.forced.Load()
 }
 
 // hasReader cannot tell without writing, so what a launcher leaves runs until it ends or is stopped.
-func hasReader(uintptr) bool { return true }
+func (k *keeper) hasReader(uintptr) bool { return len(k.processes()) > 0 }
 
 // stop has no step between the end of stdin and force: Windows has no signal for a process without a console.
-func (k *keeper) stop(hurried bool) {
-	pace := patientPace
-	if hurried {
-		pace = hurriedPace
-	}
-	time.AfterFunc(pace.force, k.terminate)
-	time.AfterFunc(pace.force+abandonAfter, func() { k.abandoned.Store(true) })
+func (k *keeper) stop(pace Pace) {
+	time.AfterFunc(pace.Force, k.terminate)
+	time.AfterFunc(pace.Force+abandonAfter, func() { k.abandoned.Store(true) })
 }
 
 func (k *keeper) terminate() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.job != 0 {
+		k.forced.Store(true)
 		_ = windows.TerminateJobObject(k.job, 1)
 	}
 }
@@ -157,9 +156,6 @@ func commandLine(pid int) ([]string, error) {
 	}
 	return windows.DecomposeCommandLine(line)
 }
-
-// searchPath starts with the working folder, as the clients' lookup does on Windows.
-func searchPath(path string) []string { return append([]string{""}, filepath.SplitList(path)...) }
 
 func interpreter() string {
 	return cmp.Or(os.Getenv("ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))

@@ -1,12 +1,16 @@
 package proctree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 
 	"mcpbudget/internal/launch"
 )
@@ -29,7 +33,7 @@ func resolve(spec launch.Spec) (program, error) {
 	if err != nil {
 		return program{}, err
 	}
-	return program{path: path, args: append([]string{spec.Command}, spec.Args...), env: environment(spec), dir: spec.Dir}, nil
+	return program{path: path, args: append([]string{spec.Command}, spec.Args...), env: environment(runtime.GOOS, spec), dir: spec.Dir}, nil
 }
 
 func checkFolder(dir string) error {
@@ -42,16 +46,43 @@ func checkFolder(dir string) error {
 	return nil
 }
 
+// noFolderSearch is the variable that keeps Windows programs, cmd.exe among them, from looking for a command
+// in the working folder.
+const noFolderSearch = "NoDefaultCurrentDirectoryInExePath"
+
 // environment returns spec's variables, each once. As in os/exec, nil stands for our own.
-func environment(spec launch.Spec) []string {
-	return (&exec.Cmd{Env: spec.Env}).Environ()
+func environment(system string, spec launch.Spec) []string {
+	env := (&exec.Cmd{Env: spec.Env}).Environ()
+	if _, set := launch.LookupEnv(system, env, noFolderSearch); system == "windows" && !spec.OwnsDir && !set {
+		// A launcher such as npx.cmd goes on to look up node by itself.
+		env = append(env, noFolderSearch+"=1")
+	}
+	return env
+}
+
+// searchPath returns the folders that may hold a command with a bare name. "" is the working folder.
+//
+// Windows looks there first. For a personal server that is whichever project is open, and a node.cmd in a
+// fresh clone must not run in place of its node.
+func searchPath(system string, spec launch.Spec) []string {
+	env := environment(system, spec)
+	path, _ := launch.LookupEnv(system, env, "PATH")
+	if system != "windows" {
+		return filepath.SplitList(cmp.Or(path, "/usr/bin:/bin")) // as execvp does
+	}
+	// An empty item, as after a closing semicolon, names no folder on Windows.
+	folders := slices.DeleteFunc(filepath.SplitList(path), func(folder string) bool { return strings.TrimSpace(folder) == "" })
+	if _, barred := launch.LookupEnv(system, env, noFolderSearch); barred {
+		return folders
+	}
+	return append([]string{""}, folders...)
 }
 
 // LookPath differs from exec.LookPath in using the server's PATH and folder, not ours.
 func LookPath(spec launch.Spec) (string, error) {
 	folders := []string{""}
 	if filepath.Base(spec.Command) == spec.Command {
-		folders = searchPath(spec.Getenv("PATH"))
+		folders = searchPath(runtime.GOOS, spec)
 	}
 	unusable := ""
 	for _, folder := range folders {

@@ -1,4 +1,5 @@
-// Package proctree starts a server so that it and all its descendants end with us, however we end.
+// Package proctree starts a server so that it and its descendants end with us, however we end.
+// A descendant that the server has detached on purpose is left alone.
 //
 // On Windows a job object holds the tree. Elsewhere a supervisor does: a copy of the running program that
 // this package's init diverts, and that lives as long as the tree. It carries none of the server's data.
@@ -9,18 +10,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync/atomic"
+	"runtime"
+	"sync"
 	"time"
 
 	"mcpbudget/internal/launch"
-)
-
-// A pace says when, counted from the closing of its stdin, a tree is asked and then forced to end.
-type pace struct{ ask, force time.Duration }
-
-var (
-	hurriedPace = pace{ask: 50 * time.Millisecond, force: 200 * time.Millisecond}
-	patientPace = pace{ask: time.Second, force: 2 * time.Second}
 )
 
 // abandonAfter bounds the wait for a process that force does not end, such as one of another user.
@@ -36,15 +30,17 @@ const readerCheckEvery = 100 * time.Millisecond
 // it was a launcher: one that ends with status 0 and leaves its stdin to another.
 // Its methods may be called concurrently and repeatedly.
 type Tree struct {
-	// Stdin is closed by Stop. Stdout is the caller's to close, since it can still be read after the end.
+	// Stdin is closed when the tree ends. Stdout is the caller's to close, since it can still be read after the end.
 	Stdin, Stdout *os.File
 
 	keeper *keeper
 	status string        // set before exited is closed
+	forced bool          // set before gone is closed
 	gone   chan struct{} // closed when no process is left
 	exited chan struct{}
-	// stopping is set by Stop, whose pace then holds.
-	stopping atomic.Bool
+	// stopping is closed when a stop begins, whose pace then holds.
+	stopping chan struct{}
+	stopOnce sync.Once
 }
 
 // Start launches spec's command, found on spec's PATH. What the tree writes to stderr is copied to stderr.
@@ -61,7 +57,7 @@ func StartShell(line string, spec launch.Spec, stderr io.Writer) (*Tree, error) 
 	if err := checkFolder(spec.Dir); err != nil {
 		return nil, err
 	}
-	return start(program{path: "the shell", shellLine: line, env: environment(spec), dir: spec.Dir}, stderr)
+	return start(program{path: "the shell", shellLine: line, env: environment(runtime.GOOS, spec), dir: spec.Dir}, stderr)
 }
 
 func start(program program, stderr io.Writer) (*Tree, error) {
@@ -79,7 +75,7 @@ func start(program program, stderr io.Writer) (*Tree, error) {
 		closeAll(in, out, diagnostics)
 		return nil, fmt.Errorf("cannot start %s: %w", program.path, err)
 	}
-	tree := &Tree{Stdin: in, Stdout: out, keeper: keeper, gone: make(chan struct{}), exited: make(chan struct{})}
+	tree := &Tree{Stdin: in, Stdout: out, keeper: keeper, gone: make(chan struct{}), exited: make(chan struct{}), stopping: make(chan struct{})}
 	go tree.watch(diagnostics, stderr)
 	return tree, nil
 }
@@ -87,8 +83,8 @@ func start(program program, stderr io.Writer) (*Tree, error) {
 func (t *Tree) watch(diagnostics *os.File, stderr io.Writer) {
 	go func() {
 		t.status = t.keeper.awaitServer()
-		go t.endUnlessServing()
-		t.keeper.awaitRest()
+		t.endUnlessServing()
+		t.forced = t.keeper.awaitRest()
 		close(t.gone)
 		// Windows pipes take no deadline, but there nothing outlives the job.
 		_ = diagnostics.SetReadDeadline(time.Now().Add(stderrGrace))
@@ -102,23 +98,27 @@ func (t *Tree) watch(diagnostics *os.File, stderr io.Writer) {
 	close(t.exited)
 }
 
+// endUnlessServing follows the end of the server's own process. It returns once a stop is under way.
 func (t *Tree) endUnlessServing() {
-	for t.Succeeded() && isRead(t.Stdin) {
+	defer t.Stdin.Close()
+	for t.Succeeded() && t.inputIsRead() {
 		select {
-		case <-t.gone:
+		case <-t.stopping:
 			return
 		case <-time.After(readerCheckEvery):
 		}
 	}
-	if !t.stopping.Load() {
-		t.keeper.stop(true)
+	select {
+	case <-t.stopping:
+	default:
+		t.keeper.stop(Hurried())
 	}
 }
 
-// isRead reports whether our end of a pipe is open, and some process has the other.
-func isRead(pipe *os.File) (read bool) {
-	if connection, err := pipe.SyscallConn(); err == nil {
-		_ = connection.Control(func(fd uintptr) { read = hasReader(fd) })
+// inputIsRead reports whether our end of stdin is open, and some process has the other.
+func (t *Tree) inputIsRead() (read bool) {
+	if connection, err := t.Stdin.SyscallConn(); err == nil {
+		_ = connection.Control(func(fd uintptr) { read = t.keeper.hasReader(fd) })
 	}
 	return read
 }
@@ -132,15 +132,24 @@ func (t *Tree) Status() string { return t.status }
 // Succeeded reports whether the server ended with status 0. It is valid once Exited is closed.
 func (t *Tree) Succeeded() bool { return t.status == exitStatus(0) }
 
-// Stop closes stdin, then asks and then forces the whole tree to end, and returns when it has.
-// A hurried stop is over within 300 ms; a patient one gives the server two seconds to save its state.
-// A hurried stop also hurries a patient one that is under way.
-func (t *Tree) Stop(hurried bool) {
-	t.stopping.Store(true)
-	t.keeper.stop(hurried)
-	t.Stdin.Close()
-	<-t.gone
+// BeginStop begins to end the tree at this pace. Of a stop that is under way, it brings the later steps forward.
+func (t *Tree) BeginStop(pace Pace) {
+	t.stopOnce.Do(func() { close(t.stopping) })
+	t.keeper.stop(pace)
+	time.AfterFunc(pace.CloseInput, func() { t.Stdin.Close() })
 }
+
+// Wait returns when the tree has ended.
+func (t *Tree) Wait() { <-t.gone }
+
+// Stop is BeginStop and then Wait.
+func (t *Tree) Stop(pace Pace) {
+	t.BeginStop(pace)
+	t.Wait()
+}
+
+// Forced reports whether some of the tree had to be killed. It is valid once the tree has ended.
+func (t *Tree) Forced() bool { return t.forced }
 
 // Processes returns the ids of the server and its live descendants.
 func (t *Tree) Processes() []int {

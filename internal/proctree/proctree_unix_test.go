@@ -35,6 +35,8 @@ func TestMain(m *testing.M) {
 	case "session":
 		_, err := syscall.Setsid()
 		fmt.Print(err)
+	case "detacher":
+		playDetacher()
 	case "ancestors":
 		fmt.Printf("%q", Ancestors()[0])
 	default:
@@ -98,7 +100,7 @@ func mustStart(t *testing.T, spec launch.Spec, stderr io.Writer) *Tree {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		tree.Stop(true)
+		tree.Stop(Hurried())
 		tree.Stdout.Close()
 	})
 	return tree
@@ -134,13 +136,13 @@ func TestStopEndsAStubbornTree(t *testing.T) {
 	if tree.Memory() < 1<<20 {
 		t.Errorf("Memory() = %d", tree.Memory())
 	}
-	go tree.Stop(false)
-	tree.Stop(true)
+	go tree.Stop(Patient(time.Minute))
+	tree.Stop(Hurried())
 	if slices.ContainsFunc(pids, isLive) || tree.Processes() != nil {
 		t.Errorf("some of %v outlived Stop", pids)
 	}
-	if <-tree.Exited(); tree.Status() != "signal: killed" {
-		t.Errorf("Status() = %q", tree.Status())
+	if <-tree.Exited(); tree.Status() != "signal: killed" || !tree.Forced() {
+		t.Errorf("Status() = %q, Forced() = %v", tree.Status(), tree.Forced())
 	}
 }
 
@@ -193,14 +195,14 @@ func TestLauncherLeavesItsChildServing(t *testing.T) {
 	var launcher int
 	_, _ = fmt.Fscan(tree.Stdout, &launcher)
 	awaitEnd(t, []int{launcher})
-	time.Sleep(hurriedPace.force + readerCheckEvery)
+	time.Sleep(Hurried().Force + readerCheckEvery)
 	fmt.Fprintln(tree.Stdin, "still")
 	var answer string
 	if _, err := fmt.Fscan(tree.Stdout, &answer); answer != "still" {
 		t.Errorf("got %q, %v", answer, err)
 	}
 	child := tree.Processes()
-	if tree.Stop(true); len(child) == 0 || slices.ContainsFunc(child, isLive) {
+	if tree.Stop(Hurried()); len(child) == 0 || slices.ContainsFunc(child, isLive) {
 		t.Errorf("the child %v outlived Stop", child)
 	}
 }
@@ -221,7 +223,7 @@ func TestPatientStopLetsTheServerFinish(t *testing.T) {
 	tree := mustStart(t, script(`trap "" TERM; echo ready; read line; echo saved`), nil)
 	output := bufio.NewReader(tree.Stdout)
 	_, _ = output.ReadString('\n')
-	tree.Stop(false)
+	tree.Stop(Patient(time.Minute))
 	<-tree.Exited()
 	if rest, _ := io.ReadAll(output); string(rest) != "saved\n" || !tree.Succeeded() {
 		t.Errorf("output %q, status %q", rest, tree.Status())
@@ -295,7 +297,7 @@ func TestScanFindsTheSameTree(t *testing.T) {
 	t.Parallel()
 	tree := mustStart(t, roleSpec("server"), nil)
 	pids := stubbornIDs(t, tree.Stdout)
-	got := descendants(scanChildren(), tree.keeper.supervisor.Process.Pid)
+	got := descendants(childrenIn(processTable()), tree.keeper.supervisor.Process.Pid)
 	if slices.Sort(got); !slices.Equal(got, pids) {
 		t.Errorf("got %v, want %v", got, pids)
 	}

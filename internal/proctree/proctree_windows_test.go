@@ -50,7 +50,7 @@ func mustStart(t *testing.T, role string, spec launch.Spec) *Tree {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		tree.Stop(true)
+		tree.Stop(Hurried())
 		tree.Stdout.Close()
 	})
 	return tree
@@ -63,7 +63,7 @@ func TestStopEndsTheJob(t *testing.T) {
 	if _, err := fmt.Fscan(tree.Stdout, &child); err != nil || len(tree.Processes()) < 2 {
 		t.Fatalf("%v; processes %v", err, tree.Processes())
 	}
-	tree.Stop(true)
+	tree.Stop(Hurried())
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		if exists, _ := process.PidExists(child); !exists {
 			return
@@ -90,7 +90,7 @@ func TestBatchFileGetsItsArgumentsAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	args := []string{"-y", "", "a b", "a&echo b", "%PATH%", `C:\a b\`, "^(x)"}
-	output, _ := io.ReadAll(mustStart(t, "arguments", launch.Spec{Command: "my launcher", Args: args, Dir: dir}).Stdout)
+	output, _ := io.ReadAll(mustStart(t, "arguments", launch.Spec{Command: "my launcher", Args: args, Dir: dir, OwnsDir: true}).Stdout)
 	if want := fmt.Sprintf("%q", args); string(output) != want {
 		t.Errorf("got %s, want %s", output, want)
 	}

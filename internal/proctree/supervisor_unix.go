@@ -17,8 +17,8 @@ import (
 // supervisorName, as a whole command line, makes any program that links this package a supervisor.
 const supervisorName = launch.Program + ": supervisor"
 
-// The first and the last report of a supervisor whose server could be started.
-const started, ended = "started", "ended"
+// The first report of a supervisor whose server could be started, and the two that can be its last.
+const started, ended, forced = "started", "ended", "forced"
 
 // The descriptors that a supervisor inherits. The standard three are left to other packages' initialisation.
 const (
@@ -29,7 +29,7 @@ const (
 	stderrFD
 )
 
-// sweepEvery is how often a stop looks for processes that the last signal missed.
+// sweepEvery is how often a stop looks whether its next step is due, or it is over.
 const sweepEvery = 10 * time.Millisecond
 
 func init() {
@@ -39,8 +39,7 @@ func init() {
 	}
 }
 
-// A supervisor is the parent of one server. One goroutine both reaps and signals, so an id that it
-// signals cannot have passed to another process.
+// A supervisor is the parent of one server.
 //
 // The server shares the supervisor's process group. As the leader of its own it could not call setsid,
 // which it can under a client.
@@ -49,9 +48,24 @@ type supervisor struct {
 	reports *os.File
 	brood   *brood
 
-	askAt, forceAt time.Time    // zero until a stop begins
-	asked          map[int]bool // the groups that have had SIGTERM
+	// The steps of a stop. The server is asked alone at first, as by a client, since it may need the rest to save its state.
+	askServer, askRest, force step
 }
+
+// A step is one part of a stop.
+type step struct {
+	at   time.Time // zero until a stop begins
+	done bool
+}
+
+// within plans the step, or brings it forward.
+func (s *step) within(delay time.Duration) {
+	if at := time.Now().Add(delay); s.at.IsZero() || at.Before(s.at) {
+		s.at = at
+	}
+}
+
+func (s *step) due() bool { return !s.at.IsZero() && !time.Now().Before(s.at) }
 
 func supervise() {
 	for fd := ordersFD; fd <= stderrFD; fd++ {
@@ -63,7 +77,7 @@ func supervise() {
 	signal.Notify(childEnded, syscall.SIGCHLD)
 	signal.Notify(interrupted, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	s := &supervisor{reports: reports, brood: newBrood(), asked: map[int]bool{}}
+	s := &supervisor{reports: reports, brood: newBrood()}
 	var err error
 	if s.server, err = startServer(orders); err != nil {
 		fmt.Fprintln(reports, err)
@@ -74,7 +88,11 @@ func supervise() {
 	if s.server != 0 {
 		fmt.Fprintln(reports, "a process that could not be stopped")
 	}
-	fmt.Fprintln(reports, ended)
+	if s.force.done {
+		fmt.Fprintln(reports, forced)
+	} else {
+		fmt.Fprintln(reports, ended)
+	}
 }
 
 func startServer(orders *bufio.Reader) (pid int, err error) {
@@ -98,22 +116,23 @@ func startServer(orders *bufio.Reader) (pid int, err error) {
 	return pid, err
 }
 
-func readStops(orders *bufio.Reader) <-chan pace {
-	stops := make(chan pace)
+func readStops(orders *bufio.Reader) <-chan Pace {
+	stops := make(chan Pace)
 	go func() {
 		for {
-			if _, err := orders.ReadByte(); err != nil {
-				stops <- hurriedPace
+			var pace Pace
+			if _, err := fmt.Fscanln(orders, &pace.Interrupt, &pace.Ask, &pace.Force); err != nil {
+				stops <- Hurried()
 				return
 			}
-			stops <- patientPace
+			stops <- pace
 		}
 	}()
 	return stops
 }
 
-// run returns when the tree has ended.
-func (s *supervisor) run(stops <-chan pace, childEnded, interrupted <-chan os.Signal) {
+// run returns when the brood has ended.
+func (s *supervisor) run(stops <-chan Pace, childEnded, interrupted <-chan os.Signal) {
 	for {
 		var sweep <-chan time.Time
 		if s.stopping() {
@@ -123,74 +142,78 @@ func (s *supervisor) run(stops <-chan pace, childEnded, interrupted <-chan os.Si
 		case pace := <-stops:
 			s.stopBy(pace)
 		case <-interrupted:
-			if !s.asked[os.Getpid()] { // Otherwise it is our own signal, come back.
-				s.stopBy(pace{force: hurriedPace.force})
-			}
-		case <-s.brood.censusDue():
-			s.brood.members()
+			s.stopBy(Hurried())
 		case <-childEnded:
 		case <-sweep:
 		}
-		if hasChildren := s.reap(); !hasChildren && len(s.brood.members()) == 0 {
+		s.reap()
+		if s.server == 0 && len(s.brood.members(0)) == 0 {
 			return
 		}
-		if s.stopping() {
-			if time.Since(s.forceAt) > abandonAfter {
-				return
-			}
-			s.signal()
+		if s.stopping() && time.Since(s.force.at) > abandonAfter {
+			return
 		}
+		s.signal()
 	}
 }
 
-func (s *supervisor) stopping() bool { return !s.forceAt.IsZero() }
+func (s *supervisor) stopping() bool { return !s.force.at.IsZero() }
 
 // stopBy begins a stop, or brings forward the one under way.
-func (s *supervisor) stopBy(pace pace) {
-	now := time.Now()
-	if askAt := now.Add(pace.ask); !s.stopping() || askAt.Before(s.askAt) {
-		s.askAt = askAt
+func (s *supervisor) stopBy(pace Pace) {
+	s.brood.members(s.server) // While the server lives, its session and its descendants can still be told.
+	s.askServer.within(pace.Ask)
+	s.force.within(pace.Force)
+	if s.server == 0 && !s.askServer.done {
+		s.askRest.within(pace.Ask)
+		return
 	}
-	if forceAt := now.Add(pace.force); !s.stopping() || forceAt.Before(s.forceAt) {
-		s.forceAt = forceAt
+	s.askRest.within((pace.Ask + pace.Force) / 2)
+	if pace.Interrupt && s.server != 0 {
+		_ = syscall.Kill(s.server, syscall.SIGINT)
 	}
 }
 
-// reap collects the children that have ended, and reports whether any is left.
-func (s *supervisor) reap() bool {
+// reap collects the children that have ended.
+func (s *supervisor) reap() {
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 		switch {
 		case errors.Is(err, syscall.EINTR):
 		case pid <= 0:
-			return err == nil
+			return
 		case pid == s.server:
-			s.server, s.askAt = 0, time.Now() // A stop under way need not wait to ask the rest.
+			s.server = 0
+			if s.stopping() {
+				// It may have been a shell, whose child now sees the end of its input and saves.
+				s.askServer.done = true
+				s.askRest.within(saveTime)
+			}
 			fmt.Fprintln(s.reports, describe(status))
 		}
 	}
 }
 
-// signal reaches descendants through their process groups. A group cannot span sessions, and every
-// session that a descendant can be in began with us or below us, so these groups hold no stranger.
+// signal takes the steps that are due. Each process is asked once, since many take a second signal for an order
+// to skip their clean-up. Force is repeated, for the processes that were born meanwhile.
 func (s *supervisor) signal() {
-	now := time.Now()
-	if now.Before(s.askAt) {
-		return
+	if s.askServer.due() && !s.askServer.done && s.server != 0 {
+		s.askServer.done = true
+		_ = syscall.Kill(s.server, syscall.SIGTERM)
 	}
-	for _, pid := range s.brood.members() {
-		switch group, err := syscall.Getpgid(pid); {
-		case err != nil || group <= 1:
-		case now.Before(s.forceAt):
-			if !s.asked[group] {
-				s.asked[group] = true
-				_ = syscall.Kill(-group, syscall.SIGTERM)
+	if s.askRest.due() && !s.askRest.done {
+		s.askRest.done = true
+		for _, pid := range s.brood.members(s.server) {
+			if pid != s.server {
+				_ = syscall.Kill(pid, syscall.SIGTERM)
 			}
-		case group == os.Getpid():
+		}
+	}
+	if s.force.due() {
+		s.force.done = true
+		for _, pid := range s.brood.members(s.server) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
-		default:
-			_ = syscall.Kill(-group, syscall.SIGKILL)
 		}
 	}
 }

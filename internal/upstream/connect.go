@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/proctree"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/wire"
 )
@@ -79,7 +80,8 @@ func Connect(ctx context.Context, spec launch.Spec, options Options) (*Session, 
 	if err == nil {
 		return session, nil
 	}
-	session.Close(true)
+	session.BeginStop(proctree.Hurried())
+	session.Wait()
 	// Some legacy servers exit at a first message that they do not know, and others then refuse initialize.
 	if probe && ctx.Err() == nil && !spec.Remote() {
 		options.Legacy = true

@@ -30,6 +30,8 @@ type remote struct {
 	renewal sync.Mutex
 	// renewed is set when that has happened, until StateLost reports it.
 	renewed atomic.Bool
+	// stateful is set once the session holds something that a later call may depend on.
+	stateful atomic.Bool
 
 	mu      sync.Mutex
 	session httpSession

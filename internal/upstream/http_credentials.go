@@ -184,10 +184,10 @@ func runHelper(ctx context.Context, spec launch.Spec) (map[string]string, error)
 	}
 	defer tree.Stdout.Close()
 	tree.Stdin.Close()
-	defer context.AfterFunc(ctx, func() { tree.Stop(true) })()
+	defer context.AfterFunc(ctx, func() { tree.Stop(proctree.Hurried()) })()
 	output, _ := io.ReadAll(io.LimitReader(tree.Stdout, maxHelperBytes))
 	if len(output) == maxHelperBytes {
-		tree.Stop(true)
+		tree.Stop(proctree.Hurried())
 		return nil, fmt.Errorf("it printed over %d MB", maxHelperBytes>>20)
 	}
 	<-tree.Exited()

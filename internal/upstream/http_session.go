@@ -130,6 +130,9 @@ func (r *remote) sendInSession(ctx context.Context, message wire.Message) (wire.
 		if session, err = r.renew(ctx, session); err != nil {
 			return wire.Message{}, fmt.Errorf("the session expired, and a new one could not be started: %w", err)
 		}
+		if message.Method == "tools/call" && r.stateful.Load() {
+			return wire.Message{}, ErrStateLost
+		}
 		response, err = r.post(ctx, session, message)
 	}
 	if response.Result != "" {
@@ -205,6 +208,14 @@ func (r *remote) renew(ctx context.Context, expired httpSession) (httpSession, e
 func (s *Session) StateLost() bool {
 	remote, ok := s.transport.(*remote)
 	return ok && remote.renewed.Swap(false)
+}
+
+// NoteState says that a call has left something in the session. If a remote one expires after that, a tool's call
+// fails with ErrStateLost and is not sent again.
+func (s *Session) NoteState() {
+	if remote, ok := s.transport.(*remote); ok {
+		remote.stateful.Store(true)
+	}
 }
 
 func (r *remote) endSession() {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 
 	"mcpbudget/internal/plain"
@@ -159,14 +158,35 @@ func (s *Session) Ended() <-chan struct{} { return s.life.Done() }
 // Err says why the connection ended, and is nil until it has.
 func (s *Session) Err() error { return context.Cause(s.life) }
 
-// Close ends the connection and the server's process tree; see proctree.Tree.Stop for hurried.
+// Close ends the connection and the server's process tree, and returns when they have ended.
+// A hurried stop suits a server that was only listed; any other gives it two seconds at each step.
 func (s *Session) Close(hurried bool) {
+	if hurried {
+		s.BeginStop(proctree.Brief())
+	} else {
+		s.BeginStop(proctree.Patient(proctree.UsualGrace))
+	}
+	s.Wait()
+}
+
+// BeginStop ends the connection, and begins to end the server's process tree; see proctree.Tree.BeginStop.
+func (s *Session) BeginStop(pace proctree.Pace) {
 	s.end(errClosed)
 	if s.local != nil {
-		s.local.tree.Stop(hurried)
+		s.local.tree.BeginStop(pace)
+	}
+}
+
+// Wait follows BeginStop, and returns when the connection and the processes have ended.
+func (s *Session) Wait() {
+	if s.local != nil {
+		s.local.tree.Wait()
 	}
 	<-s.done
 }
+
+// Forced reports whether some of the server's processes had to be killed. It is valid after Close or Wait.
+func (s *Session) Forced() bool { return s.local != nil && s.local.tree.Forced() }
 
 // read hands out the server's messages until the connection ends.
 func (s *Session) read() {
@@ -200,8 +220,7 @@ func (s *Session) windUp() {
 func (s *Session) deliver(message wire.Message) {
 	switch {
 	case message.Method == "":
-		// Some servers give a number back as a string.
-		s.finish(strings.Trim(message.ID, `"`), message, nil)
+		s.finish(wire.OwnID(message.ID), message, nil)
 	case message.Method == "ping" && message.ID != "":
 		s.Send(wire.Message{ID: message.ID, Result: "{}"})
 	case s.options.Receive != nil:
@@ -228,7 +247,7 @@ func (s *Session) reject(bad *wire.BadMessage) {
 	case bad.Request:
 		s.Send(wire.Failure(bad.ID, bad.Code, bad.Reason))
 	default:
-		s.finish(bad.ID, wire.Message{}, errors.New("the server's answer was dropped: "+bad.Reason))
+		s.finish(wire.OwnID(bad.ID), wire.Message{}, errors.New("the server's answer was dropped: "+bad.Reason))
 	}
 }
 
@@ -249,12 +268,12 @@ func (s *Session) take(id string) (request, bool) {
 	return request, ok
 }
 
-// explain adds to err what a local server last wrote to stderr.
+// explain adds to err, which ended a wait for an answer, what a local server last wrote to stderr.
 func (s *Session) explain(err error) error {
 	if s.local == nil {
 		return err
 	}
-	return s.local.stderr.explain(err)
+	return s.local.stderr.explainSilence(err)
 }
 
 func (s *Session) mask(text string) string {

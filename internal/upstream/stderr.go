@@ -80,14 +80,17 @@ func uncoloured(line string) string {
 	return strings.Join(parts, "")
 }
 
+func (l *stderrLog) lastLines() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return append(slices.Clone(l.last), string(l.partial))
+}
+
 // explain returns err with the end of stderr, on one line.
 func (l *stderrLog) explain(err error) error {
-	l.mu.Lock()
-	lines := append(slices.Clone(l.last), string(l.partial))
-	l.mu.Unlock()
 	var shown []string
 	room := shownBytes
-	for _, line := range slices.Backward(lines) {
+	for _, line := range slices.Backward(l.lastLines()) {
 		line = plain.ShortLine(l.masker.Text(uncoloured(line)), shownBytes/2)
 		if room -= len(line); room < 0 && shown != nil {
 			break

@@ -11,6 +11,9 @@ import (
 // ErrNeedsAuth is wrapped by the error of a server that wants a sign-in.
 var ErrNeedsAuth = errors.New("the server needs a sign-in")
 
+// ErrStateLost is wrapped by the error of a tool's call that was not run, because the session that it counted on had expired.
+var ErrStateLost = errors.New("the session expired")
+
 // A transport carries messages to and from one server. It knows nothing of handshakes or calls.
 type transport interface {
 	// send may be called concurrently. Over HTTP it can block until the server answers, and an error

@@ -33,6 +33,8 @@ func (w *Workspace) resolveLaunch(server *Server, environ []string) {
 	if project := server.source.project; project != "" {
 		l.spec.Project = w.disk.realDir(project) // One project has one catalog, by whatever path it is reached.
 	}
+	// A variable or a relative path in a personal entry's cwd leads into whichever project is open.
+	l.spec.OwnsDir = server.Scope == Project || (filepath.IsAbs(l.entry.Cwd) && !strings.Contains(l.entry.Cwd, "$"))
 	server.Format.prepare(&l)
 	if l.entry.URL != "" {
 		l.reachURL()
