@@ -22,18 +22,32 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v6
-      with:
-        go-version-file: ${{ github.action_path }}/go.mod
-        cache: false
+    # actions/setup-go would put its Go on the PATH and set GOTOOLCHAIN for the rest of the caller's job.
     - name: Build mcpbudget
       shell: bash
       working-directory: ${{ github.action_path }}
       env:
-        GOBIN: ${{ runner.temp }}/mcpbudget
+        GOBIN: ${{ runner.temp }}/mcpbudget/bin
+        GOCACHE: ${{ runner.temp }}/mcpbudget/cache
+        GOMODCACHE: ${{ runner.temp }}/mcpbudget/modules
+        GOFLAGS: -modcacherw
+        GOTOOLCHAIN: auto
         GOWORK: "off"
         CGO_ENABLED: "0"
       run: |
+        unset GOOS GOARCH GOEXPERIMENT
+        # Go 1.21 and later fetch the version that go.mod needs. Without one, that version is unpacked for this step alone.
+        if [ "$(go env GOTOOLCHAIN 2>/dev/null)" != auto ]; then
+          version=$(sed -n 's/^go //p' go.mod)
+          case $RUNNER_OS in Windows) system=windows ending=zip ;; macOS) system=darwin ending=tar.gz ;; *) system=linux ending=tar.gz ;; esac
+          case $RUNNER_ARCH in ARM64) chip=arm64 ;; ARM) chip=armv6l ;; X86) chip=386 ;; *) chip=amd64 ;; esac
+          pushd "$(mktemp -d "$RUNNER_TEMP/go.XXXXXX")" >/dev/null
+          curl --fail --silent --show-error --location --retry 3 --output archive "https://go.dev/dl/go$version.$system-$chip.$ending"
+          if [ "$ending" = zip ]; then unzip -q archive; else tar -xzf archive; fi
+          unset GOROOT
+          PATH=$PWD/go/bin:$PATH
+          popd >/dev/null
+        fi
         go install -buildvcs=false ./cmd/mcpbudget
         echo "$GOBIN" >>"$GITHUB_PATH"
     - name: Check the budget

@@ -3,6 +3,7 @@ package report
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
@@ -82,7 +83,7 @@ func writeSARIF(w io.Writer, findings []analyze.Finding, root string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	*driver = sarifDriver{Name: launch.Program, Rules: []sarifRule{}}
-	ruleIndexes := map[string]int{}
+	ruleIndexes, occurrences := map[string]int{}, map[string]int{}
 	for _, finding := range findings {
 		if _, seen := ruleIndexes[finding.Rule]; !seen {
 			ruleIndexes[finding.Rule] = len(driver.Rules)
@@ -90,6 +91,12 @@ func writeSARIF(w io.Writer, findings []analyze.Finding, root string) error {
 		}
 		result := newSARIFResult(finding, root)
 		result.RuleIndex = ruleIndexes[finding.Rule]
+		// GitHub reads only primaryLocationLineHash, and takes results that share one for the same alert.
+		identity := identityOf(finding, root)
+		occurrences[identity]++
+		result.Fingerprints = map[string]string{
+			"mcpbudget/v1": identity, "primaryLocationLineHash": fmt.Sprintf("%.16s:%d", identity, occurrences[identity]),
+		}
 		run.Results = append(run.Results, result)
 	}
 	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
@@ -108,16 +115,19 @@ func newSARIFResult(finding analyze.Finding, root string) sarifResult {
 		location.Physical.Region.StartLine = finding.Line
 		result.Locations = []sarifLocation{location}
 	}
-	// Lines and figures are left out, so that an alert keeps its identity while they move.
+	return result
+}
+
+// identityOf leaves out lines and figures, so that an alert keeps its identity while they move.
+func identityOf(finding analyze.Finding, root string) string {
 	wording := strings.Map(func(r rune) rune {
 		if r >= '0' && r <= '9' || r == ',' {
 			return -1
 		}
 		return r
 	}, finding.Message)
-	sum := sha256.Sum256([]byte(strings.Join([]string{finding.Rule, file, finding.Client, finding.Server, wording}, "\x00")))
-	result.Fingerprints = map[string]string{"mcpbudget/v1": hex.EncodeToString(sum[:16])}
-	return result
+	sum := sha256.Sum256([]byte(strings.Join([]string{finding.Rule, inCheckout(finding.File, root), finding.Client, finding.Server, wording}, "\x00")))
+	return hex.EncodeToString(sum[:16])
 }
 
 func newSARIFArtifact(file string) sarifArtifact {

@@ -66,3 +66,29 @@ func TestSARIFWithoutFindingsHasEmptyResults(t *testing.T) {
 		t.Errorf("results = %s, want []: null means that the tool did not run", got)
 	}
 }
+
+func TestGitHubsFingerprintSurvivesAMoveAndTellsFindingsApart(t *testing.T) {
+	fingerprints := func(line int, messages ...string) []string {
+		root := t.TempDir()
+		var findings []analyze.Finding
+		for _, message := range messages {
+			findings = append(findings, analyze.Finding{Rule: "drift", File: filepath.Join(root, "a.json"), Line: line, Message: message})
+		}
+		var out strings.Builder
+		if err := writeSARIF(&out, findings, root); err != nil {
+			t.Fatal(err)
+		}
+		var hashes []string
+		for _, hash := range gjson.Get(out.String(), "runs.0.results.#.partialFingerprints.primaryLocationLineHash").Array() {
+			hashes = append(hashes, hash.Str)
+		}
+		return hashes
+	}
+	before := fingerprints(2, "tool1 grew by 5", "tool2 grew by 5", "other grew by 5")
+	if len(before) != 3 || before[0] == before[1] || before[0] == before[2] {
+		t.Fatalf("got %v", before)
+	}
+	if diff := cmp.Diff(before, fingerprints(9, "tool1 grew by 1,200", "tool2 grew by 7", "other grew by 7")); diff != "" {
+		t.Error(diff)
+	}
+}
