@@ -3,7 +3,7 @@ package analyze
 import (
 	"github.com/tidwall/gjson"
 
-	"mcpbudget/internal/secret"
+	"mcpbudget/internal/lockmask"
 	"mcpbudget/internal/workspace"
 )
 
@@ -24,7 +24,7 @@ func entryDigest(server *workspace.Server) string {
 func appendMasked(parts []string, name string, value gjson.Result) []string {
 	switch value.Type {
 	case gjson.String:
-		return append(parts, secret.Named(name, value.Str))
+		return append(parts, lockmask.Value(name, value.Str))
 	case gjson.JSON:
 		parts = append(parts, value.Raw[:1])
 		flag := ""
@@ -33,13 +33,11 @@ func appendMasked(parts []string, name string, value gjson.Result) []string {
 				parts = appendMasked(append(parts, key.Str), key.Str, member)
 			} else {
 				parts = appendMasked(parts, flag, member)
-				if flag = ""; secret.NamesNext(member.Str) {
-					flag = member.Str
-				}
+				flag = lockmask.NameAfter(member.Str)
 			}
 			return true
 		})
 		return append(parts, value.Raw[len(value.Raw)-1:])
 	}
-	return append(parts, secret.Named(name, value.Raw))
+	return append(parts, lockmask.Value(name, value.Raw))
 }
