@@ -64,17 +64,17 @@ func describeCommand(ws *workspace.Workspace, server *workspace.Server) string {
 	var words []string
 	// A variable such as NODE_OPTIONS can change what a command does, so the user has to see it.
 	for _, name := range slices.Sorted(maps.Keys(own.Env)) {
-		words = append(words, name+"="+own.Env[name])
+		words = append(words, name+"="+secret.Variable(name, own.Env[name]))
 	}
 	for _, name := range ws.UnlistedVariables(server) {
 		words = append(words, name+"="+secret.Mask)
 	}
-	words = slices.Concat(words, []string{own.Command, own.URL}, own.Args)
+	words = append(words, secret.Args(append([]string{own.Command, own.URL}, own.Args...))...)
 	if helper := server.Launch.HeadersHelper; helper != "" {
-		words = append(words, "headersHelper="+helper)
+		words = append(words, "headersHelper="+secret.Script(helper))
 	}
 	var shown []string
-	for _, word := range secret.Args(words) {
+	for _, word := range words {
 		if word != "" {
 			shown = append(shown, plain.Word(word))
 		}

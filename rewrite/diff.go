@@ -96,7 +96,7 @@ func showArgs(entry *splice.Node) []string {
 	args := entry.Get("args").Strings()
 	proxy, _ := proxyIn(entry)
 	if proxy == nil {
-		return showArguments(args, entry.Get("env"))
+		return showArguments(entry.Get("command").Text(), args, entry.Get("env"))
 	}
 	shown := args[:len(args)-len(proxy.Command)]
 	for at, arg := range shown {
@@ -107,7 +107,7 @@ func showArgs(entry *splice.Node) []string {
 	if len(proxy.Command) == 0 {
 		return shown
 	}
-	return slices.Concat(shown, []string{showCommand(proxy.Command[0])}, showArguments(proxy.Command[1:], entry.Get("env")))
+	return slices.Concat(shown, []string{showCommand(proxy.Command[0])}, showArguments(proxy.Command[0], proxy.Command[1:], entry.Get("env")))
 }
 
 // diffText shows the lines that differ, with no line around them.

@@ -27,12 +27,12 @@ var (
 )
 
 // showArguments masks the arguments of a server whose entry has this env.
-func showArguments(args []string, env *splice.Node) []string {
-	spec := launch.Spec{Args: args, Vars: map[string]string{}}
+func showArguments(command string, args []string, env *splice.Node) []string {
+	spec := launch.Spec{Command: command, Args: args, Vars: map[string]string{}}
 	for name, value := range env.Members() {
 		spec.Vars[name] = value.Text()
 	}
-	masker, shown := secret.Of(spec), secret.Args(args)
+	masker, shown := secret.Of(spec), secret.Args(append([]string{command}, args...))[1:]
 	for at, arg := range shown {
 		passesVariable := at > 0 && (args[at-1] == "-e" || args[at-1] == "--env") && env.Get(arg) != nil
 		if !passesVariable {
@@ -65,7 +65,7 @@ func showCommand(command string) string {
 	if launch.Runs(command, []string{"proxy"}) || len(words) == 1 && !strings.ContainsAny(command, "=\t\n") {
 		return secret.Masker{}.Text(command)
 	}
-	return strings.Join(showArguments(words, nil), " ")
+	return strings.Join(showArguments("", words, nil), " ")
 }
 
 // showURL shows the host alone: the user, the path and the query can each be a credential.

@@ -32,7 +32,14 @@ func isCredentialWord(word string) bool {
 
 func isPasswordWord(word string) bool {
 	word = strings.TrimRight(word, "0123456789")
-	return slices.Contains([]string{"pass", "pw", "pwd", "passwd", "passphrase"}, word) || strings.HasSuffix(word, "password")
+	// A short form may be joined to what it belongs to, as in DBPASS, but "bypass" is no password.
+	owners := []string{"", "db", "pg", "sql", "mysql", "mongo", "redis", "smtp", "user", "root", "admin", "key", "store", "require"}
+	for _, ending := range []string{"pass", "pw", "pwd"} {
+		if owner, found := strings.CutSuffix(word, ending); found && slices.Contains(owners, owner) {
+			return true
+		}
+	}
+	return word == "passwd" || word == "passphrase" || word == "masterauth" || strings.HasSuffix(word, "password")
 }
 
 // holdsCredential is isCredential for a verdict rather than a mask. It tells a credential from a setting that is only

@@ -20,9 +20,21 @@ func NamesNext(arg string) bool { return strings.HasPrefix(arg, "-") && !strings
 
 func maskArgs(args []string, found func(string)) []string {
 	masked := make([]string, len(args))
+	command := readCommand(args)
 	for i, arg := range args {
+		if command.isScriptAt(i) {
+			masked[i] = maskScript(arg, found)
+			continue
+		}
+		if password := command.passwordAt(i); password != nil {
+			masked[i] = maskSpans(arg, password, found)
+			if password[0].from > 0 && len(arg)-password[0].from < shortestSecret {
+				found(arg) // The password is too short to be looked for alone.
+			}
+			continue
+		}
 		flag := ""
-		if i > 0 && NamesNext(args[i-1]) {
+		if i > 0 && NamesNext(args[i-1]) && command.passwordAt(i-1) == nil {
 			flag = args[i-1]
 		}
 		head, value := "", arg
@@ -35,7 +47,7 @@ func maskArgs(args []string, found func(string)) []string {
 }
 
 func maskFlagValue(flag, value string, found func(string)) string {
-	masked := maskText(value, found)
+	masked := maskValue(value, found)
 	isPair := func(separator string) bool {
 		name, _, cut := strings.Cut(value, separator)
 		return cut && !strings.ContainsAny(name, ` "'{(`)
@@ -85,7 +97,8 @@ func always([]string) bool { return true }
 
 // afterName accepts the groups of a name, a separator and a credential. A shell's $(command) is for the user to see.
 func afterName(groups []string) bool {
-	return isCredential(groups[1], groups[3]) && !strings.HasPrefix(groups[3], "$(") && groups[3][0] != '`'
+	value := strings.TrimPrefix(groups[3], Mask)
+	return isCredential(groups[1], groups[3]) && !strings.HasPrefix(value, "$(") && !strings.HasPrefix(value, "`")
 }
 
 // maskPasswords masks the password in a URL or in a MySQL data source name.
@@ -97,8 +110,27 @@ func maskPasswords(text string, found func(string)) string {
 }
 
 // maskText finds credentials in free text: a shell command, JSON, a server's stderr.
-// The tests before each pattern spare most lines from running it.
 func maskText(text string, found func(string)) string {
+	spans := passwordsIn(text, false)
+	if strings.Contains(text, "-") && strings.ContainsAny(text, " ,") {
+		spans = append(spans, passwordsInLine(text, false)...)
+	}
+	return maskPatterns(maskSpans(text, spans, found), found)
+}
+
+// maskValue is maskText for the whole of an argument or a variable.
+func maskValue(value string, found func(string)) string {
+	return maskText(maskSpans(value, passwordsIn(value, true), found), found)
+}
+
+// maskScript is maskText for a line that a shell runs.
+func maskScript(line string, found func(string)) string {
+	return maskPatterns(maskSpans(line, passwordsInLine(line, true), found), found)
+}
+
+// maskPatterns masks what looks like a credential wherever it stands.
+// The tests before each pattern spare most lines from running it.
+func maskPatterns(text string, found func(string)) string {
 	if strings.Contains(text, "://") {
 		text = urlPattern().ReplaceAllStringFunc(text, func(address string) string {
 			trimmed := strings.TrimRight(address, ".,;:)")

@@ -35,8 +35,8 @@ func Of(specs ...launch.Spec) Masker {
 			name, value, _ := strings.Cut(variable, "=")
 			if isCredential(name, value) && isDistinct(value) {
 				m.addWhole(value)
-			} else if strings.Contains(value, "@") {
-				maskPasswords(value, m.add)
+			} else if strings.ContainsAny(value, "@=") {
+				maskPasswords(maskSpans(value, passwordsIn(value, true), m.add), m.add)
 			}
 		}
 		for _, settings := range []map[string]string{spec.Vars, spec.Headers} {
@@ -46,6 +46,7 @@ func Of(specs ...launch.Spec) Masker {
 		}
 		maskArgs(append([]string{spec.Command, spec.URL}, spec.Args...), m.add)
 		m.addUnnamed(spec.Args)
+		maskScript(spec.HeadersHelper, m.add)
 		m.add(spec.OAuth.ClientSecret)
 	}
 	slices.SortFunc(m.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
@@ -57,7 +58,7 @@ func Of(specs ...launch.Spec) Masker {
 func (m *Masker) addSetting(name, value string) {
 	ordinary := isPath(value) || isSwitch(value) || isSettingName(name) || !isDistinct(value) || strings.Contains(value, "://")
 	if ordinary && !isCredential(name, value) {
-		maskText(value, m.add)
+		maskValue(value, m.add)
 	} else {
 		m.addWhole(value)
 	}
@@ -79,7 +80,7 @@ func (m *Masker) addUnnamed(args []string) {
 // addWhole also takes the parts of value that may be echoed alone: the token after "Bearer", a line of a key.
 func (m *Masker) addWhole(value string) {
 	m.add(value)
-	maskText(value, m.add)
+	maskValue(value, m.add)
 	if scheme, token, _ := strings.Cut(value, " "); isScheme(scheme) {
 		m.add(token)
 	}
@@ -115,7 +116,8 @@ func maskWord(text, word string) string {
 	for at, before := range parts[:len(parts)-1] {
 		last, _ := utf8.DecodeLastRuneInString(before)
 		next, _ := utf8.DecodeRuneInString(parts[at+1])
-		if unicode.IsLower(last) || unicode.IsLower(next) {
+		afterShortFlag := len(before) >= 2 && before[len(before)-2] == '-'
+		if (unicode.IsLower(last) && !afterShortFlag) || unicode.IsLower(next) {
 			out.WriteString(before + word)
 		} else {
 			out.WriteString(before + Mask)
@@ -133,7 +135,19 @@ func Value(value string) string {
 	return Mask
 }
 
-// Args returns a command's arguments with each credential masked. Variable references such as ${TOKEN} stay.
+// Variable returns the value of a variable with each credential masked, for a reader who has to see the rest.
+func Variable(name, value string) string {
+	if isCredential(name, value) && commandStart(value) < 0 {
+		return hide(value, ignore)
+	}
+	return maskValue(value, ignore)
+}
+
+// Script returns a line for a shell with each credential masked. The commands that it runs stay.
+func Script(line string) string { return maskScript(line, ignore) }
+
+// Args returns a command's words with each credential masked. Variable references such as ${TOKEN} stay.
+// With the program as the first word, its short flags are understood better.
 func Args(args []string) []string { return maskArgs(args, ignore) }
 
 // URL returns address with its user, query values and any path part that may be a credential masked.

@@ -120,7 +120,7 @@ func TestValue(t *testing.T) {
 // BenchmarkOddText should show the same speed at both sizes.
 func BenchmarkOddText(b *testing.B) {
 	masker := Of(launch.Spec{Vars: map[string]string{"KEY": "aaaa"}})
-	for _, unit := range []string{"a", "a=", "a=${", "key='", "a://:@", "a:@", "--key ", "a1b2c3d4e5f6g7h8 "} {
+	for _, unit := range []string{"a", "a=", "a=${", "key='", "a://:@", "a:@", "--key ", "key=a&", "-u a -p ", "a/a@", "jdbc:a@ ", `'" -`, "a1b2c3d4e5f6g7h8 "} {
 		for _, size := range []int{1 << 16, 1 << 19} {
 			text := strings.Repeat(unit, size/len(unit))
 			b.Run(fmt.Sprint(unit, size), func(b *testing.B) {
