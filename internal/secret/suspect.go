@@ -1,23 +1,26 @@
 package secret
 
-import "strings"
-
-// Named masks what a name marks as a credential in the value of a variable, header or flag: all of it, or a
-// part such as a URL's password. Unlike Args and URL it keeps whatever may be a setting, as in ?toolsets=all.
-func Named(name, value string) string { return maskNamed(name, value, ignore) }
+import (
+	"slices"
+	"strings"
+)
 
 // Suspect reports whether the value of a variable, header or flag of this name may be a credential written out.
 // It is true wherever Literal is, and for a weak password or a random word too.
 func Suspect(name, value string) bool {
 	value = value[:min(len(value), maxJudged)]
 	suspect := Literal(name, value)
-	maskNamed(name, value, func(found string) {
-		suspect = suspect || (len(found) >= shortestCodeword && !isPlaceholder(found))
-	})
+	judge := func(found string) { suspect = suspect || (len(found) >= shortestCodeword && !isPlaceholder(found)) }
+	maskNamed(name, value, judge)
+	maskSpans(value, slices.Concat(loginPasswords(value, true), urlPasswords(value), readCommand([]string{name, value}).passwordAt(1)), judge)
+	if listPattern().MatchString(value) {
+		maskSpans(value, keywordPasswords(value, true), judge)
+	}
 	maskText(value, func(found string) { suspect = suspect || (isRandom(found) && !isPlaceholder(found)) })
 	return suspect
 }
 
+// maskNamed masks what a name marks as a credential. It keeps whatever may be a setting, as in ?toolsets=all.
 func maskNamed(name, value string, found func(string)) string {
 	if holdsCredential(name, value) && !strings.HasPrefix(value, "--") {
 		return hide(value, found)
