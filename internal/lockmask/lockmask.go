@@ -91,7 +91,9 @@ func quotedLength(separator, rest string) int {
 	return min(length, len(rest))
 }
 
-func startsCommand(text string) bool { return strings.HasPrefix(text, "$(") || strings.HasPrefix(text, "`") }
+func startsCommand(text string) bool {
+	return strings.HasPrefix(text, "$(") || strings.HasPrefix(text, "`")
+}
 
 // hide keeps a value that only names a variable.
 func hide(value string) string {
