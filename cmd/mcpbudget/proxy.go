@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -44,7 +45,11 @@ func newProxyCmd() *cobra.Command {
 			Store: catalog.Store{Dir: userdir.Cache()},
 		}
 		options.UseStdio()
-		return proxy.Serve(cmd.Context(), options)
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		// From here on the proxy takes signals itself, to pass each on to its servers.
+		return proxy.Serve(context.WithoutCancel(cmd.Context()), options)
 	}
 	return cmd
 }

@@ -118,7 +118,7 @@ func (p *Proxy) Bind(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&p.Pin, "pin", nil, "list the tools matching `glob` whole")
 	flags.StringArrayVar(&p.Include, "include", nil, "serve only the tools matching `glob`")
 	flags.StringArrayVar(&p.Exclude, "exclude", nil, "never serve the tools matching `glob`")
-	flags.DurationVar(&p.IdleTimeout, "idle-timeout", 0, "stop a server that is idle this long; 0 never does (default 5m)")
+	flags.DurationVar(&p.IdleTimeout, "idle-timeout", 0, "stop a server that is idle this long; 0 never does (default: 5m, if its calls only read)")
 	flags.DurationVar(&p.StartupTimeout, "startup-timeout", 0, "how long a server may take to start (default 30s)")
 	flags.BoolVar(&p.PrefixTools, "prefix-tools", false, "put the server's name before each tool of a passthrough hub")
 	flags.StringVar(&p.LogLevel, "log-level", "", "`level`: debug, info (the default), warn or error")

@@ -42,9 +42,10 @@ func (p *proxy) ask(method, params string, answered func(response wire.Message))
 
 // answerQuestion reports whether a response was one that we were waiting for.
 func (p *proxy) answerQuestion(response wire.Message) bool {
-	answered, ok := p.open[response.ID]
+	id := wire.OwnID(response.ID)
+	answered, ok := p.open[id]
 	if ok {
-		delete(p.open, response.ID)
+		delete(p.open, id)
 		answered(response)
 	}
 	return ok
@@ -110,14 +111,14 @@ func (r *run) forget(q *inquiry) bool {
 func (p *proxy) serverCancelled(r *run, params string) {
 	id := wire.Get(params, "requestId")
 	for _, q := range r.asked {
-		if q.request.ID == id {
+		if wire.SameID(q.request.ID, id) {
 			r.forget(q)
 			p.withdraw(q.question)
 			return
 		}
 	}
 	if r.session != nil && r.session.Modern {
-		p.listenEnded(r, id)
+		p.listenEnded(r, wire.OwnID(id))
 	}
 }
 

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/surface"
+	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
 
@@ -132,7 +134,7 @@ func (p *proxy) resume() {
 // send passes a call to a server, starting it if need be. params are in the client's era.
 func (p *proxy) send(c *call, s *server, params string) {
 	r := p.running(c, s)
-	if r == nil || !p.mayCall(c, r, params) {
+	if r == nil || !p.mayCall(c, r, params) || !p.admitToState(c, r, params) {
 		return
 	}
 	switch {
@@ -171,6 +173,10 @@ func (p *proxy) answered(c *call, r *run, response wire.Message, err error) {
 		return
 	}
 	c.upstreamID, p.worked = "", true
+	if errors.Is(err, upstream.ErrStateLost) {
+		p.withhold(c, r)
+		return
+	}
 	if err != nil {
 		if r.session.Err() != nil {
 			p.lost(r, "stopped", err)

@@ -136,6 +136,11 @@ func (p *proxy) correctInstructions(c *call, s *server) {
 	} else {
 		text += "Call again if the call is still right under the new ones:\n\n" + instructions
 	}
+	p.failWithWaiting(c, s, text)
+}
+
+// failWithWaiting fails c, and the calls of tools that wait for the server: the model made them knowing no more.
+func (p *proxy) failWithWaiting(c *call, s *server, text string) {
 	p.fail(c, text)
 	for _, other := range slices.Concat(slices.Collect(maps.Values(p.calls)), slices.Collect(maps.Values(p.parkedCalls))) {
 		if other.awaited == s && other.method == "tools/call" {

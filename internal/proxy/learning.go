@@ -53,7 +53,7 @@ func (p *proxy) learn(s *server) {
 	}
 	s.learning = true
 	p.noteLearning()
-	spec, timeout, options := marked(s.Launch, p.options.Machine), s.settings.StartupTimeout, p.connectOptions(s)
+	spec, timeout, options := marked(s.Launch, p.options.Machine), s.startupTimeout(), p.connectOptions(s)
 	previous, gone := s.takeOver()
 	ctx, stop := context.WithCancel(p.life)
 	s.stopLearning = stop
@@ -64,6 +64,7 @@ func (p *proxy) learn(s *server) {
 		learned, session, err := catalog.Measure(ctx, spec, timeout, options, nil)
 		var unsaved error
 		if err == nil {
+			defer s.entry.NoteStop(session)
 			defer session.Close(true)
 			unsaved = s.entry.Save(learned)
 		}

@@ -3,6 +3,7 @@ package proxy
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
@@ -14,10 +15,10 @@ func (p *proxy) clientNotified(message wire.Message) {
 	switch method := message.Method; {
 	case method == cancelled:
 		id := wire.Get(message.Params, "requestId")
-		if c := p.calls[id]; c != nil {
+		if c := p.calls[spelledAsIn(p.calls, id)]; c != nil {
 			p.cancel(c, message.Params)
 		}
-		p.endListener(id)
+		p.endListener(spelledAsIn(p.listeners, id))
 	// Any other method without an id is a request in disguise, which no rule has seen.
 	case method != "notifications/initialized" && strings.HasPrefix(method, "notifications/"):
 		for _, s := range p.servers {
@@ -28,10 +29,26 @@ func (p *proxy) clientNotified(message wire.Message) {
 	}
 }
 
+// spelledAsIn returns the key of byID that is the same id in another spelling, or else id.
+func spelledAsIn[V any](byID map[string]V, id string) string {
+	if _, ok := byID[id]; !ok {
+		for key := range byID {
+			if wire.SameID(key, id) {
+				return key
+			}
+		}
+	}
+	return id
+}
+
 // fromServer takes a request or a notification. The run has no session yet if its handshake is still going on.
 func (p *proxy) fromServer(r *run, session *upstream.Session, message wire.Message) {
 	if r.over() {
 		return
+	}
+	// A server that announces a change whenever it is listed is only echoing us.
+	if r.unchanged < freeRelists || !strings.HasSuffix(message.Method, "/list_changed") {
+		r.lastUsed = time.Now()
 	}
 	if message.ID != "" {
 		p.inquire(r, session, message)
@@ -41,7 +58,7 @@ func (p *proxy) fromServer(r *run, session *upstream.Session, message wire.Messa
 	case toolsChanged, promptsChanged, resourcesChanged:
 		p.listChanged(r, message.Method)
 	case "notifications/subscriptions/acknowledged":
-		r.acknowledge(wire.Get(message.Params, "_meta", wire.MetaSubscriptionID))
+		r.acknowledge(wire.OwnID(wire.Get(message.Params, "_meta", wire.MetaSubscriptionID)))
 	case resourceUpdated:
 		p.resourceUpdated(message)
 	case cancelled:
@@ -65,7 +82,7 @@ func (p *proxy) fromServer(r *run, session *upstream.Session, message wire.Messa
 func (p *proxy) relayProgress(r *run, message wire.Message) {
 	token := wire.Get(message.Params, "progressToken")
 	for c := range r.calls {
-		if c.rounds > 0 && c.modern && token == wire.Get(c.sent, "_meta", "progressToken") {
+		if c.rounds > 0 && c.modern && wire.SameID(token, wire.Get(c.sent, "_meta", "progressToken")) {
 			current := wire.Get(c.meta, "progressToken")
 			if c.parked() || current == "" {
 				return

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -42,6 +43,10 @@ type Options struct {
 	// In and Out lead to the client. Log gets our remarks and the servers' stderr.
 	In       io.Reader
 	Out, Log io.Writer
+	// Signals brings the client's signals. The first ends the proxy, and each is passed on to its servers.
+	Signals <-chan os.Signal
+	// idleTimeout, if set, takes the place of defaultIdleTimeout.
+	idleTimeout time.Duration
 	// beforeStart, if set, is called when a server is about to be started for a call.
 	beforeStart func()
 }
@@ -78,9 +83,10 @@ type proxy struct {
 	drained chan struct{}
 	questions
 	subscriptions
+	stopping
 }
 
-// Serve runs until the client's input ends or ctx does, and returns once every server's processes have ended.
+// Serve runs until the client's input ends, a signal comes or ctx ends, and returns once every server's processes have ended.
 func Serve(ctx context.Context, options Options) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
@@ -100,6 +106,9 @@ func Serve(ctx context.Context, options Options) error {
 		close(finished)
 	}()
 	go p.patrol()
+	served := make(chan struct{})
+	defer close(served)
+	go p.relaySignals(end, served)
 	select {
 	case <-finished:
 	case <-ctx.Done():

@@ -71,7 +71,7 @@ func (p *proxy) relist(r *run, first func()) {
 	r.listing, r.stale = true, false
 	announced := r.announced
 	r.announced = nil
-	previous, timeout, pause := s.catalog, s.settings.StartupTimeout, r.unchanged >= freeRelists
+	previous, timeout, pause := s.catalog, s.startupTimeout(), r.unchanged >= freeRelists
 	p.task(func() {
 		if pause {
 			waitFor(p.life.Done(), relistPause)

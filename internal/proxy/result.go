@@ -30,11 +30,7 @@ func amendToolResult(c *call, r *run, result string) string {
 		complainsOfArguments(wire.Get(result, "content"), c) {
 		result = withText(result, c.abridged.Signature())
 	}
-	if s := r.server; !c.task && (r.session.StateLost() || s.reset) {
-		s.reset = false
-		result = withText(result, "Note: the "+s.Name+" server was restarted before this call, so its state from earlier calls was reset.")
-	}
-	return result
+	return withResetNote(c, r, result)
 }
 
 // withLegacyStructure removes a structuredContent that the legacy era does not allow. If that was all, it becomes text.

@@ -45,11 +45,16 @@ func (p *proxy) startWith(s *server, spec launch.Spec) {
 	options := p.connectOptions(s)
 	options.Client = p.client
 	options.Legacy = s.catalog != nil && s.catalog.Era == catalog.LegacyOnly
+	forward := options.Stderr
+	options.Stderr = func(line string) {
+		r.lastLogged.Store(new(time.Now()))
+		forward(line)
+	}
 	options.Receive = func(session *upstream.Session, message wire.Message) {
 		p.locked(func() { p.fromServer(r, session, message) })
 		p.out.Throttle()
 	}
-	timeout := s.settings.StartupTimeout
+	timeout := s.startupTimeout()
 	previous, gone := s.takeOver()
 	p.log.printf(detail, "%s: starting", s.Name)
 	p.task(func() {
@@ -68,26 +73,22 @@ func (p *proxy) startWith(s *server, spec launch.Spec) {
 
 // attend sees a session through to the end of its processes. It runs without the lock.
 func (p *proxy) attend(r *run, session *upstream.Session) {
-	defer session.Close(true)
+	defer p.dismiss(r.server, session)
 	resident := processesOf(session)
 	p.locked(func() {
 		r.resident = resident
+		p.enlist(r.server, session)
 		p.prepare(r, session)
 	})
 	select {
 	case <-p.life.Done():
-	case <-session.Ended():
-		p.locked(func() { p.lost(r, "stopped", session.Err()) })
 	case <-r.stop:
-		closed := make(chan struct{})
-		go func() {
-			session.Close(false)
-			close(closed)
-		}()
-		select {
-		case <-closed:
-		case <-p.life.Done():
-		}
+	case <-session.Ended():
+		p.locked(func() {
+			if p.life.Err() == nil {
+				p.lost(r, "stopped", session.Err())
+			}
+		})
 	}
 }
 
@@ -100,7 +101,7 @@ func (p *proxy) prepare(r *run, session *upstream.Session) {
 	p.relist(r, p.hold(r))
 	p.applyLogLevel(r, nil)
 	p.syncListens(r)
-	p.watchIdle(r, r.server.settings.IdleTimeout)
+	p.watchIdle(r, p.idleTimeout(r.server))
 }
 
 // hold keeps calls from a run until release is called under the lock, or holdPatience has passed.
@@ -129,8 +130,7 @@ func (p *proxy) end(r *run) {
 	s := r.server
 	s.run = nil
 	close(r.stop)
-	stateless := s.Launch.Remote() && r.session != nil && r.session.Modern
-	s.reset = s.reset || r.served && !stateless
+	r.loseState()
 	if r.idleTimer != nil {
 		r.idleTimer.Stop()
 	}
@@ -151,6 +151,8 @@ func (p *proxy) lost(r *run, what string, err error) {
 		p.failed(s, what, err)
 	}
 	for c := range r.calls {
+		// A failed tool tells the model of the loss, and in time.
+		s.lostChanges = s.lostChanges && c.method != "tools/call"
 		p.fail(c, s.problem.Error())
 	}
 	if r.warm && len(p.wanted(s)) > 0 {

@@ -38,6 +38,10 @@ type server struct {
 	gone chan struct{}
 	// reset is true when a process that served calls has ended, and the client has not yet been told.
 	reset bool
+	// lostChanges is true when some of those calls were not read-only, and the model has not yet been told.
+	lostChanges bool
+	// forced is true if it had to be killed at its last stop.
+	forced bool
 	// lastSent is when it was last given a call.
 	lastSent time.Time
 	// retired is true once the server has been removed from the file.
@@ -94,6 +98,10 @@ func (p *proxy) connectOptions(s *server) upstream.Options {
 		Stderr: func(line string) { p.log.line(prefix + line) },
 		Log:    func(line string) { p.log.printf(info, "%s: %s", name, line) },
 	}
+}
+
+func (s *server) startupTimeout() time.Duration {
+	return s.Launch.StartupTimeout(s.settings.StartupTimeout)
 }
 
 // takeOver makes the caller the owner of the server's next process. It must wait for previous, and close gone at the end.

@@ -12,6 +12,9 @@ import (
 func (o *Options) UseStdio() {
 	// A client that has gone must end in an error and a clean stop. Ignoring the signal would pass on to servers.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	o.Signals = signals
 	in, inPolled := polled(os.Stdin)
 	out, outPolled := polled(os.Stdout)
 	o.In, o.Out, o.Log = in, out, os.Stderr

@@ -30,7 +30,8 @@ type Settings struct {
 	Rules map[string]Place
 
 	// Mode is "" unless a file states it.
-	Mode                        launch.Mode
+	Mode launch.Mode
+	// IdleTimeout is 0 unless a file sets it, since the proxy applies its default to fewer servers.
 	IdleTimeout, StartupTimeout time.Duration
 	LogLevel                    string
 	PrefixTools                 bool
@@ -65,7 +66,6 @@ func defaults() Settings {
 		Servers:        map[string]Server{},
 		Off:            map[string]bool{},
 		Rules:          map[string]Place{},
-		IdleTimeout:    5 * time.Minute,
 		StartupTimeout: 30 * time.Second,
 		LogLevel:       "info",
 	}

@@ -35,6 +35,8 @@ func Main(m *testing.M) {
 		time.Sleep(3 * time.Minute)
 	case o.has("state"):
 		serveShifting(o)
+	case o.has("ledger"):
+		serveLedger(o)
 	case o.has("sdk"):
 		serveSDK(o)
 	default:
@@ -42,7 +44,7 @@ func Main(m *testing.M) {
 	}
 }
 
-// options are a server's NAME=VALUE arguments; see serveRaw, serveSDK and State.
+// options are a server's NAME=VALUE arguments; see serveRaw, serveSDK, serveLedger and State.
 type options map[string]string
 
 func (o options) has(name string) bool {

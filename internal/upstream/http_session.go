@@ -210,6 +210,17 @@ func (s *Session) StateLost() bool {
 	return ok && remote.renewed.Swap(false)
 }
 
+// Stateless reports whether nothing is lost when the connection ends: the server is remote, and keeps no session for us.
+func (s *Session) Stateless() bool {
+	remote, ok := s.transport.(*remote)
+	if !ok {
+		return false
+	}
+	remote.mu.Lock()
+	defer remote.mu.Unlock()
+	return s.Modern || (remote.session.id == "" && remote.events == nil)
+}
+
 // NoteState says that a call has left something in the session. If a remote one expires after that, a tool's call
 // fails with ErrStateLost and is not sent again.
 func (s *Session) NoteState() {

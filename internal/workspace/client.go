@@ -3,6 +3,7 @@ package workspace
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // A Client is a program that launches MCP servers. Each is defined in a file of its own.
@@ -15,6 +16,8 @@ type Client struct {
 	ToolLimit ToolLimit
 	// capabilities is the JSON object that it was seen to declare to servers, or "".
 	capabilities string
+	// stopGrace is how long it waits for a server at each step of a stop, if that is longer than usual.
+	stopGrace time.Duration
 	// AfterEdit says what the user must do for an edit of a personal or a project config to take effect.
 	AfterEdit func(scope Scope) string
 

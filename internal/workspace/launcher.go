@@ -29,7 +29,7 @@ func (w *Workspace) resolveLaunch(server *Server, environ []string) {
 	if wrapsCommand {
 		l.entry = server.Own
 	}
-	l.spec = launch.Spec{Env: environ, Dir: w.machine.Dir, Capabilities: server.Client.capabilities}
+	l.spec = launch.Spec{Env: environ, Dir: w.machine.Dir, Capabilities: server.Client.capabilities, StopGrace: server.Client.stopGrace}
 	if project := server.source.project; project != "" {
 		l.spec.Project = w.disk.realDir(project) // One project has one catalog, by whatever path it is reached.
 	}

@@ -27,7 +27,7 @@ func vscode() *Client {
 		prepare: vscodePrepare, finish: portableFinish, withholds: claudeWithholds,
 	}
 	return &Client{
-		ID: VSCodeID, Title: "VS Code",
+		ID: VSCodeID, Title: "VS Code", stopGrace: 10 * time.Second,
 		ToolLimit: ToolLimit{128, "it folds tools into groups that the model has to open, or refuses the request"},
 		AfterEdit: func(Scope) string { return "In VS Code, restart the changed servers, and trust them again if it asks." },
 		Show:      vscodeShow, Instructions: alwaysSent,
