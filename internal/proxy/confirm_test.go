@@ -194,3 +194,39 @@ func TestFailureIsRememberedUntilTheServerWorks(t *testing.T) {
 	c.call(tool("crash", ""))
 	contains(t, entry.Failure().Reason, "exit status 3")
 }
+
+func TestUnknownNameCausesOneListing(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		mode, want string
+		ask        func(name string) string
+	}{
+		"call":     {"outline", "ran ", func(name string) string { return tool(name, "") }},
+		"use_tool": {"tool-search", "ran ", func(name string) string { return through(name, "") }},
+		"select":   {"tool-search", "inputSchema", func(name string) string { return tool("search_tools", `{"query":"select:`+name+`"}`) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShifting(t, state{Tools: []string{"old"}})
+			c := s.dial(wrapping(s.server, "--mode", test.mode)...).legacy("{}")
+			s.set(state{Tools: []string{"old", "added"}})
+			contains(t, c.call(test.ask("added")), test.want, "added")
+			c.call(tool("old", ""))
+
+			s.set(state{Tools: []string{"old", "unannounced"}})
+			contains(t, c.call(test.ask("unannounced")), test.want, "unannounced")
+			listings := len(s.server.Events("tools/list"))
+			equal(t, strings.Contains(c.call(test.ask("nonesuch")), test.want), false)
+			equal(t, len(s.server.Events("tools/list")), listings+1)
+		})
+	}
+}
+
+func TestHubStartsAServerOnlyForANameThatIsItsOwn(t *testing.T) {
+	s := newShifting(t, state{Tools: []string{"old"}})
+	c := s.dial("--config", s.hubFile(servers{"app": s.server})).legacy("{}")
+	s.set(state{Tools: []string{"old", "added"}})
+	contains(t, c.call(through("added", "")), "failed: There is no tool")
+	equal(t, s.server.Starts(), 1)
+	c.call(tool("search_tools", `{"query":"select:added","server":"app"}`))
+	equal(t, c.call(through("added", "")), "ran added")
+}

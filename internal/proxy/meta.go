@@ -123,7 +123,7 @@ func (p *proxy) searchTools(c *call, arguments string) {
 	go func() {
 		answer := index().Search(query)
 		p.locked(func() {
-			if !c.over {
+			if !c.over && (!answer.Unknown || p.listedFor(c, s)) {
 				for _, hit := range answer.Hits[:answer.Defined] {
 					p.lookedUp[definition{hit.Call, hit.Description, hit.Schema}] = true
 				}

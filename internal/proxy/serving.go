@@ -115,6 +115,9 @@ func (p *proxy) adopt(all []workspace.Served, chosen settings.Settings) {
 		if s.catalog == nil && s.failures == 0 {
 			p.learn(s)
 		}
+		if p.greeted {
+			p.confirmIfDoubtful(s)
+		}
 	}
 	for _, s := range old {
 		p.retire(s)

@@ -117,7 +117,10 @@ func (p *proxy) callDirect(c *call, request toolCall) {
 		if err != nil && !errors.Is(err, surface.ErrUnknown) {
 			text = err.Error()
 		}
-		if p.current(c) && p.learnedAll(c) {
+		// The name of a meta-tool comes from an earlier mode, and the server will not have it.
+		mayBeNew := errors.Is(err, surface.ErrUnknown) && !launch.IsMetaTool(request.name)
+		prefix, _, _ := strings.Cut(request.name, "__")
+		if p.current(c) && p.learnedAll(c) && (!mayBeNew || p.listedFor(c, p.serverNamed(prefix))) {
 			p.refuse(c, wire.CodeInvalidParams, text)
 		}
 		return
@@ -158,7 +161,7 @@ func (p *proxy) useTool(c *call, request toolCall) {
 	v := p.shown()
 	route, err := v.Through(use.name, request.name == launch.ReadTool)
 	if err != nil {
-		if p.current(c) && (!errors.Is(err, surface.ErrUnknown) || p.learnedAll(c)) {
+		if p.current(c) && (!errors.Is(err, surface.ErrUnknown) || (p.learnedAll(c) && p.listedFor(c, p.serverNamed(prefix)))) {
 			p.explainName(c, use.name, err)
 		}
 		return

@@ -39,6 +39,8 @@ type Answer struct {
 	Hits []*Tool
 	// Defined counts the hits, from the first, whose parameters it shows.
 	Defined int
+	// Unknown is true when the query selects tools by name and none has such a name.
+	Unknown bool
 }
 
 const (

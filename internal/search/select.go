@@ -19,7 +19,9 @@ const (
 func (x *Index) selection(list string, within *server) Answer {
 	hits, notes := x.selected(list, within)
 	if len(hits) == 0 {
-		return x.miss(cmp.Or(strings.Join(notes, "\n# "), "select: takes tool names, as in select:a,b."), within)
+		answer := x.miss(cmp.Or(strings.Join(notes, "\n# "), "select: takes tool names, as in select:a,b."), within)
+		answer.Unknown = len(notes) > 0
+		return answer
 	}
 	var text strings.Builder
 	for i, tool := range hits {
