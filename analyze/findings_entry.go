@@ -64,6 +64,10 @@ func (f *finder) literalSecrets(server *Server) {
 		if setting.value == "" || !secret.Literal(setting.name, setting.value) || slices.Contains(f.ignored(), file) {
 			continue
 		}
+		// An entry that its client merges with another may have the value from a file that is not shared.
+		if server.Source.Uneditable != "" && !bytes.Contains(file.Source, []byte(setting.value)) {
+			continue
+		}
 		f.add(server, setting.where, Finding{
 			Rule: ruleLiteralSecret, Severity: Warning, Line: lineOf(setting.value, server),
 			Message: fmt.Sprintf("%s has a credential written out in %s, in a file that the project shares.", label(server.Name), secret.Masker{}.Text(setting.where)),

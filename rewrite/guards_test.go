@@ -74,6 +74,12 @@ func TestRevertRefusesABackupThatDiffersOutsideItsEntries(t *testing.T) {
 	l.expect(migrated)
 }
 
+func TestAPlanThatWouldSwitchAServerOffIsHeldBack(t *testing.T) {
+	// The hub's own name is excluded, so a server behind it would not run.
+	l := newLab(t, files{"home/.gemini/settings.json": `{"mcp": {"excluded": ["mcpbudget"]}, "mcpServers": {` + heavy("a") + `}}`})
+	l.expectIn(outcome(l.migrate(hub), "a"), "wrap ", "would not run")
+}
+
 func TestAnyChangeOfALaunchIsHarm(t *testing.T) {
 	local := launch.Spec{Command: "run", Args: []string{"a"}, Dir: filepath.FromSlash("/one"), Vars: map[string]string{"A": "1"}}
 	remote := launch.Spec{URL: "https://example.com/a", Transport: launch.HTTP, Headers: map[string]string{"A": "1"}}

@@ -37,7 +37,7 @@ func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 	}
 	var broken []analyze.Finding
 	for _, finding := range r.Findings {
-		if finding.Severity == analyze.Error {
+		if finding.Severity == analyze.Error || finding.IsUnsupportedConfig() {
 			broken = append(broken, finding)
 		}
 	}

@@ -41,12 +41,9 @@ func vscodeSwitches(w *Workspace, server *Server) {
 }
 
 func copilotSwitches(w *Workspace, server *Server) {
-	// Earlier releases kept their settings in config.json, and later ones still take them from there.
-	for _, name := range []string{"settings.json", "config.json"} {
-		file, _ := w.settings(server.Client, under(w.movable("COPILOT_HOME", ".copilot"), name))
-		if slices.Contains(jsondoc.Strings(file.get("disabledMcpServers")), server.Name) {
-			server.turnOff("listed in the Copilot CLI's disabledMcpServers")
-		}
+	file, _ := w.settings(server.Client, under(w.movable("COPILOT_HOME", ".copilot"), "settings.json"))
+	if slices.Contains(jsondoc.Strings(file.get("disabledMcpServers")), server.Name) {
+		server.turnOff("listed in the Copilot CLI's disabledMcpServers")
 	}
 }
 
