@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -144,5 +145,13 @@ func TestMeasuringWaitsForLateTools(t *testing.T) {
 				t.Errorf("got %+v, %v; want %d tools", learned, err, test.want)
 			}
 		})
+	}
+}
+
+func TestMeasuringListensToAModernServer(t *testing.T) {
+	t.Parallel()
+	learned, err := Store{}.Learn(t.Context(), testserver.New(t, "sdk=modern", "late").Spec, time.Minute)
+	if err != nil || !slices.ContainsFunc(learned.Tools, func(tool Tool) bool { return tool.Name == "late" }) {
+		t.Errorf("got %+v, %v", learned, err)
 	}
 }

@@ -19,8 +19,10 @@ const (
 )
 
 // MayAddTools reports whether the server says that it announces changes to its tools.
-func (c *Catalog) MayAddTools() bool {
-	return wire.Get(c.Capabilities, "tools", "listChanged") == "true"
+func (c *Catalog) MayAddTools() bool { return announcesTools(c.Capabilities) }
+
+func announcesTools(capabilities string) bool {
+	return wire.Get(capabilities, "tools", "listChanged") == "true"
 }
 
 // toolChanges holds a value when a server has announced a change that has not been listed.
@@ -39,15 +41,18 @@ func (changes toolChanges) receive(session *upstream.Session, message wire.Messa
 	}
 }
 
+// listenForTools subscribes to a modern server's changes, which it announces only to a listener, until the session ends.
+func listenForTools(session *upstream.Session) {
+	if session.Modern && announcesTools(session.Capabilities) {
+		params := session.Client().Stamp(`{"notifications":{"toolsListChanged":true}}`)
+		session.Start("subscriptions/listen", params, func(wire.Message, error) {})
+	}
+}
+
 // settle returns the catalog once the server has stopped adding tools. greeted is when its handshake ended.
 func (changes toolChanges) settle(ctx context.Context, session *upstream.Session, c *Catalog, greeted time.Time) *Catalog {
 	if !c.MayAddTools() && len(changes) == 0 {
 		return c
-	}
-	if session.Modern {
-		// A modern server announces changes only to a listener. The subscription ends with the session.
-		params := session.Client().Stamp(`{"notifications":{"toolsListChanged":true}}`)
-		session.Start("subscriptions/listen", params, func(wire.Message, error) {})
 	}
 	ctx, cancel := context.WithTimeout(ctx, LateToolsTimeout)
 	defer cancel()

@@ -59,6 +59,7 @@ func Measure(ctx context.Context, spec launch.Spec, timeout time.Duration, optio
 		return nil, nil, err
 	}
 	greeted := time.Now()
+	listenForTools(session)
 	first, err := List(starting, session, &Catalog{})
 	if err != nil {
 		session.Close(true)

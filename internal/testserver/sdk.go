@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // serveSDK serves on the official SDK. sdk=legacy and sdk=modern keep to one era, and sdk=dual has both.
+// With late, it adds a tool just after it has been listed.
 func serveSDK(o options) {
 	settings := &mcp.ServerOptions{
 		Instructions: "Be brief.", PageSize: 2,
@@ -20,6 +23,9 @@ func serveSDK(o options) {
 		},
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "sdk", Version: "2"}, settings)
+	addLate := sync.OnceFunc(func() {
+		server.AddTool(&mcp.Tool{Name: "late", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+	})
 	refused := map[string]string{"legacy": "server/discover", "modern": "initialize"}[o["sdk"]]
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -27,6 +33,9 @@ func serveSDK(o options) {
 				return nil, errors.New("not in this era")
 			}
 			o.record(method, "")
+			if method == "tools/list" && o.has("late") {
+				time.AfterFunc(30*time.Millisecond, addLate)
+			}
 			return next(ctx, method, request)
 		}
 	})
