@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
@@ -112,13 +113,24 @@ func (a *audit) launch(ctx context.Context, launches map[string]*workspace.Serve
 	group.Wait()
 }
 
+// startupTimeout allows a server the time that its entry does, up to a point: an entry's timeout of an hour is
+// meant for calls, and one server that hangs must not hold up the audit for that long.
+func (a *audit) startupTimeout(server *workspace.Server) time.Duration {
+	const longestFromEntry = 2 * time.Minute
+	ours := a.proxyOf(server).StartupTimeout
+	if ours == server.StartupTimeout {
+		ours = a.settings.StartupTimeout // The proxy's flag only repeats the entry.
+	}
+	return server.Launch.StartupTimeout(max(ours, min(server.StartupTimeout, longestFromEntry)))
+}
+
 // learn measures a server, and calls started once it has done its work of starting, or has failed.
 func (a *audit) learn(ctx context.Context, server *workspace.Server, started func()) outcome {
 	defer started()
 	if ctx.Err() != nil {
 		return outcome{err: ctx.Err()}
 	}
-	timeout := cmp.Or(a.options.Timeout, server.Launch.StartupTimeout(a.proxyOf(server).StartupTimeout))
+	timeout := cmp.Or(a.options.Timeout, a.startupTimeout(server))
 	learned, err := a.store.LearnWith(ctx, server.Launch, timeout, func(first *catalog.Catalog) {
 		// Counting now overlaps the wait for late tools and for slower servers.
 		for _, tool := range first.Tools {

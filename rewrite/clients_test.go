@@ -9,6 +9,8 @@ import (
 
 const userCodex = "home/.codex/config.toml"
 
+const networkVariables = `"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"`
+
 func TestIncludeFiltersAdmitTheMetaToolsAndStillHold(t *testing.T) {
 	const settings = "home/.gemini/settings.json"
 	original := files{settings: config(`"a": {"command": "run", "includeTools": ["read", "list(x)", "find", "copy"], "excludeTools": ["copy"]}`)}
@@ -37,7 +39,7 @@ func TestCodexKeepsItsCommentsTablesAndTimeout(t *testing.T) {
 	l.expect(files{userCodex: "# top\nmodel = 'm'\n\n[mcp_servers.a] # work\ncommand = \"mcpbudget\"\nargs = [\n  \"proxy\",\n  \"--name\",\n  \"a\",\n" +
 		"  \"--startup-timeout\",\n  \"1m30s\",\n  \"--\",\n  'run',\n  'x', # why\n]\nstartup_timeout_sec = 90\n" +
 		"\n[mcp_servers.r]\ncommand = \"mcpbudget\"\nargs = [\"proxy\", \"--name\", \"r\", \"--url\", 'https://example.invalid/mcp', \"--transport\", \"http\", " +
-		"\"--header-env\", \"Authorization=MCPBUDGET_HEADER_AUTHORIZATION\"]\n[mcp_servers.r.env]\nMCPBUDGET_HEADER_AUTHORIZATION = 'x' # mine\n\n[other]\nk = 1\n\n[mcp_servers.a.env]\nK = \"1\""})
+		"\"--header-env\", \"Authorization=MCPBUDGET_HEADER_AUTHORIZATION\"]\nenv_vars = [" + networkVariables + "]\n[mcp_servers.r.env]\nMCPBUDGET_HEADER_AUTHORIZATION = 'x' # mine\n\n[other]\nk = 1\n\n[mcp_servers.a.env]\nK = \"1\""})
 	l.revertsTo(original)
 }
 
@@ -100,7 +102,7 @@ func TestCodexForwardsABearerTokenToTheProxy(t *testing.T) {
 	definition := l.load().Servers[0].Definition()
 	l.expectIn(outcome(l.migrate(Options{}), "e"), `keep direct: the proxy cannot carry its "env_http_headers"`)
 	l.expect(files{userCodex: "[mcp_servers.r]\ncommand = \"mcpbudget\"\nargs = [\"proxy\", \"--name\", \"r\", \"--url\", 'https://example.invalid/mcp', " +
-		"\"--transport\", \"http\", \"--bearer-env\", \"TOKEN\"]\nenv_vars = ['TOKEN'] # mine\n" + other})
+		"\"--transport\", \"http\", \"--bearer-env\", \"TOKEN\"]\nenv_vars = [" + networkVariables + ", 'TOKEN'] # mine\n" + other})
 	if now := l.load().Servers[0].Definition(); now != definition {
 		t.Errorf("the lock would go stale: %s", now)
 	}

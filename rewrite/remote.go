@@ -68,6 +68,7 @@ func (def definition) wrapRemote(command string, proxy launch.Proxy) error {
 		nodes[slices.Index(texts, "--url")+1] = address
 	}
 	args.Prepend(nodes...)
+	def.forwardNetwork(proxy.BearerEnv)
 	if def.Get(def.in.format.TypeKey) != nil {
 		def.Replace(def.in.format.TypeKey, def.String("stdio"))
 	}
@@ -138,12 +139,8 @@ func (def definition) unwrapRemote(proxy launch.Proxy) error {
 	if len(def.in.format.URLKeys) == 0 {
 		return fmt.Errorf("%w in this client", errNoURLForm)
 	}
-	if proxy.BearerEnv != "" {
-		if !slices.Equal(def.Get(forwardKey).Strings(), []string{proxy.BearerEnv}) {
-			return fmt.Errorf("%w, because its %s is not %s alone", errNoURLForm, forwardKey, proxy.BearerEnv)
-		}
-		def.Replace(forwardKey, def.Get(forwardKey).At(0))
-		def.Rename(forwardKey, bearerKey)
+	if err := def.dropForwarded(proxy.BearerEnv); err != nil {
+		return err
 	}
 	urlKey, kind := def.remoteForm(proxy.Transport)
 	def.Replace("command", address)

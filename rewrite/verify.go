@@ -31,6 +31,7 @@ func byReader(servers []*workspace.Server) map[readerID]*workspace.Server {
 
 // verify holds back each entry whose edit would change how any server is launched, or whether it is.
 func (m *migration) verify(after *analyze.Report) error {
+	m.checkExpandedCommand(after)
 	before, planned := byReader(m.workspace.Servers), byReader(after.Workspace.Servers)
 	for _, server := range m.workspace.Servers {
 		if before[readerOf(server)] != server {

@@ -125,11 +125,15 @@ func (def definition) dropMetaTools(proxy launch.Proxy) {
 	}
 }
 
-// setCommand changes the binary that an entry of ours runs, and nothing else.
+// setCommand changes the binary that an entry of ours runs. It also gives a remote server's proxy
+// the variables for the network, if the entry was written without them.
 func (def definition) setCommand(command string) error {
 	proxy, err := proxyIn(def.Node)
 	if err != nil {
 		return fmt.Errorf("%s: %w", def.name, err)
+	}
+	if proxy != nil && len(proxy.Command) == 0 && !proxy.FromConfig() {
+		def.forwardNetwork(proxy.BearerEnv)
 	}
 	if def.Get("command").Text() == command {
 		return nil

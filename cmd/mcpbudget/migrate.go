@@ -47,6 +47,9 @@ func newMigrateCmd() *cobra.Command {
 		if err := options.Check(); err != nil {
 			return err
 		}
+		if err := rewrite.TryCommand(cmd.Context(), options.Command); err != nil {
+			return err
+		}
 		audit, err := analyze.Audit(cmd.Context(), selected)
 		if err != nil {
 			return err

@@ -32,7 +32,8 @@ func codex() *Client {
 			Client: CodexID, Key: codexKey,
 			URLKeys: []string{"url"}, HeadersKey: "http_headers", SignInKeys: signIn,
 			IncludeKey: "enabled_tools", ExcludeKey: "disabled_tools",
-			reads: []string{"cwd"}, launchKeys: append([]string{"env_vars"}, signIn...),
+			NetworkVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"},
+			reads:            []string{"cwd"}, launchKeys: append([]string{"env_vars"}, signIn...),
 			staysWith:  []string{"env_vars", "bearer_token_env_var", "env_http_headers", "required", "tool_timeout_sec", "default_tools_approval_mode", "tools"},
 			strictKeys: true, harmlessKeys: codexHarmlessKeys,
 			prepare: codexPrepare, finish: codexFinish,
@@ -127,6 +128,9 @@ func codexPrepare(l *launcher) {
 	l.inheritOnly("LANG", "LC_ALL", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING")
 	for _, item := range jsondoc.Items(l.server.field("env_vars")) {
 		name := cmp.Or(item.Str, jsondoc.Get(item, "name").Str)
+		if _, set := l.w.machine.lookup(l.environ, name); !set && l.server.onlyForNetwork(name) {
+			continue // Most machines have none of these, and that is no fault.
+		}
 		if value, set := l.variable(name); set {
 			l.setVar(name, value)
 		}

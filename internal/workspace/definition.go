@@ -23,6 +23,9 @@ func (s *Server) Definition() string {
 			others[key] = canonical(value)
 		}
 	}
+	if s.forwardsOnlyNetwork() {
+		delete(others, "env_vars")
+	}
 	if s.Proxy != nil && s.Proxy.BearerEnv != "" {
 		delete(others, "env_vars")
 		others["bearer_token_env_var"] = json.RawMessage(jsondoc.String(s.Proxy.BearerEnv))

@@ -181,7 +181,7 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 		server.yields = true
 	}
 	for _, key := range server.Format.staysWith {
-		if value := server.field(key); value.Exists() && value.Type != gjson.False {
+		if value := server.field(key); value.Exists() && value.Type != gjson.False && (key != "env_vars" || !server.forwardsOnlyNetwork()) {
 			note(&server.Immovable, fmt.Sprintf("its %q would no longer apply", key))
 		}
 	}

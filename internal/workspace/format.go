@@ -25,6 +25,8 @@ type Format struct {
 	SignInKeys []string
 	// IncludeKey and ExcludeKey hold lists of exact tool names. They are "" in a format without filters.
 	IncludeKey, ExcludeKey string
+	// NetworkVariables are those that the client uses to reach a remote server, and gives a command only through env_vars.
+	NetworkVariables []string
 	// Reference is how a value refers to a variable, with %s for its name. It is "" where nothing is expanded.
 	Reference string
 
