@@ -26,6 +26,8 @@ type Spec struct {
 	Capabilities string
 	// StopGrace is how long the client waits for a server at each step of a stop, if that is longer than usual.
 	StopGrace time.Duration
+	// ClientTimeout is how long the client would wait for the start. It is set only for a running proxy, and may be zero.
+	ClientTimeout time.Duration
 
 	URL       string
 	Transport Transport
@@ -33,18 +35,20 @@ type Spec struct {
 	// HeadersHelper is a shell command that prints more headers as a JSON object. It runs with Env in Dir.
 	HeadersHelper string
 	OAuth         OAuth
+	// ReadsAllProxy is true when the client takes ALL_PROXY for a scheme that has no HTTP proxy of its own.
+	ReadsAllProxy bool
 }
 
 // Remote reports whether the server is reached over HTTP.
 func (s Spec) Remote() bool { return s.URL != "" }
 
-// StartupTimeout returns ours, or the limit that MCP_TIMEOUT gives the client if that is longer.
-// The client lets its servers inherit the variable, which counts milliseconds.
+// StartupTimeout returns ours, or the client's own limit if that is longer. A client that takes its limit
+// from MCP_TIMEOUT lets its servers inherit the variable, which counts milliseconds.
 func (s Spec) StartupTimeout(ours time.Duration) time.Duration {
 	text := strings.TrimSpace(s.Getenv("MCP_TIMEOUT"))
 	digits := text[:len(text)-len(strings.TrimLeft(text, "0123456789"))]
 	milliseconds, _ := strconv.ParseInt(digits, 10, 32) // A larger number gives the largest.
-	return max(ours, time.Duration(milliseconds)*time.Millisecond)
+	return max(ours, s.ClientTimeout, time.Duration(milliseconds)*time.Millisecond)
 }
 
 // SetHeader adds a header, or replaces the one of that name.

@@ -32,6 +32,9 @@ func NewHTTPTransport(spec launch.Spec) *http.Transport {
 		return cmp.Or(spec.Getenv(name), spec.Getenv(lower), os.Getenv(name), os.Getenv(lower))
 	}
 	proxies := httpproxy.Config{HTTPProxy: eitherCase("HTTP_PROXY"), HTTPSProxy: eitherCase("HTTPS_PROXY"), NoProxy: eitherCase("NO_PROXY")}
+	if all := eitherCase("ALL_PROXY"); spec.ReadsAllProxy {
+		proxies.HTTPProxy, proxies.HTTPSProxy = cmp.Or(proxies.HTTPProxy, all), cmp.Or(proxies.HTTPSProxy, all)
+	}
 	proxyFor := proxies.ProxyFunc()
 	// Clients written for Node read the first. Go reads the second by itself, but only on some systems.
 	files := [2]string{variable("NODE_EXTRA_CA_CERTS"), variable("SSL_CERT_FILE")}

@@ -18,6 +18,8 @@ type Client struct {
 	capabilities string
 	// stopGrace is how long it waits for a server at each step of a stop, if that is longer than usual.
 	stopGrace time.Duration
+	// startupTimeout is how long it waits for a server whose entry does not say, if that is longer than we do.
+	startupTimeout time.Duration
 	// AfterEdit says what the user must do for an edit of a personal or a project config to take effect.
 	AfterEdit func(scope Scope) string
 

@@ -125,6 +125,7 @@ func merged(upper, lower gjson.Result) gjson.Result {
 }
 
 func codexPrepare(l *launcher) {
+	l.spec.ReadsAllProxy = true
 	l.inheritOnly("LANG", "LC_ALL", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING")
 	for _, item := range jsondoc.Items(l.server.field("env_vars")) {
 		name := cmp.Or(item.Str, jsondoc.Get(item, "name").Str)

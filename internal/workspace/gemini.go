@@ -22,8 +22,9 @@ func gemini() *Client {
 	signIn := []string{"oauth", "authProviderType", "targetAudience", "targetServiceAccount"}
 	return &Client{
 		ID: GeminiID, Title: "Gemini CLI", capabilities: `{"roots":{"listChanged":true}}`,
-		AfterEdit: func(Scope) string { return "Start a new Gemini CLI session." },
-		Show:      geminiShow, Instructions: geminiInstructions,
+		startupTimeout: geminiDefaultTimeout,
+		AfterEdit:      func(Scope) string { return "Start a new Gemini CLI session." },
+		Show:           geminiShow, Instructions: geminiInstructions,
 		Format: &Format{
 			Client: GeminiID, Key: "mcpServers", Reference: "${%s}",
 			URLKeys: []string{"httpUrl", "url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: signIn,

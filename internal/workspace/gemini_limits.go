@@ -10,6 +10,8 @@ import (
 	"mcpbudget/internal/jsondoc"
 )
 
+const geminiDefaultTimeout = 10 * time.Minute
+
 // geminiLimits reads the entry's timeout, which Gemini CLI gives to the start and to each call.
 func geminiLimits(server *Server) {
 	server.StartupTimeout = server.duration("timeout", time.Millisecond)

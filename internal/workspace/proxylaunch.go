@@ -1,6 +1,11 @@
 package workspace
 
-import "mcpbudget/internal/launch"
+import (
+	"cmp"
+	"time"
+
+	"mcpbudget/internal/launch"
+)
 
 // ProxyLaunch returns the command, with its variables filled in, by which the client starts a wrapped entry or a hub.
 func (w *Workspace) ProxyLaunch(server *Server) launch.Spec {
@@ -8,4 +13,12 @@ func (w *Workspace) ProxyLaunch(server *Server) launch.Spec {
 	l := launcher{w: w, server: &scratch, environ: w.machine.Environ, spec: launch.Spec{Dir: w.machine.Dir}}
 	server.Format.prepare(&l)
 	return launch.Spec{Command: l.expand(server.Entry.Command), Env: server.Launch.Env, Dir: server.Launch.Dir}
+}
+
+// clientTimeout returns how long the client would wait for the server to start, unless the proxy's flag decides that.
+func (s *Server) clientTimeout(proxy launch.Proxy) time.Duration {
+	if proxy.StartupTimeout != 0 {
+		return 0
+	}
+	return cmp.Or(s.StartupTimeout, s.Client.startupTimeout)
 }

@@ -76,8 +76,8 @@ func exactNames(globs []string) []string {
 
 // throughURL returns the launch of the remote server behind a proxy that runs as process.
 func (m Machine) throughURL(proxy launch.Proxy, process launch.Spec) (spec launch.Spec, fault string) {
-	spec = launch.Spec{URL: proxy.URL, Transport: proxy.Transport, Env: process.Env, Dir: process.Dir}
-	spec.Project, spec.Capabilities = process.Project, process.Capabilities
+	spec = process
+	spec.Command, spec.Args, spec.Vars, spec.URL, spec.Transport = "", nil, nil, proxy.URL, proxy.Transport
 	if proxy.URLEnv != "" {
 		if spec.URL, _ = m.lookup(process.Env, proxy.URLEnv); spec.URL == "" {
 			fault = fmt.Sprintf("the variable %s, which --url-env names, is not set", proxy.URLEnv)
