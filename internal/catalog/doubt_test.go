@@ -134,6 +134,7 @@ func TestMeasuringWaitsForLateTools(t *testing.T) {
 		want  int
 	}{
 		"late":   {testserver.State{Tools: []string{"a"}, Late: []string{"b", "c"}, Announces: true}, 3},
+		"empty":  {testserver.State{Late: []string{"b"}, Announces: true}, 1},
 		"chatty": {testserver.State{Tools: []string{"a"}, Chatty: true, Announces: true}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {

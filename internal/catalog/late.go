@@ -57,6 +57,10 @@ func (changes toolChanges) settle(ctx context.Context, session *upstream.Session
 	ctx, cancel := context.WithTimeout(ctx, LateToolsTimeout)
 	defer cancel()
 	quiet := greeted.Add(settleTimeout)
+	if len(c.Tools) == 0 {
+		// A server that offers tools and has none is probably not ready.
+		quiet = greeted.Add(LateToolsTimeout)
+	}
 	for changes.await(ctx, quiet) {
 		time.Sleep(relistPause)
 		listed, err := List(ctx, session, c)

@@ -32,8 +32,8 @@ func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 		if err := s.grid([]string{"Server", "Scope", "Mode", "Tools:", "Loaded:", "State"}, rows); err != nil {
 			return err
 		}
-		s.notes(notes)
 		fmt.Fprintln(s)
+		s.notes(notes)
 	}
 	var broken []analyze.Finding
 	for _, finding := range r.Findings {
