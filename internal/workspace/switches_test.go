@@ -4,12 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 )
 
 const oneServer = `{"mcpServers": {"s": {"command": "x"}}}`
+
+// canImitate is false where a fixture cannot stand in a Unix folder.
+func canImitate(system string) bool { return runtime.GOOS != "windows" || system == "windows" }
 
 // quoted writes text as a JSON string, with @ for the scratch folder.
 func (f *fixture) quoted(text string) string {
@@ -37,6 +41,9 @@ func TestGeminiTrustByEachSystemsPaths(t *testing.T) {
 		{"linux", macDir, `"/": "TRUST_FOLDER"`, "GEMINI_RESTRICTED_MODE=true", false, true},
 		{"linux", macDir, `"/": "TRUST_FOLDER"`, "GEMINI_CLI_TRUSTED_FOLDERS_PATH=@/other.json", false, true},
 	} {
+		if !canImitate(c.system) {
+			continue
+		}
 		f := lay(t, "-- other.json --\n"+`{"/": "DO_NOT_TRUST"}`, c.environ)
 		f.OS, f.Dir = c.system, c.dir
 		f.write("home/.gemini/settings.json", oneServer)
@@ -72,6 +79,9 @@ func TestGeminiExtensionSwitchesByEachSystemsPaths(t *testing.T) {
 		{"darwin", "/users/jo/app", `"!/Users/Jo/*"`, Off},
 		{"linux", "/users/jo/app", `"!/Users/Jo/*"`, Active},
 	} {
+		if !canImitate(c.system) {
+			continue
+		}
 		f := lay(t, "-- home/.gemini/extensions/e/gemini-extension.json --\n"+oneServer)
 		f.OS, f.Dir = c.system, c.dir
 		f.write("home/.gemini/extensions/extension-enablement.json", `{"e": {"overrides": [`+c.patterns+`]}}`)
@@ -146,6 +156,9 @@ func TestVSCodeSwitches(t *testing.T) {
 {"disabledMcpServers": ["cli", "both", "on"]}
 `)
 	const user = "home/.config/Code/User/"
+	if !canImitate(f.OS) {
+		f.OS, f.Environ = "windows", []string{"APPDATA=" + f.path("home/.config")}
+	}
 	f.writeState(user+vscodeGlobalState, map[string]string{
 		vscodeEnablement:     `[["mcp.config.usrlocal.off", false], ["mcp.config.usrlocal.here", false], ["mcp.config.usrlocal.on", false]]`,
 		vscodeMergedProfiles: `["merged"]`,
