@@ -6,7 +6,6 @@ import (
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/wire"
 	"mcpbudget/internal/workspace"
 )
 
@@ -36,7 +35,7 @@ func obstacleToProxy(server *Server) workspace.Obstacle {
 	source := server.Source
 	switch {
 	case server.Catalog == nil:
-	case wire.Get(wire.Get(server.Catalog.Capabilities, "experimental"), "claude/channel") != "":
+	case server.Catalog.Pushes():
 		return workspace.Obstacle{Reason: "it is a channel, which has to be running to push its messages"}
 	case startEatsCall(server.Catalog.Start, source.CallTimeout, source.Proxy != nil):
 		return workspace.Obstacle{Reason: fmt.Sprintf("its start of %s would count against the %s that the client allows a call",

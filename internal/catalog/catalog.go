@@ -62,6 +62,11 @@ func (c *Catalog) Greeted(session *upstream.Session) *Catalog {
 	return &greeted
 }
 
+// Pushes reports whether the server is one of Claude Code's channels, which send messages that nobody asked for.
+func (c *Catalog) Pushes() bool {
+	return wire.Get(c.Capabilities, "experimental", "claude/channel") != ""
+}
+
 // Equal reports whether two catalogs offer the same.
 func (c *Catalog) Equal(other *Catalog) bool {
 	return c.ServerInfo == other.ServerInfo && c.Capabilities == other.Capabilities &&

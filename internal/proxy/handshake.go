@@ -65,6 +65,9 @@ func (p *proxy) meet(client upstream.Client) {
 		before := s.catalog
 		s.choose(client)
 		changed = changed || s.catalog != before
+		if p.mustRun(s) && s.run == nil {
+			p.start(s)
+		}
 		p.confirmIfDoubtful(s)
 	}
 	if changed {

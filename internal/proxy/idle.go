@@ -78,8 +78,12 @@ func (r *run) quietFor() time.Duration {
 	return time.Since(r.lastUsed)
 }
 
+// mustRun reports whether a server is of use only while it runs. Migrate wraps none, but one may have been wrapped
+// by hand, or before it became a channel. A hub does not announce channels, so the client would not listen.
+func (p *proxy) mustRun(s *server) bool { return !p.hub && s.catalog != nil && s.catalog.Pushes() }
+
 func (p *proxy) busy(r *run) bool {
-	return r.holds > 0 || len(r.calls) > 0 || len(r.asked) > 0 || len(p.wanted(r.server)) > 0 ||
+	return p.mustRun(r.server) || r.holds > 0 || len(r.calls) > 0 || len(r.asked) > 0 || len(p.wanted(r.server)) > 0 ||
 		(r.rounds > 0 && time.Since(r.lastRound) < returnPatience) || time.Since(r.lastTask) < returnPatience
 }
 

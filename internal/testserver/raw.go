@@ -40,6 +40,7 @@ type raw struct {
 //	hang=METHOD     never answer it; refuse=METHOD answers an error; exit=METHOD exits with status 4
 //	banner          write text and a JSON log line first
 //	roots           ask for roots after the handshake
+//	channel         declare a channel, and push a message after the handshake
 //	slow            take 700 ms to start
 //	stubborn        outlive the end of input and signals
 //	quiet           record only starts
@@ -109,9 +110,16 @@ func (s *raw) serve(message gjson.Result) {
 		os.Exit(4)
 	case "initialize":
 		s.capabilities = params.Get("capabilities")
-		answer(id, `{"protocolVersion":"2025-06-18","capabilities":{"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{}},`+
+		channel := ""
+		if s.has("channel") {
+			channel = `"experimental":{"claude/channel":{}},`
+		}
+		answer(id, `{"protocolVersion":"2025-06-18","capabilities":{`+channel+`"tools":{},"prompts":{},"resources":{"subscribe":true},"logging":{}},`+
 			`"serverInfo":{"name":"raw","version":"1"},"instructions":"Mind the gap.\nTwice."}`)
 	case "notifications/initialized":
+		if s.has("channel") {
+			notify("claude/channel", `{"content":"hello"}`)
+		}
 		if s.has("roots") && s.capabilities.Get("roots").Exists() {
 			s.ask("", "roots/list", "{}")
 		}
