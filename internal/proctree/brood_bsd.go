@@ -9,6 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// A processRow is one process in the system's table. born orders processes by the time of their birth.
+type processRow struct {
+	parent int
+	born   int64
+}
+
 // A lineage finds a supervisor's descendants. On macOS an orphan passes to launchd, so they are known by
 // their session, or by having been seen in the tree before. It looks only once a stop has begun or the server has
 // ended, so it misses a process that had by then both started a session and lost its parent.

@@ -35,6 +35,9 @@ func readStat(pid int) (state string, parent int) {
 	return fields[1], parent
 }
 
+// A processRow is one process in the system's table.
+type processRow struct{ parent int }
+
 func processTable() map[int]processRow {
 	table := map[int]processRow{}
 	pids, _ := process.Pids()

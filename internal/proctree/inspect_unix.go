@@ -4,13 +4,6 @@ package proctree
 
 func commandLine(pid int) ([]string, error) { return inspect(pid).CmdlineSlice() }
 
-// A processRow is one process in the system's table.
-type processRow struct {
-	parent int
-	// born orders processes by the time of their birth. It is 0 on Linux, which has no need of it.
-	born int64
-}
-
 // childrenIn returns a function that lists a process's children from a table.
 func childrenIn(table map[int]processRow) func(pid int) []int {
 	children := map[int][]int{}

@@ -108,7 +108,8 @@ func (p *proxy) firstListed(r *run, err error) {
 	p.after(lingerTimeout, func() {
 		awaited := slices.ContainsFunc(p.waiting, func(c *call) bool { return !c.over && c.awaited == s })
 		// The next process of a volatile server might have other instructions again, so this one is kept for the calls.
-		if !r.over() && !r.served && !awaited && !s.volatile && len(p.wanted(s)) == 0 {
+		// So is one that would have to be killed.
+		if !r.over() && !r.served && !awaited && !s.volatile && !s.resistsStops() && len(p.wanted(s)) == 0 {
 			p.log.printf(detail, "%s: stopping, as it was started only to be listed", s.Name)
 			p.end(r)
 		}

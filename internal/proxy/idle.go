@@ -49,7 +49,7 @@ func (p *proxy) watchIdle(r *run, delay time.Duration) {
 // stopIfIdle runs without the lock, since reading processes takes a while.
 func (p *proxy) stopIfIdle(r *run) {
 	s := r.server
-	processes, wasForced := processesOf(r.session), s.entry.Forced()
+	processes := processesOf(r.session)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	timeout := p.idleTimeout(s)
@@ -58,7 +58,7 @@ func (p *proxy) stopIfIdle(r *run) {
 	}
 	newcomer := func(pid int) bool { return !slices.Contains(r.resident, pid) }
 	// A stop could drop a transaction, or leave a container behind. Only the user may ask for that risk.
-	risky := s.settings.IdleTimeout == 0 && (r.changed || wasForced || s.forced)
+	risky := s.settings.IdleTimeout == 0 && (r.changed || s.resistsStops())
 	switch left := timeout - r.quietFor(); {
 	case left > 0:
 		p.watchIdle(r, left)
@@ -69,6 +69,9 @@ func (p *proxy) stopIfIdle(r *run) {
 		p.end(r)
 	}
 }
+
+// resistsStops reports whether the server had to be killed at its last stop, by this proxy or by anyone.
+func (s *server) resistsStops() bool { return s.forced || s.entry.Forced() }
 
 // quietFor returns the time since the last call, message or line on stderr.
 func (r *run) quietFor() time.Duration {

@@ -70,6 +70,21 @@ func TestDefaultIdleStopSparesAServerThatHadToBeKilled(t *testing.T) {
 	equal(t, m.Store.Entry(server.Spec).Forced(), true)
 }
 
+func TestAServerThatHadToBeKilledIsKeptAfterItConfirmsItsCatalog(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	server := m.ledger("stubborn")
+	old := *m.Store.Cached(server.Spec)
+	old.Learned = old.Learned.AddDate(0, -1, 0)
+	equal(t, m.Store.Entry(server.Spec).Save(&old), nil)
+	c := m.open(server)
+	c.tools()
+	testserver.Eventually(t, "the server is started to be listed", func() bool { return server.Starts() == 2 })
+	time.Sleep(lingerTimeout + manyIdles)
+	c.call(tool("read", ""))
+	equal(t, server.Starts(), 2)
+}
+
 func TestAStopWithoutForceIsRememberedToo(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
