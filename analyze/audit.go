@@ -53,8 +53,10 @@ type Options struct {
 type audit struct {
 	options  Options
 	settings settings.Settings
-	store    catalog.Store
-	counter  *tokencount.Counter
+	// sharedSettings are the project's alone.
+	sharedSettings settings.Settings
+	store          catalog.Store
+	counter        *tokencount.Counter
 	// outcomes are by catalog.Key.
 	outcomes map[string]outcome
 	// transcripts is nil unless the options ask for usage.
@@ -91,6 +93,9 @@ func newAudit(options Options, overlay map[string][]byte) (*audit, *workspace.Wo
 	if a.settings, err = options.loadSettings(ws); err != nil {
 		return nil, nil, err
 	}
+	options.SharedOnly = true
+	// Loading the same file with the user's has reported what is wrong in it.
+	a.sharedSettings, _ = options.loadSettings(ws)
 	a.counter, err = tokencount.New(a.settings.Encoding)
 	return a, ws, err
 }
@@ -129,6 +134,9 @@ func (a *audit) report(ws *workspace.Workspace) *Report {
 	for _, client := range r.Clients {
 		r.price(client)
 		client.Servers = slices.DeleteFunc(client.Servers, func(server *Server) bool { return !a.options.Selects(server.Source) })
+	}
+	r.predict()
+	for _, client := range r.Clients {
 		client.total()
 		client.Agents = r.agents(client)
 	}
@@ -146,7 +154,7 @@ func (r *Report) client(source *workspace.Client) *Client {
 	if at >= 0 {
 		return r.Clients[at]
 	}
-	client := &Client{Client: source.ID, Title: source.Title, Complete: true, Servers: []*Server{}}
+	client := &Client{Client: source.ID, Title: source.Title, DefersWhole: source.DefersWholeDefinitions(), Complete: true, Servers: []*Server{}}
 	if source.Defers {
 		client.Deferred, client.Lazy.Deferred = new(0), new(0)
 	}

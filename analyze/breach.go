@@ -35,9 +35,6 @@ func (g *gate) clientBreach(client *CheckClient, budget int) Finding {
 	}
 	first, excess := client.Servers[0], client.Loaded-budget
 	otherwise := `remove a server, or raise "budget" in ` + settings.FileName
-	if len(client.Servers) > 1 {
-		otherwise = "see what `mcpbudget migrate --hub --all` would save, " + otherwise
-	}
 	finding := Finding{
 		Rule: ruleBudget, Severity: Error, File: first.File, Line: first.Line, Client: client.Client, Server: first.Name,
 		Message: fmt.Sprintf("%s loads %s, %s over the budget of %s; the heaviest: %s", client.Title,
@@ -60,64 +57,41 @@ func (g *gate) serverBreach(client *CheckClient, server *CheckServer) Finding {
 
 // migrations lists ways to run migrate, from the one that asks the least.
 func migrations() []Choice {
+	const outline, names, toolSearch = string(launch.Outline), string(launch.Names), string(launch.ToolSearch)
 	var choices []Choice
-	for _, remote := range []bool{false, true} {
-		for _, mode := range []string{"", string(launch.ToolSearch)} {
-			choices = append(choices, Choice{Remote: remote, Mode: mode}, Choice{Remote: remote, Mode: mode, Threshold: new(0)})
-		}
+	for _, choice := range []Choice{{}, {Mode: outline, All: true}, {Mode: names}, {Mode: names, All: true}, {Mode: toolSearch}, {Mode: toolSearch, All: true}} {
+		choices = append(choices, choice, Choice{Mode: choice.Mode, All: choice.All, Remote: true})
 	}
 	return choices
 }
 
-// bestMigration returns the first migration of these servers that saves the excess, or else the one that saves the most.
-func (g *gate) bestMigration(servers []*CheckServer, excess int) (best Choice, saving int) {
-	// What a default migration hides, every other does too.
-	var undecided []*Server
-	byDefault := 0
+// remedy names the mildest migration that saves the excess: of the server of that name, if there is one.
+// If none would, it gives the other advice.
+func (g *gate) remedy(servers []*CheckServer, excess int, name, otherwise string) (fix string, saving int) {
+	var rows []*Server
 	for _, server := range servers {
-		if server.Status != Measured {
-			continue
-		}
-		row := g.predictable(server.entry)
-		if verdict := g.report.Decide(row, Choice{}); verdict.Mode == string(launch.ToolSearch) {
-			byDefault += row.Loaded - verdict.Loaded
-		} else {
-			undecided = append(undecided, row)
+		if server.Status == Measured {
+			rows = append(rows, g.predictable(server.entry))
 		}
 	}
 	for _, choice := range migrations() {
-		saved := byDefault
-		for _, row := range undecided {
-			saved += row.Loaded - g.report.Decide(row, choice).Loaded
-		}
-		if saved > saving {
-			best, saving = choice, saved
+		saving = 0
+		for row, verdict := range g.report.compile(rows, choice) {
+			saving += row.Loaded - verdict.Loaded
 		}
 		if saving >= excess {
-			break
+			return fmt.Sprintf("%s saves about %s", g.report.audit.options.migrateCommand(name, choice), plain.Count(saving, "token")), saving
 		}
 	}
-	return best, saving
-}
-
-// remedy says how to save the excess: by a migration, of the server of that name if there is one, and for any rest otherwise.
-func (g *gate) remedy(servers []*CheckServer, excess int, name, otherwise string) (fix string, saving int) {
-	best, saving := g.bestMigration(servers, excess)
-	if saving == 0 {
-		return otherwise, 0
-	}
-	fix = fmt.Sprintf("%s saves about %s", g.report.audit.options.migrateCommand(name, best), plain.Count(saving, "token"))
-	if saving < excess {
-		fix += fmt.Sprintf("; for the other %s, %s", plain.Number(excess-saving), otherwise)
-	}
-	return fix, saving
+	return otherwise, 0
 }
 
 // predictable returns a row on which Decide works from the held record, with no tokenizer.
 func (g *gate) predictable(e *entry) *Server {
 	row := *e.Server
 	row.Status, row.Tokens, row.Figures = Measured, e.held.Tokens, e.held.Current.Figures
-	row.Catalog, row.record = e.held.outline(), e.held
+	row.Catalog, row.record = e.held.skeleton(), e.held
+	row.surfaces = nil
 	row.Tools = make([]Tool, len(e.held.Tools))
 	for i, tool := range e.held.Tools {
 		row.Tools[i].Name = tool.Name

@@ -301,7 +301,7 @@ func (g *gate) clients() []*CheckClient {
 func (g *gate) checked(e *entry) *CheckServer {
 	server := &CheckServer{Name: e.Name, File: g.relative(e.File), Line: e.Line, Status: e.Status, Mode: e.Mode, entry: e}
 	limits := g.report.Settings
-	if budget := cmp.Or(limits.Servers[e.Name].Budget, limits.ServerBudget); budget.Given {
+	if budget := limits.BudgetOf(e.Name); budget.Given {
 		server.Budget = new(budget.In(limits.Window))
 	}
 	switch {

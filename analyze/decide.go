@@ -9,6 +9,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
+	"mcpbudget/internal/settings"
 	"mcpbudget/internal/workspace"
 )
 
@@ -18,7 +19,7 @@ type Choice struct {
 	Threshold *int
 	// All also wraps light servers. Remote also wraps url entries that have no credentials of their own.
 	All, Remote bool
-	// Mode is "tool-search" or "passthrough"; "" leaves it to the settings.
+	// Mode is "outline", "names", "passthrough" or "tool-search"; "" leaves it to the settings and the budget.
 	Mode string
 	// Usage also pins the most-called tools that fit the budget. It needs a report made with Options.Usage.
 	Usage bool
@@ -26,7 +27,7 @@ type Choice struct {
 
 // A Verdict says what migrate does with one server.
 type Verdict struct {
-	// Mode is "tool-search" or "passthrough", also for an entry that is wrapped so already;
+	// Mode is the proxy's, also for an entry that is wrapped so already;
 	// "direct" to unwrap an entry that is marked "lazy": false or cannot work wrapped; or "" to leave the entry as it is.
 	Mode   string
 	Reason string
@@ -34,6 +35,8 @@ type Verdict struct {
 	Pin []string
 	// Figures are the server's afterwards.
 	Figures
+	// Adjustable is true when nobody has stated a mode, so that the budget may call for a lighter one.
+	Adjustable bool
 }
 
 // proxyFor returns a copy of the proxy that serves source under the verdict, or nil if none does.
@@ -51,7 +54,7 @@ func (v Verdict) proxyFor(source *workspace.Server) *launch.Proxy {
 	return &proxy
 }
 
-// Decide says whether and how server, which is in r, should be wrapped in place.
+// Decide says whether and how server, which is in r, should be wrapped in place. The budget is left to Tighten.
 func (r *Report) Decide(server *Server, choice Choice) Verdict {
 	if choice.Usage {
 		return r.usageVerdict(server, choice)
@@ -65,8 +68,10 @@ func (r *Report) Decide(server *Server, choice Choice) Verdict {
 		return leave(reason)
 	}
 	lazy, threshold := r.laziness(server, choice)
-	wrapped, heavy := source.Proxy != nil, server.Tokens > threshold
-	var reason string
+	wrapped, heavy, stated := source.Proxy != nil, server.Tokens > threshold, r.statedMode(server, choice)
+	signsIn := source.Launch.Remote() && !wrapped && !choice.Remote && !hasCredentials(source.Launch)
+	verdict := Verdict{Figures: server.Figures, Adjustable: stated == "" && !signsIn}
+	mode := cmp.Or(stated, launch.Outline)
 	switch {
 	case lazy != nil && !*lazy && wrapped:
 		return Verdict{Mode: string(launch.Direct), Reason: `marked "lazy": false`, Figures: r.Cost(server, nil)}
@@ -75,28 +80,42 @@ func (r *Report) Decide(server *Server, choice Choice) Verdict {
 	case source.Entry.AlwaysLoad != nil && *source.Entry.AlwaysLoad:
 		return leave(`marked "alwaysLoad": true`)
 	case heavy:
-		reason = "over the threshold of " + plain.Number(threshold)
+		verdict.Reason = "over the threshold of " + plain.Number(threshold)
 	case lazy != nil:
-		reason = `marked "lazy": true`
+		verdict.Reason = `marked "lazy": true`
 	case wrapped:
-		reason = "already wrapped"
+		verdict.Reason = "already wrapped"
 	case choice.All:
-		reason = "light, but --all was given"
-	case server.Loaded > threshold:
-		return leave("within the threshold of " + plain.Number(threshold) + ", which counts the tools without what the client adds")
+		verdict.Reason, mode = "light, but --all was given", cmp.Or(r.askedMode(server, choice), launch.Passthrough)
 	default:
-		return leave("within the threshold of " + plain.Number(threshold))
+		verdict.Reason = "within the threshold of " + plain.Number(threshold)
+		if server.Loaded > threshold {
+			verdict.Reason += ", which counts the tools without what the client adds"
+		}
+		return verdict
 	}
-	if source.Launch.Remote() && !wrapped && !choice.Remote && !hasCredentials(source.Launch) {
+	if signsIn {
 		return leave("remote, and the client's own sign-in would not carry over; --remote wraps it all the same")
 	}
-	verdict := Verdict{Mode: string(r.modeFor(server, choice, heavy || lazy != nil)), Reason: reason, Pin: r.pinsFor(server)}
+	verdict.Mode, verdict.Pin = string(mode), r.pinsFor(server, mode)
 	return r.settle(server, verdict)
+}
+
+// isShared reports whether the entry is in a file that teammates get too.
+func (s *Server) isShared() bool { return s.Source.File.Shared }
+
+// settingsFor leaves the user's own settings out of what is decided for a shared entry.
+func (r *Report) settingsFor(server *Server) settings.Settings {
+	if server.isShared() {
+		return r.audit.sharedSettings
+	}
+	return r.Settings
 }
 
 // laziness returns a server's "lazy" mark, if it has one, and the threshold.
 func (r *Report) laziness(server *Server, choice Choice) (lazy *bool, threshold int) {
-	return cmp.Or(r.Settings.Servers[server.Name].Lazy, server.Source.Entry.Lazy), *cmp.Or(choice.Threshold, &r.Settings.Threshold)
+	own := r.settingsFor(server)
+	return cmp.Or(own.Servers[server.Name].Lazy, server.Source.Entry.Lazy), *cmp.Or(choice.Threshold, &own.Threshold)
 }
 
 // Heavy reports whether a server is marked "lazy": true, or is unmarked and over the threshold.
@@ -125,27 +144,40 @@ func hasCredentials(spec launch.Spec) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(spec.Headers)), secret.IsName)
 }
 
-func (r *Report) modeFor(server *Server, choice Choice, worthHiding bool) launch.Mode {
-	asked := cmp.Or(launch.Mode(choice.Mode), r.Settings.Servers[server.Name].Mode)
-	switch {
-	case asked != "":
-		return asked
-	case server.Source.Proxy != nil:
-		return launch.Mode(server.Mode)
-	case worthHiding:
-		return cmp.Or(r.Settings.Mode, launch.ToolSearch)
-	}
-	return launch.Passthrough
+// askedMode is the mode that the command or the settings give this very server, or "".
+func (r *Report) askedMode(server *Server, choice Choice) launch.Mode {
+	return cmp.Or(launch.Mode(choice.Mode), r.settingsFor(server).Servers[server.Name].Mode)
 }
 
-// pinsFor adds the tools that agents, skills, commands and guides name to the pins that the entry has.
-func (r *Report) pinsFor(server *Server) []string {
-	var pins, named []string
+// statedMode also takes in the entry's own mode, and the one that the settings give every server.
+func (r *Report) statedMode(server *Server, choice Choice) launch.Mode {
+	var written launch.Mode
+	if proxy := server.Source.Proxy; proxy != nil {
+		written = proxy.Mode
+	}
+	return cmp.Or(r.askedMode(server, choice), written, r.settingsFor(server).Mode)
+}
+
+// pinsFor returns the pins that the entry has, and those that it needs in this mode.
+func (r *Report) pinsFor(server *Server, mode launch.Mode) []string {
+	var pins []string
 	if server.Source.Proxy != nil {
 		pins = slices.Clone(server.Source.Proxy.Pin)
 	}
+	if mode == launch.ToolSearch {
+		return r.withNamedTools(server, pins)
+	}
+	return pins
+}
+
+// withNamedTools adds to pins the tools that agents, skills, commands and guides name.
+// A personal document adds none to a shared entry.
+func (r *Report) withNamedTools(server *Server, pins []string) []string {
+	var named []string
 	for _, use := range r.Uses(server) {
-		named = append(named, use.Tools...)
+		if use.Document.File.Shared || !server.isShared() {
+			named = append(named, use.Tools...)
+		}
 	}
 	slices.Sort(named)
 	for _, tool := range named {
@@ -168,32 +200,28 @@ func (r *Report) Uses(server *Server) []workspace.Use {
 	return server.uses
 }
 
-// settle prices a verdict, and falls back to passthrough where hiding the tools is impossible or saves nothing.
+// priced returns a verdict that wraps the server with its figures filled in.
+func (r *Report) priced(server *Server, verdict Verdict) Verdict {
+	verdict.Figures = r.costUnder(r.settingsFor(server), server, verdict.proxyFor(server.Source))
+	return verdict
+}
+
+// settle prices a verdict, and takes a milder mode where its own is impossible or saves nothing.
+// It looks at no rule: where rules stand against tool search, the proxy lists outlines for as long as they do.
 func (r *Report) settle(server *Server, verdict Verdict) Verdict {
 	source := server.Source
-	passthrough := Verdict{Mode: string(launch.Passthrough), Reason: verdict.Reason}
-	if source.Proxy != nil {
-		passthrough.Pin = source.Proxy.Pin
+	if verdict.Mode == string(launch.ToolSearch) && source.Unhideable != "" {
+		verdict.Mode, verdict.Pin = string(launch.Outline), r.pinsFor(server, launch.Outline)
+		verdict.Reason += ", but " + source.Unhideable
 	}
-	passthrough.Figures = server.Figures
-	if source.Proxy != nil {
-		passthrough.Figures = r.Cost(server, passthrough.proxyFor(source))
-	}
-	if verdict.Mode == passthrough.Mode {
-		return passthrough
-	}
-	proxy := verdict.proxyFor(source)
-	verdict.Figures = r.Cost(server, proxy)
-	if source.Unhideable == "" && verdict.Loaded < passthrough.Loaded {
+	verdict = r.priced(server, verdict)
+	if !verdict.Adjustable || verdict.Mode != string(launch.Outline) || source.Proxy != nil || verdict.Loaded < server.Loaded {
 		return verdict
 	}
-	why := "tool search would not be lighter"
-	if offered := r.surfaceOf(server, proxy); len(offered.Hidden) == 0 && len(offered.Listed) > 0 {
-		why = "every tool is pinned: " + offered.Listed[0].Why
+	verdict.Mode, verdict.Figures = string(launch.Passthrough), server.Figures
+	verdict.Reason += ", but an outline would not be lighter"
+	if source.Launch.Remote() {
+		verdict.Mode = "" // There is no process to save either.
 	}
-	passthrough.Reason += ", but " + cmp.Or(source.Unhideable, why)
-	if source.Launch.Remote() && source.Proxy == nil {
-		passthrough.Mode = "" // There is no process to save either.
-	}
-	return passthrough
+	return verdict
 }

@@ -87,6 +87,7 @@ func toolChanges(before, after *lockedServer) []ToolChange {
 	texts := func(server *lockedServer) map[string]lockedTool {
 		byName := make(map[string]lockedTool, len(server.Tools)+1)
 		for _, tool := range server.Tools {
+			tool.Marked = false
 			byName[tool.Name] = tool
 		}
 		if server.Instructions.Digest != "" {

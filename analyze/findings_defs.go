@@ -29,7 +29,7 @@ func (f *finder) unusedDefs(server *Server) {
 		return
 	}
 	fix := "Ask its authors to send each tool only the definitions that it refers to."
-	if server.Lazy.Loaded < server.Loaded {
+	if f.alone(server, Choice{}).Loaded < server.Loaded {
 		fix += " Until then, " + f.migrateCommand(server, Choice{}) + " keeps them out of the context."
 	}
 	f.add(server, "", Finding{

@@ -36,7 +36,10 @@ func (f *finder) staleReferences() {
 				continue
 			}
 			judgeable := server.Status == Measured && !f.hasUnseenNamesake(server)
-			names := append(toolNames(server), launch.MetaTools()...)
+			names := append(toolNames(server), launch.SearchTools)
+			if server.Mode == string(launch.ToolSearch) {
+				names = append(names, launch.MetaTools()...)
+			}
 			for _, ref := range references {
 				if judgeable && !slices.ContainsFunc(names, ref.matches) {
 					suspects = append(suspects, ref)
@@ -80,7 +83,7 @@ func (f *finder) documentReferences(server *Server) []reference {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(use.Unlisted)) {
-			if slices.Contains(plain.Words(name), "tool") || strings.HasSuffix(name, "_") {
+			if (slices.Contains(plain.Words(name), "tool") && !launch.IsMetaTool(name)) || strings.HasSuffix(name, "_") {
 				continue
 			}
 			matches := func(tool string) bool { return workspace.ClaudeName(tool) == workspace.ClaudeName(name) }
@@ -120,6 +123,11 @@ func (f *finder) staleReference(ref reference) {
 	fix := "Remove the name, unless the server has this tool in other set-ups."
 	if nearest := plain.Nearest(ref.tool, toolNames(ref.server)); nearest != "" {
 		fix = fmt.Sprintf("Did you mean %s? If not, remove the name.", label(nearest))
+	}
+	if launch.IsMetaTool(ref.tool) && ref.holder == string(workspace.Allow) {
+		fix = "Remove the rule: tools are called by their own names now, so it approves nothing."
+	} else if launch.IsMetaTool(ref.tool) {
+		fix = "Tools are called by their own names now, so this no longer applies to them. Write it for those names, or give the entry --mode tool-search."
 	}
 	f.add(ref.server, ref.tool, Finding{
 		Rule: ruleStaleReference, Severity: Warning, File: ref.file, Line: ref.line, Fix: fix,

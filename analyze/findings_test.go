@@ -201,6 +201,7 @@ func TestFindings(t *testing.T) {
 			[]string{
 				"one.md:4 warning stale-reference: This agent names gone, but a lists no such tool.",
 				"one.md:6 warning stale-reference: This agent names lost, but a lists no such tool.",
+				"settings.json:1 warning stale-reference: This allow rule names use_tool, but a lists no such tool.",
 				"settings.json:2 warning stale-reference: This deny rule names get_tim, but a lists no such tool.",
 			},
 		},

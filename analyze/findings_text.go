@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,10 +31,11 @@ func capitalize(text string) string {
 // migrateCommand is the command to suggest for the servers that the options select, or for the one named.
 func (o Options) migrateCommand(server string, choice Choice) string {
 	command := "`mcpbudget migrate --apply" + flag("--server", server)
-	if choice.Threshold != nil {
-		command += flag("--threshold", strconv.Itoa(*choice.Threshold))
+	command += flag("--mode", choice.Mode)
+	if choice.All {
+		command += " --all"
 	}
-	if command += flag("--mode", choice.Mode); choice.Remote {
+	if choice.Remote {
 		command += " --remote"
 	}
 	command += flag("--config", o.Configs...) + flag("--client", o.Clients...)

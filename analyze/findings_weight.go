@@ -14,32 +14,37 @@ import (
 // heavyTool is over six times the median definition of popular servers, in tokens.
 const heavyTool = 1000
 
-// lists reports whether the client is offered a tool of s under its own name, in the main conversation.
-func (s *Server) lists(tool Tool) bool {
-	switch launch.Mode(s.Mode) {
-	case launch.ToolSearch:
-		return tool.Pinned != ""
-	case launch.Hub:
-		return tool.Refused == "" && (tool.Pinned != "" || s.Source.Proxy.Mode == launch.Passthrough)
-	case launch.Isolated:
-		return false
-	}
-	return true
-}
-
 // loadedTools returns the tools whose definitions reach the main context, by name.
 func loadedTools(server *Server) map[string]Tool {
 	loaded := map[string]Tool{}
 	for _, tool := range server.Tools {
-		if server.lists(tool) && tool.Dropped == "" {
+		if tool.named && tool.Dropped == "" {
 			loaded[tool.Name] = tool
 		}
 	}
 	return loaded
 }
 
+// migrateCommand returns a command that changes the server's entry, and no other entry of that name.
 func (f *finder) migrateCommand(server *Server, choice Choice) string {
-	return f.audit.options.migrateCommand(server.Name, choice)
+	options, own := f.audit.options, server.Source
+	for _, other := range f.Workspace.Servers {
+		switch {
+		case other.Name != own.Name || !options.Selects(other) || (other.File == own.File && slices.Equal(other.Keys, own.Keys)):
+		case other.Client != own.Client:
+			options.Clients = []string{own.Client.ID}
+		case own.Scope == workspace.Project:
+			options.Scope = "project"
+		default:
+			options.Scope = "user"
+		}
+	}
+	return options.migrateCommand(server.Name, choice)
+}
+
+// alone returns the verdict of a migration that is limited to one server.
+func (r *Report) alone(server *Server, choice Choice) Verdict {
+	return r.compile([]*Server{server}, choice)[server]
 }
 
 // heavyServer is silent about a server that is wrapped, or that its owner has chosen to load.
@@ -67,26 +72,28 @@ func (f *finder) lighten(server *Server) (after int, fix string) {
 	if !f.fromConfigs() {
 		return 0, "Once it is in a config, `mcpbudget migrate` can make it lazy."
 	}
-	after, choice := server.Lazy.Loaded, Choice{}
-	if after >= server.Loaded {
-		choice = Choice{Remote: server.Source.Launch.Remote(), Mode: string(launch.ToolSearch)}
-		verdict := f.Decide(server, choice)
-		if after = verdict.Loaded; after >= server.Loaded {
-			return 0, fmt.Sprintf("Turn it off where you do not need it. It cannot be made lazy (%s).", plain.Line(verdict.Reason))
+	var verdict Verdict
+	for _, choice := range []Choice{{}, {Remote: server.Source.Launch.Remote(), Mode: string(launch.Outline)}} {
+		verdict = f.alone(server, choice)
+		if verdict.Loaded < server.Loaded {
+			return verdict.Loaded, fmt.Sprintf("%s brings it to %s.", f.migrateCommand(server, choice), plain.Number(verdict.Loaded))
 		}
 	}
-	return after, fmt.Sprintf("%s brings it to %s.", f.migrateCommand(server, choice), plain.Number(after))
+	return 0, fmt.Sprintf("Turn it off where you do not need it. Migrating it would save no tokens (%s).", plain.Line(verdict.Reason))
 }
 
 // toolFindings is about the tools that the client is offered. A hidden tool costs nothing and meets no limit.
 func (f *finder) toolFindings(server *Server) {
 	client := server.Source.Client
 	for _, tool := range server.Tools {
-		if !server.lists(tool) {
+		if !tool.named {
 			continue
 		}
 		if tool.Dropped != "" {
 			f.droppedTool(server, tool)
+			continue
+		}
+		if !tool.whole {
 			continue
 		}
 		if tool.Truncated {
@@ -119,7 +126,7 @@ func (f *finder) droppedTool(server *Server, tool Tool) {
 	if defined.Meta = ""; show(client, namespaceOf(server), defined).Dropped == "" {
 		return // The server has asked for it, as it does for a tool that only its user interface calls.
 	}
-	fix := "Tell the server's authors. Until they mend it, the proxy's tool search reaches the tool."
+	fix := "Tell the server's authors. Until they mend it, the proxy reaches the tool with --mode tool-search."
 	if show(client, workspace.Namespace{Name: "a"}, defined).Dropped == "" {
 		fix = "Give the entry a shorter key."
 	}
@@ -148,8 +155,9 @@ func (f *finder) tooManyTools(client *Client) {
 		return
 	}
 	fix := "Turn off the tools that you do not use."
-	if largest.Lazy.Loaded < largest.Loaded {
-		fix = fmt.Sprintf("%s puts them behind tool search.", f.migrateCommand(largest, Choice{}))
+	hiding := Choice{Mode: string(launch.ToolSearch)}
+	if largest.Mode != hiding.Mode && f.Decide(largest, hiding).Mode == hiding.Mode {
+		fix += fmt.Sprintf(" Or %s hides them behind meta-tools, which one approval then covers.", f.migrateCommand(largest, hiding))
 	}
 	f.add(largest, client.Client, Finding{
 		Rule: ruleDroppedTool, Severity: Warning, Fix: fix,
@@ -161,9 +169,9 @@ func (f *finder) tooManyTools(client *Client) {
 func (f *finder) heavyToolFix(server *Server, tool Tool) string {
 	switch {
 	case tool.Pinned != "":
-		return fmt.Sprintf("Behind the proxy it stays listed (%s). Remove that pin if you can do without it.", plain.Line(tool.Pinned))
-	case server.Lazy.Loaded < server.Loaded:
-		return f.migrateCommand(server, Choice{}) + " hides it until the model searches for it."
+		return fmt.Sprintf("The proxy lists it whole (%s). Remove that pin if you can do without it.", plain.Line(tool.Pinned))
+	case f.alone(server, Choice{}).Loaded < server.Loaded && tool.Lazy < tool.Loaded:
+		return f.migrateCommand(server, Choice{}) + " shortens it until the model asks for the whole."
 	case server.Source.Proxy != nil:
 		return "If you do not use it, add --exclude with its name to the proxy's arguments."
 	}

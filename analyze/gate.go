@@ -27,13 +27,13 @@ type gate struct {
 
 // An entry is one server, with what is known of its cost.
 type entry struct {
-	// Server has the lock's outline for its Catalog, where the lock has one.
+	// Server has the lock's skeleton for its Catalog, where the lock has one.
 	*Server
 	key    lockKey
 	digest string
 	// locked is the lock's record of this name, and nil if it has none.
 	locked *lockedServer
-	// view is what the files make of the outline.
+	// view is what the files make of the skeleton.
 	view string
 	// held is the record that the budgets are held against. It is nil while the cost is unknown.
 	held *lockedServer
@@ -134,7 +134,7 @@ func (g *gate) compare(lock *lockFile) {
 	index := lock.index()
 	for _, e := range g.entries {
 		if e.locked = index[e.key]; e.unchanged() && !e.locked.estimated() {
-			e.Status, e.Catalog = Measured, e.locked.outline()
+			e.Status, e.Catalog = Measured, e.locked.skeleton()
 		}
 	}
 	views := g.report.views(g.rows())

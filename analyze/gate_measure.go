@@ -42,7 +42,7 @@ func (g *gate) measure(ctx context.Context, names []string) (map[*entry]*lockedS
 	return g.record(measured, rows), nil
 }
 
-// record prices each row in every form that the lock holds, and then swaps its catalog for the outline to get the views.
+// record prices each row in every form that the lock holds, and then swaps its catalog for the skeleton to get the views.
 func (g *gate) record(measured map[*entry]*Server, rows []*Server) map[*entry]*lockedServer {
 	r, records := g.report, map[*entry]*lockedServer{}
 	for e, row := range measured {
@@ -54,10 +54,15 @@ func (g *gate) record(measured map[*entry]*Server, rows []*Server) map[*entry]*l
 		}
 		record := &lockedServer{Name: e.key.name, Client: e.key.client, Digest: e.digest, Mode: e.Mode, Tokens: row.Tokens}
 		record.Instructions, record.Tools = lockTexts(row.Catalog, r.audit.counter)
-		direct, lazy := r.alternatives(row)
-		whenDirect, whenLazy := r.Cost(row, direct), r.Cost(row, lazy)
-		row.Catalog = record.outline()
-		record.Direct, record.Lazy = costAt(r.ownView(row, direct), whenDirect), costAt(r.ownView(row, lazy), whenLazy)
+		alternatives := r.alternatives(row)
+		for _, proxy := range alternatives {
+			record.inMode(proxy.Mode).Figures = r.Cost(row, &proxy)
+		}
+		row.Catalog = record.skeleton()
+		for _, proxy := range alternatives {
+			cost := record.inMode(proxy.Mode)
+			*cost = costAt(r.ownView(row, &proxy), cost.Figures)
+		}
 		records[e] = record
 	}
 	views := r.views(rows)
@@ -69,21 +74,21 @@ func (g *gate) record(measured map[*entry]*Server, rows []*Server) map[*entry]*l
 	return records
 }
 
-// alternatives returns proxies that show what a revert and a default migration would.
-// Neither depends on how the entry is wrapped now.
-func (r *Report) alternatives(server *Server) (direct, lazy *launch.Proxy) {
-	direct = &launch.Proxy{Mode: launch.Passthrough}
-	if source := server.Source; source.Proxy != nil && source.Via == nil && (source.Own.Include != nil || source.Own.Exclude != nil) {
-		// The client's own filters have moved to the proxy's command line.
-		direct.Include, direct.Exclude = source.Proxy.Include, source.Proxy.Exclude
-	}
-	lazy = &launch.Proxy{Mode: launch.ToolSearch, Include: direct.Include, Exclude: direct.Exclude}
-	for _, use := range r.Uses(server) {
-		for _, tool := range use.Tools {
-			lazy.Pin = append(lazy.Pin, launch.Literal(tool))
+// alternatives returns a proxy for each mode, as a migration would write it. None depends on how the entry is wrapped now.
+func (r *Report) alternatives(server *Server) []launch.Proxy {
+	var proxies []launch.Proxy
+	for _, mode := range launch.Modes() {
+		proxy := launch.Proxy{Mode: launch.Mode(mode)}
+		if source := server.Source; source.Proxy != nil && source.Via == nil && (source.Own.Include != nil || source.Own.Exclude != nil) {
+			// The client's own filters may have moved to the proxy's command line.
+			proxy.Include, proxy.Exclude = source.Proxy.Include, source.Proxy.Exclude
 		}
+		if proxy.Mode == launch.ToolSearch {
+			proxy.Pin = r.withNamedTools(server, nil)
+		}
+		proxies = append(proxies, proxy)
 	}
-	return direct, lazy
+	return proxies
 }
 
 // namesWhere returns the names of the entries that pass test, and of the others in their hubs.

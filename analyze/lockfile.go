@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
 )
 
 // LockName is the name of the lock, in the project's top folder.
@@ -46,10 +47,12 @@ type lockedServer struct {
 	Estimate int    `json:"estimate,omitempty"`
 
 	Tokens int `json:"tokens,omitempty"`
-	// Current is the entry as it stood. Direct is the same without our proxy, and Lazy behind tool search.
+	// Current is the entry as it stood. The others are the same without our proxy, and in each of its modes.
 	Current      lockedCost   `json:"current,omitzero"`
 	Direct       lockedCost   `json:"direct,omitzero"`
-	Lazy         lockedCost   `json:"lazy,omitzero"`
+	Outline      lockedCost   `json:"outline,omitzero"`
+	Names        lockedCost   `json:"names,omitzero"`
+	ToolSearch   lockedCost   `json:"lazy,omitzero"`
 	Instructions lockedText   `json:"instructions,omitzero"`
 	Tools        []lockedTool `json:"tools,omitempty"`
 }
@@ -71,8 +74,7 @@ type lockedText struct {
 	Digest string `json:"digest"`
 }
 
-// A lockedTool also holds all that decides whether the proxy hides the tool. A change in any field is drift,
-// which is the only reason for Destructive.
+// A lockedTool also holds the hints by which tool search treats the tool. A change in them is drift.
 type lockedTool struct {
 	Name string `json:"name"`
 	lockedText
@@ -80,6 +82,8 @@ type lockedTool struct {
 	Destructive bool `json:"destructive,omitempty"`
 	// Interactive is true when the tool's _meta keeps it listed.
 	Interactive bool `json:"interactive,omitempty"`
+	// Marked is true when another of its fields keeps it listed. That is no drift, since older locks do not have it.
+	Marked bool `json:"marked,omitempty"`
 }
 
 func (s *lockedServer) estimated() bool { return s.Estimate > 0 }
@@ -91,9 +95,22 @@ func (s *lockedServer) figures() Figures {
 	return s.Current.Figures
 }
 
+// inMode returns the place of the cost in one of the proxy's modes.
+func (s *lockedServer) inMode(mode launch.Mode) *lockedCost {
+	switch mode {
+	case launch.Outline:
+		return &s.Outline
+	case launch.Names:
+		return &s.Names
+	case launch.ToolSearch:
+		return &s.ToolSearch
+	}
+	return &s.Direct
+}
+
 // costOf returns the recorded cost of a view.
 func (s *lockedServer) costOf(view string) (lockedCost, bool) {
-	for _, cost := range []lockedCost{s.Current, s.Direct, s.Lazy} {
+	for _, cost := range []lockedCost{s.Current, s.Direct, s.Outline, s.Names, s.ToolSearch} {
 		if cost.View == costAt(view, cost.Figures).View {
 			return cost, true
 		}

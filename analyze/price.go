@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/settings"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
@@ -76,50 +78,90 @@ func (r *Report) priceServer(server *Server) {
 	source, namespace := server.Source, namespaceOf(server)
 	for _, tool := range r.surfaceOf(server, nil).Listed {
 		shown := show(source.Client, namespace, *tool.Tool)
-		row := Tool{Name: tool.Name, Dropped: shown.Dropped, Truncated: shown.Truncated}
+		row := Tool{Name: tool.Name, Dropped: shown.Dropped, Truncated: shown.Truncated, Listed: r.count(shown)}
 		row.Tokens = r.audit.counter.Tool(tool.Name, tool.Tool.Description, tool.Tool.Schema)
-		if shown.Dropped == "" {
-			row.Listed = r.audit.counter.Tool(shown.Name, shown.Description, shown.Schema)
-		}
 		server.Tokens += row.Tokens
 		server.Tools = append(server.Tools, row)
 	}
 	slices.SortStableFunc(server.Tools, func(a, b Tool) int { return b.Tokens - a.Tokens })
-	if source.Via != nil {
-		return
-	}
-	server.Figures = r.Cost(server, source.Proxy)
-	verdict := r.Decide(server, Choice{})
-	server.Lazy = verdict.Figures
-	if proxy := verdict.proxyFor(source); proxy != nil {
-		// A passthrough that rules forced is explained by the pins that tool search would have.
-		proxy.Mode = launch.ToolSearch
-		server.notePins(r.surfaceOf(server, proxy), 0)
+	if source.Via == nil {
+		server.Figures = r.Cost(server, source.Proxy)
+		server.Lazy = server.Figures
+		r.noteListing(server, r.surfaceOf(server, source.Proxy), 0, namespace)
 		r.explainPins(server)
+	}
+}
+
+// predict fills in what a default migration of the report's servers would leave.
+func (r *Report) predict() {
+	for server, verdict := range r.compile(r.servers(), Choice{}) {
+		if server.Status != Measured || server.Source.Via != nil {
+			continue
+		}
+		server.Lazy = verdict.Figures
+		loaded := r.toolCosts(server, r.surfaceOf(server, verdict.proxyFor(server.Source)), 0, namespaceOf(server))
+		for i, tool := range server.Tools {
+			server.Tools[i].Lazy = loaded[tool.Name]
+		}
 	}
 }
 
 // Cost returns what a measured server puts in its client's context under its own entry:
 // behind proxy, or started by the client itself when proxy is nil.
 func (r *Report) Cost(server *Server, proxy *launch.Proxy) Figures {
-	offered := r.surfaceOf(server, proxy)
+	return r.costUnder(r.Settings, server, proxy)
+}
+
+func (r *Report) costUnder(chosen settings.Settings, server *Server, proxy *launch.Proxy) Figures {
+	offered := r.surfaceUnder(chosen, server, proxy, false)
 	if server.record != nil {
 		return server.record.predict(offered, server.Source)
 	}
-	return r.figures(server.Source.Client, namespaceOf(server), offered.Tools(), offered.Instructions)
+	client, namespace := server.Source.Client, namespaceOf(server)
+	figures := r.figures(client, namespace, offered.Tools(), offered.Instructions)
+	if offered.Mode.Shortens() && client.DefersWholeDefinitions() {
+		whole := r.surfaceUnder(chosen, server, proxy, true)
+		figures.Deferred = r.figures(client, namespace, whole.Tools(), whole.Instructions).Deferred
+	}
+	return figures
 }
 
 func (r *Report) surfaceOf(server *Server, proxy *launch.Proxy) *surface.Surface {
-	if proxy == nil {
-		return surface.Build([]surface.Server{server.behind(launch.Proxy{}, nil)}, surface.Options{Mode: launch.Passthrough})
+	return r.surfaceUnder(r.Settings, server, proxy, false)
+}
+
+// surfaceUnder remembers what it builds, because fitting a budget asks for each mode many times.
+func (r *Report) surfaceUnder(chosen settings.Settings, server *Server, proxy *launch.Proxy, deferring bool) *surface.Surface {
+	complete := launch.Proxy{Mode: launch.Passthrough}
+	if proxy != nil {
+		complete = chosen.Complete(*proxy, server.Name)
 	}
-	complete := r.Settings.Complete(*proxy, server.Name)
-	return surface.Build([]surface.Server{server.behind(complete, r.rulesFor(server))}, surface.Options{Mode: complete.Mode})
+	key := surfaceKey{server.Catalog, fmt.Sprintf("%s %q %q %q", complete.Mode, complete.Pin, complete.Include, complete.Exclude), deferring}
+	if server.surfaces[key] == nil {
+		var rules []workspace.Rule
+		if complete.Mode == launch.ToolSearch {
+			rules = r.rulesFor(server)
+		}
+		if server.surfaces == nil {
+			server.surfaces = map[surfaceKey]*surface.Surface{}
+		}
+		server.surfaces[key] = surface.Build([]surface.Server{server.behind(complete, rules)}, surface.Options{Mode: complete.Mode, ClientDefers: deferring})
+	}
+	return server.surfaces[key]
+}
+
+type surfaceKey struct {
+	catalog   *catalog.Catalog
+	options   string
+	deferring bool
 }
 
 func (r *Report) rulesFor(server *Server) []workspace.Rule {
 	if server.rules == nil {
-		server.rules = append([]workspace.Rule{}, r.Workspace.RulesFor(server.Source)...)
+		// An entry's include filter does not stand against tool search, since the migration to it would admit the meta-tools.
+		server.rules = slices.DeleteFunc(append([]workspace.Rule{}, r.Workspace.RulesFor(server.Source)...), func(rule workspace.Rule) bool {
+			return server.Mode != string(launch.ToolSearch) && rule.Effect == workspace.Toggle && rule.Text == server.Source.Format.IncludeKey
+		})
 	}
 	return server.rules
 }
@@ -173,26 +215,48 @@ func (r *Report) priceHub(members []*Server) {
 		sharers--
 		member.Figures = r.figures(first.Client, namespace, listed[i], "").Plus(figuresIn(first.Client, loaded, deferred))
 		member.Lazy = member.Figures
-		member.notePins(offered, i)
+		r.noteListing(member, offered, i, namespace)
 	}
 }
 
-// notePins records why the tools of the surface's server at this index are not hidden.
-func (s *Server) notePins(offered *surface.Surface, index int) {
-	pinned, refused := reasons(offered.Listed, index), reasons(offered.Refused, index)
-	for i, tool := range s.Tools {
-		s.Tools[i].Pinned, s.Tools[i].Refused = pinned[tool.Name], refused[tool.Name]
+// noteListing records how the surface lists the tools of its server at this index.
+func (r *Report) noteListing(server *Server, offered *surface.Surface, index int, namespace workspace.Namespace) {
+	listed, refused := routesOf(offered.Listed, index), routesOf(offered.Refused, index)
+	loaded := r.toolCosts(server, offered, index, namespace)
+	server.Fallback = offered.Fallback
+	for i := range server.Tools {
+		tool := &server.Tools[i]
+		route, isListed := listed[tool.Name]
+		tool.Pinned, tool.Refused, tool.Loaded, tool.Lazy = route.Why, refused[tool.Name].Why, loaded[tool.Name], loaded[tool.Name]
+		tool.named, tool.whole = isListed, isListed && route.Form == surface.Whole
 	}
 }
 
-func reasons(routes []surface.Route, server int) map[string]string {
-	byTool := map[string]string{}
+// toolCosts returns what each listed tool of the surface's server at this index loads, by its own name.
+func (r *Report) toolCosts(server *Server, offered *surface.Surface, index int, namespace workspace.Namespace) map[string]int {
+	costs := map[string]int{}
+	for name, route := range routesOf(offered.Listed, index) {
+		costs[name] = r.count(show(server.Source.Client, namespace, route.Definition()))
+	}
+	return costs
+}
+
+func routesOf(routes []surface.Route, server int) map[string]surface.Route {
+	byTool := map[string]surface.Route{}
 	for _, route := range routes {
 		if route.Server == server {
-			byTool[route.Tool.Name] = route.Why
+			byTool[route.Tool.Name] = route
 		}
 	}
 	return byTool
+}
+
+// count returns what a tool loads, which is nothing if the client drops it.
+func (r *Report) count(shown workspace.Shown) int {
+	if shown.Dropped != "" {
+		return 0
+	}
+	return r.audit.counter.Tool(shown.Name, shown.Description, shown.Schema)
 }
 
 // figures counts what a client sends its model for one entry.
@@ -210,7 +274,7 @@ func (r *Report) figures(client *workspace.Client, namespace workspace.Namespace
 			continue
 		}
 		taken[shown.Name] = true
-		count := counter.Tool(shown.Name, shown.Description, shown.Schema)
+		count := r.count(shown)
 		loaded += count
 		if !shown.AlwaysLoaded {
 			count = counter.Count(shown.Deferred)

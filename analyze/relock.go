@@ -105,7 +105,7 @@ func (g *gate) reprice(entries []*entry) (stale []string) {
 }
 
 // priceWithoutStarting returns the figures that can be known exactly. A cached catalog serves if it is the one that
-// was locked. The outline serves where the client is shown none of a server's own words.
+// was locked. The skeleton serves where the client is shown none of a server's own words.
 func (g *gate) priceWithoutStarting() map[*Server]Figures {
 	r, a := g.report, g.report.audit
 	a.restoreCounts()
@@ -131,15 +131,15 @@ func (g *gate) priceWithoutStarting() map[*Server]Figures {
 	}
 	for _, members := range hubsOf(g.rows()) {
 		offered := r.hubSurface(members)
-		outlined := func(member *Server) bool { return member.Catalog != nil && !whole[member] }
-		if offered.Instructions != "" && slices.ContainsFunc(members, outlined) {
+		textless := func(member *Server) bool { return member.Catalog != nil && !whole[member] }
+		if (offered.Instructions != "" || !offered.Hides()) && slices.ContainsFunc(members, textless) {
 			continue
 		}
 		for _, member := range members {
 			exact[member] = member.Figures
 		}
 		for _, route := range offered.Listed {
-			if outlined(members[route.Server]) {
+			if textless(members[route.Server]) {
 				delete(exact, members[route.Server])
 			}
 		}

@@ -4,6 +4,7 @@ package analyze
 import (
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/settings"
+	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
@@ -44,6 +45,8 @@ type Figures struct {
 type Client struct {
 	Client string `json:"client"`
 	Title  string `json:"-"`
+	// DefersWhole is true when the proxy gives it whole definitions for as long as it defers them itself.
+	DefersWhole bool `json:"-"`
 	Figures
 	// Lazy is the total that a default migration would leave.
 	Lazy Figures `json:"lazy"`
@@ -81,8 +84,10 @@ type Server struct {
 	Reason string `json:"reason"`
 	// Doubt says why the cached catalog that the figures come from may be outdated.
 	Doubt string `json:"doubt,omitempty"`
-	// Mode is direct, tool-search, passthrough, hub or isolated.
+	// Mode is direct, outline, names, passthrough, tool-search, hub or isolated.
 	Mode string `json:"mode"`
+	// Fallback says why the proxy lists outlines although the mode hides tools.
+	Fallback string `json:"fallback,omitempty"`
 	// Tokens is the cost of the server's own definitions, whatever the client and the mode.
 	Tokens int `json:"tokens"`
 	Figures
@@ -105,8 +110,9 @@ type Server struct {
 	sessions int
 
 	// These are nil until first needed.
-	rules []workspace.Rule
-	uses  []workspace.Use
+	surfaces map[surfaceKey]*surface.Surface
+	rules    []workspace.Rule
+	uses     []workspace.Use
 	// listed holds Tools by Claude Code's spelling, and toAgent is what all of them cost an agent.
 	listed  map[string]*Tool
 	toAgent int
@@ -116,9 +122,12 @@ type Server struct {
 type Tool struct {
 	Name   string `json:"name"`
 	Tokens int    `json:"tokens"`
-	// Listed is what the tool costs in this client when it is listed under its own name.
+	// Listed is what the tool costs in this client when it is listed whole.
+	// Loaded is what it costs as it is listed now, and Lazy after a default migration.
 	Listed int `json:"-"`
-	// Pinned says why the proxy lists the tool under its own name, or would after a migration.
+	Loaded int `json:"-"`
+	Lazy   int `json:"-"`
+	// Pinned says why the proxy lists the tool whole or, under tool search, under its own name.
 	Pinned string `json:"pinned,omitempty"`
 	// Refused says why a hub does not serve the tool.
 	Refused string `json:"refused,omitempty"`
@@ -127,6 +136,9 @@ type Tool struct {
 	Truncated bool   `json:"truncated,omitempty"`
 	// Calls is set by Options.Usage.
 	Calls *int `json:"calls,omitempty"`
+
+	// named is true when the main conversation is offered the tool under its own name, and whole when with all its text.
+	named, whole bool
 }
 
 // An Agent is an agent, a skill or a command, with the servers that it uses.

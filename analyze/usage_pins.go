@@ -18,66 +18,69 @@ const (
 	rarestUsagePin = 10
 )
 
-// usagePins are the tools picked under one choice, by their server's RuleName.
+// usagePins are the verdicts under one choice on the servers that get pins.
 type usagePins struct {
-	choice Choice
-	tools  map[string][]string
+	choice   Choice
+	verdicts map[*Server]Verdict
 }
 
 // usageVerdict is Decide under a choice with Usage set.
 func (r *Report) usageVerdict(server *Server, choice Choice) Verdict {
 	choice.Usage = false
 	verdict := r.Decide(server, choice)
-	if server.Calls == nil || verdict.Mode != string(launch.ToolSearch) {
+	if server.Calls == nil || !takesPins(verdict.Mode) {
 		return verdict
 	}
-	if r.byUsage.tools == nil || r.byUsage.choice != choice {
+	if r.byUsage.verdicts == nil || r.byUsage.choice != choice {
 		r.byUsage = usagePins{choice, r.pickPins(r.client(server.Source.Client), choice)}
 	}
-	tools := r.byUsage.tools[server.Source.RuleName]
-	if len(tools) == 0 {
-		return verdict
+	// A server that is in a hub is decided on a copy of its row.
+	for row, pinned := range r.byUsage.verdicts {
+		if row.Source.RuleName == server.Source.RuleName {
+			return pinned
+		}
 	}
-	verdict.Reason += "; pins what you call most: " + plain.Line(strings.Join(tools, ", "))
-	return r.withPins(server, verdict, tools...)
+	return verdict
 }
 
-func (r *Report) withPins(server *Server, verdict Verdict, tools ...string) Verdict {
-	verdict.Pin = slices.Clone(verdict.Pin)
-	for _, tool := range tools {
-		verdict.Pin = append(verdict.Pin, launch.Literal(tool))
-	}
-	return r.settle(server, verdict)
+func takesPins(mode string) bool {
+	return launch.Mode(mode).Wrapped() && mode != string(launch.Passthrough)
 }
 
-// pickPins looks at all of a client's servers together, since their pins share its budget.
-func (r *Report) pickPins(client *Client, choice Choice) map[string][]string {
-	verdicts := map[*Server]Verdict{}
+// pickPins looks at all of a client's servers together, since their pins share what the budget has left.
+func (r *Report) pickPins(client *Client, choice Choice) map[*Server]Verdict {
+	verdicts := r.compile(client.Servers, choice)
 	room := r.Budget - r.unselectedLoad(client)
-	var searchable []*Server
+	var shortened []*Server
 	for _, server := range client.Servers {
-		verdicts[server] = r.Decide(server, choice)
 		room -= verdicts[server].Loaded
 		if server.Mode == string(launch.Hub) && server.Status == Measured {
-			// A pin takes a server out of its hub, so the first one also pays for meta-tools of its own.
-			verdicts[server] = Verdict{Mode: string(launch.ToolSearch)}
+			// A pin takes a server out of its hub, so the first one also pays for an entry of its own.
+			verdicts[server] = Verdict{Mode: string(cmp.Or(r.askedMode(server, choice), r.settingsFor(server).Mode, launch.Outline)), Reason: "it has daily tools"}
 		}
-		if verdicts[server].Mode == string(launch.ToolSearch) {
-			searchable = append(searchable, server)
+		if takesPins(verdicts[server].Mode) {
+			shortened = append(shortened, server)
 		}
 	}
-	picked := map[string][]string{}
-	for _, c := range mostCalled(searchable) {
+	picked := map[*Server][]string{}
+	for _, c := range mostCalled(shortened) {
 		before := verdicts[c.server]
-		after := r.withPins(c.server, before, c.tool.Name)
-		// A tool that is pinned already costs nothing more.
+		after := before
+		after.Pin = append(slices.Clone(before.Pin), launch.Literal(c.tool.Name))
+		after = r.priced(c.server, after)
+		// A tool that is listed whole already costs nothing more.
 		cost := after.Loaded - before.Loaded
-		if after.Mode == before.Mode && cost != 0 && cost <= room && r.withinServerBudget(c.server, after.Loaded) {
-			verdicts[c.server], room = after, room-cost
-			picked[c.server.Source.RuleName] = append(picked[c.server.Source.RuleName], c.tool.Name)
+		if cost != 0 && cost <= room && r.withinServerBudget(c.server, after.Loaded) {
+			verdicts[c.server], room, picked[c.server] = after, room-cost, append(picked[c.server], c.tool.Name)
 		}
 	}
-	return picked
+	pinned := map[*Server]Verdict{}
+	for server, tools := range picked {
+		verdict := verdicts[server]
+		verdict.Reason += "; pins what you call most: " + plain.Line(strings.Join(tools, ", "))
+		pinned[server] = verdict
+	}
+	return pinned
 }
 
 // mostCalled returns the daily tools. It owes nothing to what is pinned now, so a second migration picks the same.
@@ -101,8 +104,8 @@ func mostCalled(servers []*Server) []callee {
 
 // explainUsagePins gives the daily tools a better reason for their pins than that a flag names them.
 func explainUsagePins(servers []*Server) {
-	searchable := slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return server.Mode != string(launch.ToolSearch) })
-	for _, c := range mostCalled(searchable) {
+	shortened := slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return !takesPins(server.Mode) })
+	for _, c := range mostCalled(shortened) {
 		if c.tool.Pinned == surface.PinnedByGlob {
 			c.tool.Pinned = "among your most-called tools"
 		}
@@ -110,7 +113,7 @@ func explainUsagePins(servers []*Server) {
 }
 
 func (r *Report) withinServerBudget(server *Server, loaded int) bool {
-	budget := cmp.Or(r.Settings.Servers[server.Name].Budget, r.Settings.ServerBudget)
+	budget := r.Settings.BudgetOf(server.Name)
 	return !budget.Given || loaded <= budget.In(r.Window)
 }
 

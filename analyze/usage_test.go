@@ -113,7 +113,10 @@ func TestUsagePins(t *testing.T) {
 		for _, selected := range [][]string{nil, {"a"}} {
 			report := auditArchive(t, archive+settings, Options{Usage: true, Servers: selected})
 			servers := report.Clients[0].Servers
-			verdict := report.Decide(servers[len(servers)-1], Choice{Usage: true})
+			if pins := report.Decide(servers[len(servers)-1], Choice{Usage: true}).Pin; settings == "{}" && !cmp.Equal(pins, want) {
+				t.Errorf("an outline gets the pins %v", pins)
+			}
+			verdict := report.Decide(servers[len(servers)-1], Choice{Usage: true, Mode: "tool-search"})
 			if diff := cmp.Diff(want, verdict.Pin); diff != "" {
 				t.Errorf("%s, servers %v: %s", settings, selected, diff)
 			}

@@ -16,7 +16,7 @@ import (
 
 // What a server costs depends on its definitions, which only starting it can tell, and on which of them the client
 // is shown, which the project's files decide: the mode, pins, filters, rules, hooks, agents and hub. A view is a
-// digest of the second. It is worked out by the proxy's own code from the outline of a catalog that the lock holds,
+// digest of the second. It is worked out by the proxy's own code from the skeleton of a catalog that the lock holds,
 // so a figure recorded for the same view is exact, whatever else was edited.
 
 // digestOf is short enough to read in a diff, and too long for a server to find other words with the same digest.
@@ -40,6 +40,7 @@ func lockTexts(offered *catalog.Catalog, counter *tokencount.Counter) (instructi
 	for _, route := range surface.Build([]surface.Server{{Catalog: offered}}, surface.Options{Mode: launch.Passthrough}).Listed {
 		tool := route.Tool
 		locked := lockedTool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive, Interactive: surface.NeedsClient(tool) != ""}
+		locked.Marked = !locked.Interactive && surface.Marked(tool)
 		locked.lockedText = lockedText{counter.Tool(tool.Name, tool.Description, tool.Schema), toolDigest(*tool)}
 		tools = append(tools, locked)
 	}
@@ -47,21 +48,31 @@ func lockTexts(offered *catalog.Catalog, counter *tokencount.Counter) (instructi
 	return instructions, tools
 }
 
-// outline returns a catalog that the proxy would divide up as it does the real one. It has no text to count.
-func (s *lockedServer) outline() *catalog.Catalog {
-	outline := &catalog.Catalog{Instructions: s.Instructions.Digest, Tools: make([]catalog.Tool, len(s.Tools))}
+// skeleton returns a catalog that the proxy would divide up as it does the real one. It has no text to count.
+func (s *lockedServer) skeleton() *catalog.Catalog {
+	skeleton := &catalog.Catalog{Instructions: s.Instructions.Digest, Tools: make([]catalog.Tool, len(s.Tools))}
 	for i, tool := range s.Tools {
-		outline.Tools[i] = catalog.Tool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive}
+		skeleton.Tools[i] = catalog.Tool{Name: tool.Name, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive}
+		if tool.Marked {
+			skeleton.Tools[i].Raw = `{"marked":true}`
+		}
 		if tool.Interactive {
-			outline.Tools[i].Meta = `{"anthropic/requiresUserInteraction":true}`
+			skeleton.Tools[i].Meta = `{"anthropic/requiresUserInteraction":true}`
 		}
 	}
-	return outline
+	return skeleton
 }
 
-// viewOf returns the view of a surface that was built from outlines, under an entry of this name.
+// viewOf returns the view of a surface that was built from skeletons, under an entry of this name.
 func viewOf(offered *surface.Surface, entry string, more ...string) string {
 	parts := append([]string{entry, offered.Instructions}, more...)
+	if offered.Mode.Shortens() {
+		// How short a tool gets depends on its text. The files decide only the mode and the pins.
+		parts = append(parts, string(offered.Mode))
+		for _, route := range offered.Listed {
+			parts = append(parts, route.Why)
+		}
+	}
 	for _, tool := range offered.Meta {
 		parts = append(parts, tool.Name, tool.Description, tool.Schema)
 	}
@@ -76,7 +87,7 @@ func (r *Report) ownView(server *Server, proxy *launch.Proxy) string {
 	return viewOf(r.surfaceOf(server, proxy), server.Source.RuleName)
 }
 
-// views returns the view that the files give of each server that has an outline for its Catalog.
+// views returns the view that the files give of each server that has a skeleton for its Catalog.
 func (r *Report) views(servers []*Server) map[*Server]string {
 	views := make(map[*Server]string, len(servers))
 	for _, server := range servers {
@@ -104,13 +115,14 @@ func (r *Report) views(servers []*Server) map[*Server]string {
 	return views
 }
 
-// predict returns the recorded cost of a surface that was built from the outline, or else the nearest one.
+// predict returns the recorded cost of a surface that was built from the skeleton, or else the nearest one.
 func (s *lockedServer) predict(offered *surface.Surface, source *workspace.Server) Figures {
 	if cost, known := s.costOf(viewOf(offered, source.RuleName)); known {
 		return cost.Figures
 	}
-	if len(offered.Meta) > 0 {
-		return s.Lazy.Figures
+	// A lock of the first release has no figures for outlines and names, and then predicts no saving.
+	if cost := s.inMode(offered.Mode); cost.View != "" {
+		return cost.Figures
 	}
 	return s.Direct.Figures
 }

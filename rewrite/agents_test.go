@@ -104,7 +104,7 @@ func TestMigrateDeclaresTheLazyServersThatAnAgentUses(t *testing.T) {
 		skillS:                           document("s", "allowed-tools: mcp__web__list\n", ""),
 	})
 	l := newLab(t, original)
-	l.expectIn(strings.Join(l.migrate(Options{}).Notes, "\n"), "bad.md gets no mcp: field")
+	l.expectIn(strings.Join(l.migrate(hiding).Notes, "\n"), "bad.md gets no mcp: field")
 	l.expectIn(l.read(projectClaude), `"--pin", "copy", "--pin", "find", "--pin", "read"`, `"--pin", "erase", "--pin", "list"`)
 	for name, field := range (files{
 		agentA: "mcp: [db, web]\n", agentB: "mcp: {required: [db], optional: [mine]}\n",

@@ -16,7 +16,7 @@ func TestIncludeFiltersAdmitTheMetaToolsAndStillHold(t *testing.T) {
 	original := files{settings: config(`"a": {"command": "run", "includeTools": ["read", "list(x)", "find", "copy"], "excludeTools": ["copy"]}`)}
 	l := newLab(t, original)
 	definition := l.load().Servers[0].Definition()
-	l.expectIn(outcome(l.migrate(Options{}), "a"), "wrap tool-search")
+	l.expectIn(outcome(l.migrate(hiding), "a"), "wrap tool-search")
 	l.expectIn(l.read(settings),
 		`"--include", "read", "--include", "list", "--include", "find", "--include", "copy", "--exclude", "copy", "--", "run"]`,
 		`"includeTools": ["search_tools", "use_tool", "read_tool", "read", "list(x)", "find", "copy"]`)
@@ -25,7 +25,7 @@ func TestIncludeFiltersAdmitTheMetaToolsAndStillHold(t *testing.T) {
 	}
 	l.revertsTo(original)
 
-	l.migrate(Options{})
+	l.migrate(hiding)
 	l.edit(settings, `"find", "copy"]`, `"move", "copy"]`)
 	l.migrate(Options{})
 	l.expectIn(l.read(settings), `"--include", "list", "--include", "move", "--include", "copy", "--exclude"`)

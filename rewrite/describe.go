@@ -30,13 +30,15 @@ func (m *migration) describe(after *analyze.Report) {
 			continue
 		}
 		part := &Client{Client: client.Client, Title: client.Title, Before: &client.Figures, After: totals[client.Client]}
+		part.Budget, part.Complete, part.DefersWhole = m.report.Budget, client.Complete, client.DefersWhole
 		for _, row := range client.Servers {
-			part.Servers = append(part.Servers, m.describeServer(entries[row], row, successor(row, planned[readerOf(row.Source)])))
+			next := successor(row, planned[readerOf(row.Source)])
+			part.Servers = append(part.Servers, m.describeServer(entries[row], row, next))
+			if row.Status == analyze.Measured && row.Source.Proxy == nil && next.Source.Proxy != nil && !row.Source.Launch.Remote() {
+				part.Spared.add(row)
+			}
 		}
 		m.plan.Clients = append(m.plan.Clients, part)
-		if !client.Complete {
-			m.plan.note("The totals of " + client.Title + " are incomplete: they leave out what could not be measured or read.")
-		}
 	}
 	for _, finding := range m.report.Findings {
 		if finding.IsUnsupportedConfig() {
@@ -46,7 +48,6 @@ func (m *migration) describe(after *analyze.Report) {
 	if len(m.report.Clients) == 0 && !slices.ContainsFunc(m.report.Findings, analyze.Finding.IsUnsupportedConfig) {
 		m.plan.note("No MCP server is configured; `mcpbudget audit` says where it looked.")
 	}
-	m.plan.Next = m.plan.nextSteps()
 }
 
 // successor picks the planned row for a server. There are two when a config and its lazy file both have its name.
@@ -62,11 +63,12 @@ func (m *migration) describeServer(e *entry, before, after *analyze.Server) *Ser
 	if after.Status == analyze.Measured {
 		server.After = &after.Figures
 	}
-	if after.Mode == string(launch.ToolSearch) || after.Mode == string(launch.Hub) {
-		for _, tool := range after.Tools {
-			if tool.Pinned != "" {
-				server.Pinned = append(server.Pinned, Pin{tool.Name, tool.Pinned})
-			}
+	if after.Fallback != "" {
+		server.Reason += "; for now it lists outlines: " + after.Fallback
+	}
+	for _, tool := range after.Tools {
+		if tool.Pinned != "" {
+			server.Pinned = append(server.Pinned, Pin{tool.Name, tool.Pinned})
 		}
 	}
 	if after.Source.Via != nil && before.Source.Via != nil && !isLazy(e.now) {

@@ -8,7 +8,6 @@ import (
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/paths"
-	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/internal/splice"
@@ -241,6 +240,5 @@ func (d *draft) noteUnreadable(options analyze.Options) {
 
 // shortPath names a file in a note.
 func (d *draft) shortPath(path string) string {
-	path, _ = paths.Below(d.workspace.Root, path)
-	return plain.Line(path)
+	return d.workspace.ShortPath(path)
 }

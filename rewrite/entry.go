@@ -23,13 +23,15 @@ type entry struct {
 	pins      []string
 	reason    string
 	heldBack  bool
+	// adjustable is true when the budget may give it a lighter goal.
+	adjustable bool
 	// holders are the agents and the forking skills that have it to themselves, if it is to be isolated.
 	holders []*workspace.Document
 }
 
 func isLazy(mode launch.Mode) bool { return mode == launch.Hub || mode == launch.Isolated }
 
-func isWrapped(mode launch.Mode) bool { return mode == launch.ToolSearch || mode == launch.Passthrough }
+func isWrapped(mode launch.Mode) bool { return mode.Wrapped() }
 
 // outcome is where the entry stands once the plan is applied.
 func (e *entry) outcome() launch.Mode {

@@ -119,7 +119,7 @@ func (m *migration) obstacleToHub(e *entry) string {
 	if len(e.pins) > 0 {
 		return "it has pinned tools"
 	}
-	if m.report.Settings.Servers[e.id.name].Mode == launch.Passthrough {
+	if m.report.Settings.Servers[e.id.name].Mode.KeepsNames() {
 		return "the settings give it a mode of its own"
 	}
 	return ""
@@ -128,7 +128,7 @@ func (m *migration) obstacleToHub(e *entry) string {
 func describeRule(rule workspace.Rule) string {
 	place := "the client's command line"
 	if rule.File != "" {
-		place = filepath.Base(rule.File)
+		place = rule.ShortFile
 	}
 	return fmt.Sprintf("the %s in %s covers it", rule.Effect, place)
 }
@@ -180,7 +180,7 @@ func (m *migration) writeHub(servers *serverMap, taken *[]string) error {
 		*taken = append(*taken, client.ID+" "+name)
 	}
 	if m.options.Hub && m.options.Mode != "" {
-		proxy.Mode = m.modeFlag(proxy, name, launch.Mode(m.options.Mode))
+		proxy.Mode = launch.Mode(m.options.Mode)
 	}
 	command := m.commandFor(servers.config, servers.servers.Get(name, "command").Text())
 	err := servers.setHub(name, command, proxy, members, len(unserved) > 0)

@@ -28,8 +28,8 @@ func TestHubTakesWhatCanMove(t *testing.T) {
 	plan := l.migrate(hub)
 	l.expectIn(outcome(plan, "a"), "move hub")
 	l.expectIn(outcome(plan, "small"), "keep direct")
-	l.expectIn(outcome(plan, "ruled"), "wrap tool-search", "not in the hub: the deny rule in cli.json covers it")
-	l.expectIn(outcome(plan, "twice"), "wrap tool-search", "not in the hub: it shadows")
+	l.expectIn(outcome(plan, "ruled"), "wrap outline", "not in the hub: the deny rule in .cursor/cli.json covers it")
+	l.expectIn(outcome(plan, "twice"), "wrap outline", "not in the hub: it shadows")
 	l.expectIn(l.read(userCursor), `"args": ["proxy", "--name", "mcpbudget", "--config", "@ROOT@/`+userLazy+`", "--client", "cursor"]`, `"B_KEY": "${env:B_KEY}"`)
 	l.expectIn(l.read(projectCursor), `"mcpbudget-project": {`, `"--config", ".cursor/mcp.lazy.json", "--client", "cursor", "--server", "c", "--digest"`)
 	if info, err := os.Stat(l.path(userLazy)); err != nil || info.Mode().Perm() != 0o640 {
@@ -54,7 +54,7 @@ func TestALaterMigrationUpdatesTheHub(t *testing.T) {
 	}
 
 	l.write(files{"project/.cursor/cli.json": `{"permissions": {"deny": ["Mcp(b:erase)"]}}`})
-	l.expectIn(outcome(l.migrate(Options{}), "b"), "wrap tool-search: leaves the hub: the deny rule in cli.json covers it")
+	l.expectIn(outcome(l.migrate(Options{}), "b"), "wrap outline: leaves the hub: the deny rule in .cursor/cli.json covers it")
 	l.check(os.Remove(l.path("project/.cursor/cli.json")))
 	l.revertsTo(files{projectCursor: config(`"a": {"command": "run", "args": ["a", "--new"]}`, heavy("b"), heavy("c"))})
 }
@@ -182,7 +182,7 @@ func TestAnyHistoryRevertsToTheUsersOwnFile(t *testing.T) {
 				l.edit(name, `"count": 1`, `"count": 12`)
 				want = strings.Replace(want, `"count": 1`, `"count": 12`, 1)
 			default:
-				choice := analyze.Choice{All: rapid.Bool().Draw(t, "all"), Mode: rapid.SampledFrom([]string{"", "passthrough"}).Draw(t, "mode")}
+				choice := analyze.Choice{All: rapid.Bool().Draw(t, "all"), Mode: rapid.SampledFrom([]string{"", "", "passthrough", "names", "tool-search"}).Draw(t, "mode")}
 				l.migrate(Options{Hub: rapid.Bool().Draw(t, "hub"), Choice: choice})
 			}
 		}

@@ -78,7 +78,7 @@ func TestIsolateLeavesWrappedWhatAnythingElseNeeds(t *testing.T) {
 	} {
 		l.reset(claudeProject(files{agentA: document("a", "mcp: [db]\n", "")}))
 		l.write(files{test.path: test.content})
-		l.expectIn(outcome(l.plan(isolate), "db"), "wrap tool-search", "not isolated: ", test.want)
+		l.expectIn(outcome(l.plan(isolate), "db"), "wrap outline", "not isolated: ", test.want)
 	}
 	l.reset(claudeProject(files{agentA: document("a", "mcp: [clock, mine]\n", ""), claudeState: `{"mcpServers": {` + heavy("mine") + `}}`}))
 	plan := l.plan(Options{Isolate: true, Choice: all})
@@ -94,8 +94,8 @@ func TestIsolateFollowsHandEdits(t *testing.T) {
 		{agentA, "name: a", "name: a\ntools: mcp__web__read", "other tools than tools: does", "db", "no longer isolated"},
 		{agentA, "\ntools: mcp__web__read", "", "other tools than tools: does", "db", "move isolated"},
 		{"project/.mcp.lazy.json", `["web"]}`, `["web", "-v"]}`, "its definition has changed", "web", "already isolated"},
-		{agentA, "[db, web]", "[web]", `"db", which mcp: does not name`, "db", "tool-search: no longer isolated: no agent declares it"},
-		{agentA, "[web]", "[]", `"web", which mcp: does not name`, "web", "tool-search: no longer isolated"},
+		{agentA, "[db, web]", "[web]", `"db", which mcp: does not name`, "db", "outline: no longer isolated: no agent declares it"},
+		{agentA, "[web]", "[]", `"web", which mcp: does not name`, "web", "outline: no longer isolated"},
 	} {
 		l.edit(test.path, test.old, test.replacement)
 		l.expectIn(l.agentFindings(), test.finding)
@@ -215,7 +215,7 @@ func TestAServerThatAHookCallsStaysInTheSession(t *testing.T) {
 	l := newLab(t, claudeProject(files{
 		"project/.claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool", "server": "db", "tool": "count"}]}]}}`,
 	}))
-	l.expectIn(outcome(l.plan(hub), "db"), "wrap tool-search", "not in the hub: ", string(workspace.Call))
+	l.expectIn(outcome(l.plan(hub), "db"), "wrap outline", "not in the hub: ", string(workspace.Call))
 	l.write(files{agentA: document("a", "mcp: [db]\n", "")})
-	l.expectIn(outcome(l.plan(isolate), "db"), "wrap tool-search", "not isolated: a hook calls one of its tools")
+	l.expectIn(outcome(l.plan(isolate), "db"), "wrap outline", "not isolated: a hook calls one of its tools")
 }

@@ -14,7 +14,7 @@ import (
 
 const migrateCommand = "migrate"
 
-// Options say what a migration does. The zero value wraps each heavy server in place.
+// Options say what a migration does. The zero value wraps each heavy server in place, in the mildest mode that meets the budget.
 type Options struct {
 	analyze.Choice
 	// Hub moves the servers of each file behind one entry.
@@ -31,8 +31,8 @@ type Options struct {
 
 // Check reports options that make no sense.
 func (o Options) Check() error {
-	if !slices.Contains([]launch.Mode{"", launch.ToolSearch, launch.Passthrough}, launch.Mode(o.Mode)) {
-		return fmt.Errorf("unknown mode %q: use tool-search or passthrough; --hub and --isolate are flags of their own", o.Mode)
+	if o.Mode != "" && !launch.Mode(o.Mode).Wrapped() {
+		return fmt.Errorf("unknown mode %q: use %s; --hub and --isolate are flags of their own", o.Mode, launch.ModeHelp)
 	}
 	if o.Threshold != nil && *o.Threshold < 0 {
 		return errors.New("the threshold cannot be negative")
@@ -56,23 +56,41 @@ func Migrate(report *analyze.Report, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	holds := map[entryID]hold{}
-	for {
-		m := &migration{draft: newDraft(migrateCommand, report.Workspace), report: report, options: options, holds: holds}
-		m.binary = binary
-		after, err := m.build(readers)
+	settled := func(options Options) (*migration, *analyze.Report, error) {
+		holds, forBudget := map[entryID]hold{}, map[entryID]analyze.Verdict{}
+		// Each further attempt holds back at least one more entry, or makes one lighter.
+		for {
+			m := &migration{draft: newDraft(migrateCommand, report.Workspace), report: report, options: options, holds: holds, forBudget: forBudget}
+			m.binary = binary
+			after, err := m.build(readers)
+			if err != nil {
+				return nil, nil, err
+			}
+			if !m.again {
+				m.tighten(after)
+			}
+			if !m.again {
+				m.describe(after)
+				return m, after, nil
+			}
+		}
+	}
+	m, after, err := settled(options)
+	if err != nil {
+		return nil, err
+	}
+	offerRemedies(m.plan, options, func(other Options) (*Plan, error) {
+		tried, _, err := settled(other)
 		if err != nil {
 			return nil, err
 		}
-		// Each further round holds back at least one more entry.
-		if !m.again {
-			if err := m.writeUsageTables(after); err != nil {
-				return nil, err
-			}
-			m.describe(after)
-			return m.plan, m.keepLockTrue()
-		}
+		return tried.plan, nil
+	})
+	if err := m.writeUsageTables(after); err != nil {
+		return nil, err
 	}
+	m.plan.Next = m.plan.nextSteps()
+	return m.plan, m.keepLockTrue()
 }
 
 // A migration is one attempt at a plan.
@@ -84,6 +102,8 @@ type migration struct {
 	// holds are what earlier attempts found cannot be done, and again is true once this one has added to them.
 	holds map[entryID]hold
 	again bool
+	// forBudget holds the lighter modes that earlier attempts found the budget to need.
+	forBudget map[entryID]analyze.Verdict
 }
 
 // A hold keeps an entry from moving or, if total, from changing at all.
@@ -142,18 +162,21 @@ func (m *migration) decide(e *entry) {
 	}
 	for _, row := range e.audited {
 		verdict := m.verdictInPlace(row)
-		if e.goal == "" && (verdict.Mode != "" || row == e.lead) || verdict.Mode == string(launch.Passthrough) && e.goal == launch.ToolSearch {
-			e.lead, e.goal, e.reason = row, launch.Mode(verdict.Mode), verdict.Reason
+		if e.goal == "" && (verdict.Mode != "" || verdict.Adjustable || row == e.lead) {
+			e.lead, e.goal, e.reason, e.adjustable = row, launch.Mode(verdict.Mode), verdict.Reason, verdict.Adjustable
 		}
 		e.pins = appendNew(e.pins, verdict.Pin...)
 	}
+	if lighter, needed := m.forBudget[e.id]; needed {
+		e.goal, e.reason = launch.Mode(lighter.Mode), lighter.Reason
+	}
 	for _, reader := range e.readers {
 		switch {
-		case !isWrapped(e.goal) || reader.State == workspace.Off && reader.Client != e.lead.Source.Client:
+		case !e.goal.Wrapped() || (reader.State == workspace.Off && reader.Client != e.lead.Source.Client):
 		case reader.Uneditable != "" && reader.Via == nil:
-			e.goal, e.reason = "", "in "+reader.Client.Title+", "+reader.Uneditable
+			e.goal, e.reason, e.adjustable = "", "in "+reader.Client.Title+", "+reader.Uneditable, false
 		case reader.Unhideable != "" && e.goal == launch.ToolSearch:
-			e.goal, e.reason = launch.Passthrough, e.reason+", but in "+reader.Client.Title+", "+reader.Unhideable
+			e.goal, e.reason = launch.Outline, e.reason+", but in "+reader.Client.Title+", "+reader.Unhideable
 		}
 	}
 }
@@ -165,7 +188,7 @@ func (m *migration) verdictInPlace(row *analyze.Server) analyze.Verdict {
 	}
 	inPlace, source := *row, *row.Source
 	source.Via, source.Proxy = nil, &launch.Proxy{Name: row.Name}
-	inPlace.Source, inPlace.Mode = &source, string(m.report.Settings.Complete(*source.Proxy, row.Name).Mode)
+	inPlace.Source = &source
 	return m.report.Decide(&inPlace, m.options.Choice)
 }
 
@@ -235,13 +258,11 @@ func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) erro
 		proxy = *current
 	}
 	proxy.Name, proxy.Pin = source.Name, appendNew(slices.Clone(proxy.Pin), e.pins...)
-	proxy.Mode = m.modeFlag(proxy, source.Name, e.goal)
-	if source.Include != nil {
-		proxy.Include = source.Include
+	// An outline that nobody asked for gets no flag, so that a later migration may make it lighter.
+	if proxy.Mode != "" || m.options.Mode != "" || e.goal != launch.Outline {
+		proxy.Mode = e.goal
 	}
-	if source.Format.ExcludeKey != "" {
-		proxy.Exclude = source.Exclude
-	}
+	takeFilters(&proxy, source, e.goal)
 	// Behind the proxy the server starts later, and the proxy has to allow as much time as the client does.
 	if source.StartupTimeout > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
 		proxy.StartupTimeout = source.StartupTimeout
@@ -254,18 +275,8 @@ func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) erro
 		proxy.Transport = source.Launch.Transport
 		err = def.wrap(command, proxy)
 	}
-	if e.goal == launch.ToolSearch {
-		def.admitMetaTools()
-	}
+	def.admit(metaToolsFor(e))
 	return err
-}
-
-// modeFlag returns the --mode that gives the proxy of this name a mode. The default needs none, unless the settings change it.
-func (m *migration) modeFlag(proxy launch.Proxy, name string, mode launch.Mode) launch.Mode {
-	if proxy.Mode != mode && mode == launch.ToolSearch && m.report.Settings.Complete(launch.Proxy{}, name).Mode == mode {
-		return ""
-	}
-	return mode
 }
 
 // command chooses the binary for an entry. One that sets its own PATH may not find ours by name.

@@ -26,10 +26,10 @@ func TestWrapChangesOnlyCommandAndArgs(t *testing.T) {
 		"\t\t\"bare\": {\"command\": \"mcpbudget\", \"args\": [\"proxy\", \"--name\", \"bare\", \"--\", \"run\"], \"env\": {}},\r\n" +
 		"\t\t\"empty\": {\"args\": [ \"proxy\", \"--name\", \"empty\", \"--\", \"run\" ], \"command\": \"mcpbudget\"},\r\n" +
 		"\t\t\"small\": {\"command\": \"light\"}, \"gone\": {\"command\": \"missing\"}\r\n\t}, \"n\": 1.50\r\n}"})
-	l.expectIn(outcome(plan, "a.b"), "wrap tool-search: over the threshold")
+	l.expectIn(outcome(plan, "a.b"), "wrap outline: over the threshold")
 	l.expectIn(outcome(plan, "small"), "keep direct: within the threshold")
 	l.expectIn(outcome(plan, "gone"), "keep direct: not measured")
-	if client := plan.Clients[0]; client.After.Loaded*5 > client.Before.Loaded {
+	if client := plan.Clients[0]; client.After.Loaded*2 > client.Before.Loaded {
 		t.Errorf("loaded goes from %d to %d", client.Before.Loaded, client.After.Loaded)
 	}
 	l.revertsTo(original)
@@ -46,8 +46,8 @@ func TestRunningAgainBringsEntriesInLine(t *testing.T) {
 	}
 
 	l.write(files{"project/AGENTS.md": "Call mcp__a__erase.\n"})
-	l.expectIn(outcome(l.migrate(Options{}), "a"), "update tool-search")
-	entry(`["proxy", "--name", "a", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)
+	l.expectIn(outcome(l.migrate(hiding), "a"), "update tool-search")
+	entry(`["proxy", "--name", "a", "--mode", "tool-search", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)
 
 	l.migrate(Options{Choice: analyze.Choice{Mode: "passthrough"}})
 	entry(`["proxy", "--name", "a", "--mode", "passthrough", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)
@@ -153,7 +153,7 @@ func TestTheThresholdCountsTheToolsAlone(t *testing.T) {
 func TestNullArgumentsAreNone(t *testing.T) {
 	original := files{userCursor: config(`"a": {"command": "run", "args": null, "env": null}`)}
 	l := newLab(t, original)
-	l.expectIn(outcome(l.migrate(Options{}), "a"), "wrap tool-search")
+	l.expectIn(outcome(l.migrate(Options{}), "a"), "wrap outline")
 	l.revert()
 	l.expect(original)
 }

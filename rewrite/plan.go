@@ -43,6 +43,44 @@ type Client struct {
 	Before  *analyze.Figures `json:"before,omitempty"`
 	After   *analyze.Figures `json:"after,omitempty"`
 	Servers []*Server        `json:"servers"`
+	// Budget is the limit on After.Loaded. Complete is false when the totals lack something that could not be measured or read.
+	Budget   int  `json:"budget,omitempty"`
+	Complete bool `json:"complete"`
+	// Remedy is set when the plan does not meet the budget, and other flags would.
+	Remedy *Remedy `json:"remedy,omitempty"`
+	Spared Spared  `json:"spared,omitzero"`
+	// DefersWhole is true when the client is given whole definitions for as long as it defers them itself.
+	DefersWhole bool `json:"-"`
+}
+
+// Excess returns the tokens by which the plan leaves the client over its budget.
+func (c *Client) Excess() int {
+	if c.After == nil {
+		return 0
+	}
+	return max(c.After.Loaded-c.Budget, 0)
+}
+
+// A Remedy is a migration that would meet the budget.
+type Remedy struct {
+	Flags  string `json:"flags"`
+	Loaded int    `json:"loaded"`
+	// HidesTools is true when it puts tools behind use_tool.
+	HidesTools bool `json:"hides_tools"`
+}
+
+// Spared sums up the processes that the client no longer starts at launch.
+type Spared struct {
+	Servers     int    `json:"servers"`
+	MemoryBytes uint64 `json:"memory_bytes"`
+	// StartMS is the start of the slowest.
+	StartMS int64 `json:"start_ms"`
+}
+
+func (s *Spared) add(server *analyze.Server) {
+	s.Servers++
+	s.MemoryBytes += server.MemoryBytes
+	s.StartMS = max(s.StartMS, server.StartMS)
 }
 
 // An Action is what happens to a server's entry.
@@ -69,16 +107,16 @@ type Server struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Action Action `json:"action"`
-	// Mode is the server's afterwards: direct, tool-search, passthrough, hub or isolated.
+	// Mode is the server's afterwards: direct, outline, names, passthrough, tool-search, hub or isolated.
 	Mode   string           `json:"mode"`
 	Reason string           `json:"reason"`
 	Before *analyze.Figures `json:"before,omitempty"`
 	After  *analyze.Figures `json:"after,omitempty"`
-	// Pinned lists the tools that stay listed under their own names in tool-search mode.
+	// Pinned lists the tools that stay whole or, under tool search, keep their own names.
 	Pinned []Pin `json:"pinned,omitempty"`
 }
 
-// A Pin is a tool that keeps its name, and why.
+// A Pin is such a tool, and why.
 type Pin struct {
 	Tool   string `json:"tool"`
 	Reason string `json:"reason"`

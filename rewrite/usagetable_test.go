@@ -50,11 +50,14 @@ func TestUsageTable(t *testing.T) {
 	l.migrate(Options{UsageTable: true})
 	// A new CLAUDE.md would hide AGENTS.md from Claude Code, and a personal server is nothing to teammates.
 	l.expectIn(l.read(guide), "# Notes\n\n"+workspace.TableBegin,
-		"| `db` | read, write, erase, list, find, copy, move, count | `mcp__db__search_tools`, then `mcp__db__use_tool` |\n")
+		"| `db` | read, write, erase, list, find, copy, move, count | call its tools directly |\n")
 	l.expectIn(l.read("home/.claude/CLAUDE.md"), "| `mine` |")
 	if _, made := l.snapshot()["project/CLAUDE.md"]; made || strings.Contains(l.read(guide), "mine") {
 		t.Errorf("the files are %q", l.snapshot())
 	}
+
+	l.migrate(hiding)
+	l.expectIn(l.read(guide), "count | `mcp__db__search_tools`, then `mcp__db__use_tool` |\n")
 
 	// The table is no use of a server, and a later migration keeps it true.
 	l.edit(guide, workspace.TableEnd+"\n", workspace.TableEnd+"\nMore notes.\n")

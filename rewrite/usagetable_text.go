@@ -110,7 +110,9 @@ func wayTo(ws *workspace.Workspace, server *workspace.Server) string {
 			}
 		}
 		return "only through " + strings.Join(ways, " or ")
-	case server.Proxy.Mode == launch.Passthrough:
+	case server.Proxy.Mode == launch.Names:
+		return "call its tools directly; `" + launch.SearchTools + "` gives their parameters"
+	case server.Proxy.Mode.KeepsNames() || (server.Proxy.Mode == "" && server.Via == nil):
 		return "call its tools directly"
 	case server.Via != nil:
 		entry = server.Via.Name

@@ -3,7 +3,6 @@ package rewrite
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/rewrite/internal/splice"
@@ -102,15 +101,6 @@ func (def definition) empty(key string) {
 	}
 	if !had {
 		def.Delete(key)
-	}
-}
-
-// admitMetaTools lets the meta-tools through the client's include filter. The proxy's --include then holds it.
-func (def definition) admitMetaTools() {
-	if list := def.Get(def.in.format.IncludeKey); list.IsArray() {
-		listed := list.Strings()
-		missing := slices.DeleteFunc(launch.MetaTools(), func(name string) bool { return slices.Contains(listed, name) })
-		list.Prepend(def.strings(missing)...)
 	}
 }
 

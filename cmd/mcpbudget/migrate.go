@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/report"
 	"mcpbudget/rewrite"
 )
@@ -28,7 +29,7 @@ func newMigrateCmd() *cobra.Command {
 	flags.BoolVar(&selected.Cached, "cached", false, "start only the servers that are not in the cache")
 	threshold := flags.Int("threshold", 0, "wrap the servers over this many `tokens` (default 1000)")
 	flags.BoolVar(&options.All, "all", false, "wrap light servers too")
-	flags.StringVar(&options.Mode, "mode", "", "`mode`: tool-search (the default) or passthrough")
+	flags.StringVar(&options.Mode, "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
 	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
 	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
 	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs (Claude Code)")
@@ -36,7 +37,7 @@ func newMigrateCmd() *cobra.Command {
 	flags.BoolVar(&options.UsageTable, "usage-table", false, "keep a table of the lazy servers in CLAUDE.md or AGENTS.md")
 	flags.StringVar(&options.Command, "command", "", "the `path` of mcpbudget to write into entries")
 	bindUsage(cmd, &selected, "pin the tools that you call most in Claude Code, as far as the budget allows")
-	complete(cmd, "mode", "tool-search", "passthrough")
+	complete(cmd, "mode", launch.Modes()...)
 	carryOut := bindPlan(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("threshold") {

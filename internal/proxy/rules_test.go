@@ -61,7 +61,7 @@ func TestTheModelIsSentOnlyToToolsThatItHas(t *testing.T) {
 	m.write("home/.claude/settings.json", `{"permissions":{"allow":["mcp__raw__crash"],"ask":["mcp__raw__big"],"deny":["mcp__raw__crash"]}}`)
 	c := m.dial(wrapping(server)...).legacy("{}")
 	equal(t, c.call(through("big", "")), "failed: big is listed as a tool of its own: call it directly")
-	equal(t, c.call(through("crash", "")), "failed: crash is not available here, because of the deny rule mcp__raw__crash (settings.json:1)")
+	equal(t, c.call(through("crash", "")), "failed: crash is not available here, because of the deny rule mcp__raw__crash (~/.claude/settings.json:1)")
 	equal(t, strings.Contains(c.call(tool("search_tools", `{"query":"raw"}`))+c.call(through("crush", "")), "crash"), false)
 
 	m.write("home/.claude/settings.json", `{"permissions":`)

@@ -46,6 +46,7 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 		s.nothingFound(r)
 		return nil
 	}
+	said := saidOnce{}
 	for _, client := range r.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
 		if len(client.Servers) > 0 {
@@ -54,7 +55,7 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 			}
 		}
 		fmt.Fprintln(s)
-		s.notes(serverNotes(client))
+		s.notes(serverNotes(client, said))
 		if err := s.agents(client); err != nil {
 			return err
 		}
@@ -134,25 +135,25 @@ func seconds(milliseconds int64) string {
 }
 
 // serverNotes says why each server is unmeasured, and what is pinned or refused and why.
-func serverNotes(client *analyze.Client) []string {
-	var notes []string
+func serverNotes(client *analyze.Client, said saidOnce) []string {
+	var all []string
 	for _, server := range client.Servers {
 		name := plain.Line(server.Name)
+		notes := slices.Concat(
+			toolNotes(name+" pins", server.Tools, func(tool analyze.Tool) string { return tool.Pinned }),
+			toolNotes(name+" refuses", server.Tools, func(tool analyze.Tool) string { return tool.Refused }))
+		if server.Fallback != "" {
+			notes = append(notes, name+" lists outlines in place of tool search: "+server.Fallback)
+		}
 		if server.Status != analyze.Measured {
 			if server.File != "" {
 				name += " (" + place(server.File, server.Line) + ")"
 			}
 			notes = append(notes, fmt.Sprintf("%s %s: %s", name, server.Status, server.Reason))
-			continue
 		}
-		verb := "pins"
-		if server.Mode == "direct" {
-			verb = "would pin"
-		}
-		notes = append(notes, toolNotes(name+" "+verb, server.Tools, func(tool analyze.Tool) string { return tool.Pinned })...)
-		notes = append(notes, toolNotes(name+" refuses", server.Tools, func(tool analyze.Tool) string { return tool.Refused })...)
+		all = append(all, said.unsaid(server.File, notes...)...)
 	}
-	return notes
+	return all
 }
 
 func (s Screen) tools(client *analyze.Client) error {
@@ -200,31 +201,40 @@ func (s Screen) total(r *analyze.Report, client *analyze.Client) {
 	} else if !client.Complete {
 		look = yellow
 	}
-	lines := totalLines(r, client)
-	fmt.Fprintln(s, s.paint(look, lines[0]))
-	for _, line := range lines[1:] {
-		s.paragraph("", line)
+	for _, line := range totalLines(r, client) {
+		if strings.HasPrefix(line, totalLead) && len(line) <= s.Width {
+			fmt.Fprintln(s, s.paint(look, line))
+		} else {
+			s.paragraph("", line)
+		}
 	}
 }
 
-// totalLines gives a client's total against the budget, and then what qualifies it.
+const totalLead = "Total: "
+
+// totalLines leads with what the client sends by default. Then come its total against the budget and what migrate would leave.
 func totalLines(r *analyze.Report, client *analyze.Client) []string {
-	verdict := "within"
-	if client.Loaded > r.Budget {
-		verdict = plain.Number(client.Loaded-r.Budget) + " over"
+	var lines []string
+	if client.Deferred != nil {
+		lines = append(lines, fmt.Sprintf("%s defers definitions, so these servers add %s%s to a prompt.",
+			client.Title, atLeast(client.Complete), plain.Count(*client.Deferred, "token")))
 	}
-	lines := []string{fmt.Sprintf("Total: %s loaded, %s of the window; %s the budget of %s.",
-		plain.Number(client.Loaded), share(client.Loaded, r.Window), verdict, plain.Number(r.Budget))}
+	lines = append(lines, fmt.Sprintf("%s%s%s loaded, %s of the window; %s.", totalLead, atLeast(client.Complete),
+		plain.Number(client.Loaded), share(client.Loaded, r.Window), standing(client.Loaded, r.Budget, client.Complete)))
 	if !client.Complete {
 		lines = append(lines, "The total is incomplete: it lacks what could not be read or measured.")
 	}
-	if client.Deferred != nil {
-		lines = append(lines, fmt.Sprintf("When %s defers definitions itself, a prompt carries %s.", client.Title, deferred(client.Figures)))
+	if client.Lazy.Loaded >= client.Loaded {
+		return lines
 	}
-	if client.Lazy.Loaded < client.Loaded {
-		lines = append(lines, "After migrate: "+bothFigures(client.Lazy)+".")
+	after := "After migrate: " + bothFigures(client.Lazy) + "."
+	if client.Lazy.Loaded > r.Budget {
+		after += " That is still " + plain.Number(client.Lazy.Loaded-r.Budget) + " over."
 	}
-	return lines
+	if client.DefersWhole && *client.Lazy.Deferred == *client.Deferred {
+		after += " The saving is memory and time, unless " + client.Title + "'s tool search is off."
+	}
+	return append(lines, after)
 }
 
 func bothFigures(figures analyze.Figures) string {
@@ -249,12 +259,12 @@ Run mcpbudget in your project's folder, or try:
 func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string) {
 	anyClient := func(test func(*analyze.Client) bool) bool { return slices.ContainsFunc(r.Clients, test) }
 	switch {
+	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded > r.Budget }) && len(r.Options().Command) == 0:
+		command, purpose = "mcpbudget migrate", "shows how near the default comes to the budget, and whether another mode would meet it."
 	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded < client.Loaded }):
 		command, purpose = "mcpbudget migrate", "shows how the heavy servers would go lazy; only --apply writes anything."
 	case anyClient(func(client *analyze.Client) bool { return !client.Complete }):
 		command, purpose = "mcpbudget audit", "measures again, once the causes above are mended."
-	case anyClient(func(client *analyze.Client) bool { return client.Loaded > r.Budget && hasMovable(client) }):
-		command, purpose = "mcpbudget migrate --hub --all", "shows what one set of meta-tools for all servers would save."
 	case anyClient(hasProjectServer):
 		return "mcpbudget lock", "records these figures, so that `mcpbudget check` can hold the budget in CI."
 	case !options.Tools:
@@ -267,10 +277,4 @@ func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string)
 
 func hasProjectServer(client *analyze.Client) bool {
 	return slices.ContainsFunc(client.Servers, func(server *analyze.Server) bool { return server.Scope == "project" })
-}
-
-func hasMovable(client *analyze.Client) bool {
-	return slices.ContainsFunc(client.Servers, func(server *analyze.Server) bool {
-		return server.Loaded > 0 && server.Source.Via == nil && server.Source.Uneditable == "" && server.Source.Immovable == ""
-	})
 }

@@ -14,6 +14,7 @@ func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 	if len(r.Clients) == 0 {
 		fmt.Fprint(out, noServers(r), ".\n\n")
 	}
+	said := saidOnce{}
 	for _, client := range r.Clients {
 		fmt.Fprintf(out, "### %s\n\n", client.Title)
 		if len(client.Servers) > 0 {
@@ -23,7 +24,7 @@ func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 			}
 			markdownTable(out, headings, rows)
 		}
-		for _, line := range append(totalLines(r, client), serverNotes(client)...) {
+		for _, line := range append(totalLines(r, client), serverNotes(client, said)...) {
 			fmt.Fprintf(out, "- %s\n", markdownText(line))
 		}
 		fmt.Fprintln(out)

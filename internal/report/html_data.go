@@ -144,23 +144,25 @@ func newPageServer(server *analyze.Server) pageServer {
 
 // views returns the window before and after a migration: the one to come or, if none is, the one that was made.
 func views(r *analyze.Report, client *analyze.Client) []view {
-	now := newView("Now", client, func(server *analyze.Server) analyze.Figures { return server.Figures })
+	now := newView("Now", client, func(server *analyze.Server) analyze.Figures { return server.Figures },
+		func(tool analyze.Tool) int { return tool.Loaded })
 	if client.Lazy.Loaded < client.Loaded {
-		return []view{now, newView("After mcpbudget migrate", client, func(server *analyze.Server) analyze.Figures { return server.Lazy })}
+		return []view{now, newView("After mcpbudget migrate", client, func(server *analyze.Server) analyze.Figures { return server.Lazy },
+			func(tool analyze.Tool) int { return tool.Lazy })}
 	}
 	before := newView("Without the proxy", client, func(server *analyze.Server) analyze.Figures {
 		if server.Mode == string(launch.Direct) {
 			return server.Figures
 		}
 		return r.Cost(server, nil)
-	})
+	}, func(tool analyze.Tool) int { return tool.Listed })
 	if before.Loaded > now.Loaded {
 		return []view{before, now}
 	}
 	return []view{now}
 }
 
-func newView(title string, client *analyze.Client, cost func(*analyze.Server) analyze.Figures) view {
+func newView(title string, client *analyze.Client, cost func(*analyze.Server) analyze.Figures, toolCost func(analyze.Tool) int) view {
 	v := view{Title: title, Tiles: []tile{}}
 	for i, server := range client.Servers {
 		if server.Status != analyze.Measured {
@@ -168,28 +170,24 @@ func newView(title string, client *analyze.Client, cost func(*analyze.Server) an
 		}
 		figures := cost(server)
 		if v.Figures = v.Plus(figures); figures.Loaded > 0 {
-			v.Tiles = append(v.Tiles, tile{i, figures.Loaded, parts(server, figures.Loaded)})
+			v.Tiles = append(v.Tiles, tile{i, figures.Loaded, parts(server, figures.Loaded, toolCost)})
 		}
 	}
 	slices.SortStableFunc(v.Tiles, func(a, b tile) int { return b.Tokens - a.Tokens })
 	return v
 }
 
-// parts divides what a server loads among its tools: all of them if they fit in it, and else the pinned ones.
-func parts(server *analyze.Server, loaded int) []part {
-	all := 0
-	for _, tool := range server.Tools {
-		all += tool.Listed
-	}
+// parts divides what a server loads among its listed tools and the rest.
+func parts(server *analyze.Server, loaded int, cost func(analyze.Tool) int) []part {
 	var divided []part
 	rest := part{"instructions", loaded}
-	if all > loaded {
-		rest.Name = "meta-tools and instructions"
-	}
 	for _, tool := range server.Tools {
-		if (all <= loaded || tool.Pinned != "") && tool.Listed <= rest.Tokens {
-			divided = append(divided, part{plain.Line(tool.Name), tool.Listed})
-			rest.Tokens -= tool.Listed
+		if cost(tool) < tool.Listed {
+			rest.Name = "meta-tools and instructions"
+		}
+		if cost(tool) <= rest.Tokens {
+			divided = append(divided, part{plain.Line(tool.Name), cost(tool)})
+			rest.Tokens -= cost(tool)
 		}
 	}
 	divided = slices.DeleteFunc(append(divided, rest), func(p part) bool { return p.Tokens == 0 })

@@ -18,7 +18,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 	server := &analyze.Server{
 		Name: name, File: name, Status: analyze.Measured, Mode: "direct",
 		Figures: analyze.Figures{Loaded: 1000}, Lazy: analyze.Figures{Loaded: 400},
-		Tools: []analyze.Tool{{Name: "hidden", Tokens: 590, Listed: 600}, {Name: name, Tokens: 290, Listed: 300, Pinned: name}},
+		Tools: []analyze.Tool{{Name: "hidden", Tokens: 590, Listed: 600, Loaded: 600}, {Name: name, Tokens: 290, Listed: 300, Loaded: 300, Lazy: 300, Pinned: name}},
 	}
 	failed := &analyze.Server{Name: "down", Status: analyze.Failed, Reason: name}
 	var out strings.Builder

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpbudget/analyze"
@@ -22,6 +23,19 @@ func (g *byReason) add(reason, name string) {
 		g.reasons = append(g.reasons, reason)
 	}
 	g.names[reason] = append(g.names[reason], plain.Line(name))
+}
+
+// saidOnce keeps a note about an entry from being repeated for each client that reads its file.
+type saidOnce map[[2]string]bool
+
+func (s saidOnce) first(file, note string) bool {
+	repeated := s[[2]string{file, note}]
+	s[[2]string{file, note}] = true
+	return !repeated
+}
+
+func (s saidOnce) unsaid(file string, notes ...string) []string {
+	return slices.DeleteFunc(notes, func(note string) bool { return !s.first(file, note) })
 }
 
 // toolNotes writes one note for each distinct reason.

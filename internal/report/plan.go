@@ -19,21 +19,22 @@ func planTable(s Screen, p *rewrite.Plan) error {
 		s.diff(change)
 		fmt.Fprintln(s)
 	}
+	said := saidOnce{}
 	for _, client := range p.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
 		if err := s.grid(planCells(client, plain.Line)); err != nil {
 			return err
 		}
 		fmt.Fprintln(s)
-		s.notes(planNotes(client))
-		if total := planTotal(client); total != "" {
-			s.paragraph("", total)
-			fmt.Fprintln(s)
-		}
+		s.notes(planNotes(client, said))
 	}
 	s.notes(p.Notes)
 	for _, problem := range p.Problems {
 		s.paragraph("Error: ", place(problem.File, problem.Line)+": "+problem.Message)
+	}
+	for _, line := range planVerdict(p) {
+		s.paragraph("", line)
+		fmt.Fprintln(s)
 	}
 	s.paragraph("", planOutcome(p))
 	if len(p.Next) > 0 {
@@ -59,14 +60,13 @@ func planMarkdown(out io.Writer, p *rewrite.Plan) {
 	for _, problem := range p.Problems {
 		fmt.Fprintf(out, "**Error:** %s\n\n", markdownText(place(problem.File, problem.Line)+": "+problem.Message))
 	}
+	list(planVerdict(p))
+	said := saidOnce{}
 	for _, client := range p.Clients {
 		fmt.Fprintf(out, "### %s\n\n", client.Title)
 		headings, rows := planCells(client, markdownText)
 		markdownTable(out, headings, rows)
-		list(planNotes(client))
-		if total := planTotal(client); total != "" {
-			fmt.Fprintf(out, "%s\n\n", total)
-		}
+		list(planNotes(client, said))
 	}
 	list(p.Notes)
 	for _, change := range p.Changes {
@@ -140,10 +140,20 @@ func planCells(client *rewrite.Client, escape func(string) string) (headings []s
 }
 
 // planNotes gives each reason once, with the servers that it holds for, and then the pins.
-func planNotes(client *rewrite.Client) []string {
+func planNotes(client *rewrite.Client, said saidOnce) []string {
+	namesakes := map[string]int{}
+	for _, server := range client.Servers {
+		namesakes[server.Name]++
+	}
 	var grouped byReason
 	for _, server := range client.Servers {
-		grouped.add(server.Reason, server.Name)
+		name := server.Name
+		if namesakes[name] > 1 {
+			name += " (" + place(server.File, server.Line) + ")"
+		}
+		if said.first(server.File, server.Name+": "+server.Reason) {
+			grouped.add(server.Reason, name)
+		}
 	}
 	var notes []string
 	for _, reason := range grouped.reasons {
@@ -154,20 +164,10 @@ func planNotes(client *rewrite.Client) []string {
 		for _, pin := range server.Pinned {
 			tools = append(tools, analyze.Tool{Name: pin.Tool, Pinned: pin.Reason})
 		}
-		notes = append(notes, toolNotes(plain.Line(server.Name)+" pins", tools, func(tool analyze.Tool) string { return tool.Pinned })...)
+		pins := toolNotes(plain.Line(server.Name)+" pins", tools, func(tool analyze.Tool) string { return tool.Pinned })
+		notes = append(notes, said.unsaid(server.File, pins...)...)
 	}
 	return notes
-}
-
-func planTotal(client *rewrite.Client) string {
-	if client.Before == nil {
-		return ""
-	}
-	total := fmt.Sprintf("Loaded: %s -> %s tokens.", plain.Number(client.Before.Loaded), plain.Number(client.After.Loaded))
-	if client.Before.Deferred != nil {
-		total += fmt.Sprintf("\n%s can defer definitions itself. Deferred: %s -> %s.", client.Title, deferred(*client.Before), deferred(*client.After))
-	}
-	return total
 }
 
 func planOutcome(p *rewrite.Plan) string {

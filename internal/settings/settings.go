@@ -118,11 +118,16 @@ func Load(sources Sources) (Settings, error) {
 	return settings, userErr
 }
 
+// BudgetOf returns the limit on one server, which holds only if it is Given.
+func (s Settings) BudgetOf(server string) Budget {
+	return cmp.Or(s.Servers[server].Budget, s.ServerBudget)
+}
+
 // Complete returns proxy with every setting that its flags left open filled in, for the server of that name.
 // The settings' pins are added to those of the flags.
 func (s Settings) Complete(proxy launch.Proxy, server string) launch.Proxy {
 	own := s.Servers[server]
-	mode := launch.ToolSearch
+	mode := launch.Outline
 	if proxy.IsHub() {
 		mode = launch.ToolSearch
 	}

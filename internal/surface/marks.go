@@ -19,6 +19,9 @@ var (
 	harmlessMeta = []string{"fastmcp", "_fastmcp", "com.mongodb/*", "anthropic/searchHint"}
 )
 
+// Marked reports whether a tool has a field that keeps even a hub from hiding it.
+func Marked(tool *catalog.Tool) bool { return mark(tool, true) != "" }
+
 // mark says why a tool has to keep its name although no rule names it, or returns "".
 // A hub hides destructive tools too: listing them would cost ten times as much as the hub itself.
 func mark(tool *catalog.Tool, hub bool) string {

@@ -2,7 +2,6 @@ package surface
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -94,14 +93,13 @@ func ownRules(servers []Server, options Options) []workspace.Rule {
 	return servers[0].Rules
 }
 
-// describe names the file without its folder, so that the text is the same on every machine.
 func describe(rule workspace.Rule) string {
 	text := strings.TrimSpace(string(rule.Effect) + " " + plain.ShortLine(rule.Text, 80))
 	if rule.File == "" {
 		return text + " on the client's command line"
 	}
 	if rule.Line == 0 {
-		return fmt.Sprintf("%s (%s)", text, filepath.Base(rule.File))
+		return fmt.Sprintf("%s (%s)", text, rule.ShortFile)
 	}
-	return fmt.Sprintf("%s (%s:%d)", text, filepath.Base(rule.File), rule.Line)
+	return fmt.Sprintf("%s (%s:%d)", text, rule.ShortFile, rule.Line)
 }

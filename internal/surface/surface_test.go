@@ -25,7 +25,7 @@ func serverWith(name string, tools ...string) Server {
 }
 
 func rule(effect workspace.Effect, glob string) workspace.Rule {
-	r := workspace.Rule{Effect: effect, Text: glob, File: "/home/settings.json", Line: 3}
+	r := workspace.Rule{Effect: effect, Text: glob, File: "/home/settings.json", ShortFile: "settings.json", Line: 3}
 	glob, _, _ = strings.Cut(glob, "(")
 	r.Matches = func(tool string) bool { return launch.Match([]string{glob}, tool) }
 	r.Whole = glob == "*" && effect != workspace.Hook && effect != workspace.Unknown

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,6 +38,8 @@ type Rule struct {
 	// Text is the rule as written. File is "" for the client's command line.
 	Text, File string
 	Line       int
+	// ShortFile is File from the project's top folder or from ~, so that it tells a personal file from the team's.
+	ShortFile string
 	// Whole is true when the rule covers the server as such, so that it holds for the meta-tools too.
 	// A hook is never whole: its script may test the tool's name.
 	Whole bool
@@ -196,7 +199,7 @@ func (s *Server) filterRules() []Rule {
 	hidden := func(name string) bool { return !slices.Contains(s.Entry.Include, name) }
 	if s.Proxy != nil && s.Via == nil && slices.ContainsFunc(launch.MetaTools(), hidden) {
 		for _, name := range exactNames(s.Include) {
-			rules = append(rules, Rule{Effect: Toggle, Text: s.Format.IncludeKey, File: s.File.Path, Line: s.Line,
+			rules = append(rules, Rule{Effect: Toggle, Text: s.Format.IncludeKey, File: s.File.Path, ShortFile: filepath.Base(s.File.Path), Line: s.Line,
 				Exact: name, Matches: func(tool string) bool { return tool == name }})
 		}
 	}
@@ -226,6 +229,9 @@ func (w *Workspace) rulesOf(owners []*Client, names []string) []Rule {
 		for _, name := range names {
 			rules = append(rules, rulesIn(hooks, name)...)
 		}
+	}
+	for i, rule := range rules {
+		rules[i].ShortFile = w.ShortPath(rule.File)
 	}
 	return rules
 }
