@@ -40,6 +40,7 @@ func newProxyCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		machine.ParentEnviron = proctree.ParentEnviron()
 		options := proxy.Options{
 			Command: command, Version: cmd.Root().Version, Machine: machine, ClientCommands: proctree.Ancestors(),
 			Store: catalog.Store{Dir: userdir.Cache()},

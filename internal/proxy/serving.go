@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpbudget/internal/atomicfile"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/settings"
@@ -25,7 +26,9 @@ type serving struct {
 	hub     bool
 	// hubRules are the rules under a hub's own name.
 	hubRules []workspace.Rule
-	servers  []*server
+	// ownClients are those whose own files hold our entry.
+	ownClients []*workspace.Client
+	servers    []*server
 
 	watcher *watcher
 	// interim holds, by name, the rules that were read while the file of servers could not be.
@@ -65,7 +68,12 @@ func (p *proxy) load() error {
 	if settingsErr != nil {
 		p.log.printf(warn, "%v", settingsErr)
 	}
-	p.command, p.hubRules, p.interim = command, found.HubRules, nil
+	if approval := found.Approval; approval != nil {
+		if err := atomicfile.Private(approval.Path, approval.Content); err != nil {
+			p.log.printf(warn, "which servers this hub was approved with could not be stored: %v", err)
+		}
+	}
+	p.command, p.hubRules, p.ownClients, p.interim = command, found.HubRules, found.OwnClients, nil
 	p.adopt(found.Servers, chosen)
 	user, project := sources.Paths()
 	p.watch(slices.Concat(found.Watched, project, []string{user}), began)

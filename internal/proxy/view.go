@@ -40,11 +40,13 @@ func (p *proxy) shown() *view {
 		return p.view
 	}
 	v := &view{servers: p.servers, clientInfo: p.client.Info}
+	launcher := wire.Unquote(wire.Get(p.client.Info, "name"))
+	launcherRules := workspace.LauncherRules(launcher, p.ownClients)
 	inputs := make([]surface.Server, len(p.servers))
 	for at, s := range p.servers {
 		v.catalogs = append(v.catalogs, s.catalog)
 		inputs[at] = surface.Server{
-			Name: s.Name, Catalog: s.catalog, Rules: slices.Concat(s.Rules, p.interim[s.Name]), Pin: s.settings.Pin,
+			Name: s.Name, Catalog: s.catalog, Rules: slices.Concat(s.Rules, p.interim[s.Name], launcherRules), Pin: s.settings.Pin,
 			Filters: []surface.Filter{
 				{Include: s.settings.Include, Exclude: s.settings.Exclude},
 				{Include: s.Include, Exclude: s.Exclude},
@@ -53,8 +55,8 @@ func (p *proxy) shown() *view {
 	}
 	v.Surface = surface.Build(inputs, surface.Options{
 		Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools,
-		ClientDefers: workspace.LauncherDefers(wire.Unquote(wire.Get(p.client.Info, "name")), p.options.Machine),
-		HubRules:     slices.Concat(p.hubRules, p.interim[launch.Program]),
+		ClientDefers: workspace.LauncherDefers(launcher, p.options.Machine),
+		HubRules:     slices.Concat(p.hubRules, p.interim[launch.Program], launcherRules),
 	})
 	v.index = sync.OnceValue(func() *search.Index { return v.Index(inputs) })
 	v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })

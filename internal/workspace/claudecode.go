@@ -34,6 +34,11 @@ func claudeCode() *Client {
 			rejects: comments | trailingCommas, harmlessKeys: claudeHarmlessKeys,
 			expand: claudeExpand, prepare: claudePrepare, finish: claudeFinish, withholds: claudeWithholds,
 		},
+		handshakeNames: []string{"claude-code"},
+		folderVariable: "CLAUDE_CONFIG_DIR", ruleVariables: []string{"CLAUDE_PROJECT_DIR"},
+		approves:     func(w *Workspace, name string) bool { return w.claudeFiles().approves(name) },
+		howToApprove: "to use it, add its name to enabledMcpjsonServers in .claude/settings.local.json",
+
 		projectFiles: []string{claudeProjectFile},
 		userFiles:    []string{".claude.json", "managed-mcp.json"},
 		isDeferring:  claudeIsDeferring,

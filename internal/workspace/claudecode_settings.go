@@ -137,7 +137,9 @@ func (w *Workspace) skimClaudeState() {
 		w.focus.skipped = true
 	} else {
 		paths := [][]string{{"mcpServers"}}
-		for _, key := range []string{"mcpServers", "disabledMcpServers", "disabledMcpjsonServers", "hasTrustDialogAccepted"} {
+		for _, key := range []string{
+			"mcpServers", "disabledMcpServers", "disabledMcpjsonServers", "enabledMcpjsonServers", "enableAllProjectMcpServers", "hasTrustDialogAccepted",
+		} {
 			paths = append(paths, []string{"projects", files.projectKey, key}, []string{"projects", files.project, key})
 		}
 		var err error

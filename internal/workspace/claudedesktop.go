@@ -23,6 +23,9 @@ func claudeDesktop() *Client {
 			rejects: comments | trailingCommas | byteOrderMark,
 			prepare: claudeDesktopPrepare,
 		},
+		HasToolSwitches: true,
+		handshakeNames:  []string{"claude-ai"},
+
 		userFiles: []string{"claude_desktop_config.json"},
 		sources:   claudeDesktopSources,
 	}

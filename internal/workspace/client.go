@@ -22,6 +22,8 @@ type Client struct {
 	startupTimeout time.Duration
 	// AfterEdit says what the user must do for an edit of a personal or a project config to take effect.
 	AfterEdit func(scope Scope) string
+	// HasToolSwitches is true when it keeps switches and approvals for single tools where we do not read them.
+	HasToolSwitches bool
 
 	// Show returns a tool as the client's model receives it.
 	Show func(server Namespace, tool Tool) Shown
@@ -36,6 +38,14 @@ type Client struct {
 	projectFiles, userFiles []string
 	// marker is a variable that it sets for its servers, or "".
 	marker string
+	// handshakeNames are globs for the name that it gives to servers.
+	handshakeNames []string
+	// folderVariable moves its personal folder, and may be withheld from its servers. ruleVariables are the other
+	// variables that lead to its rules.
+	folderVariable string
+	ruleVariables  []string
+	// howToApprove tells the user how to approve a project's server that has no entry of its own.
+	howToApprove string
 	// borrowsFrom holds the ids of the clients whose servers it runs too, under its own rules.
 	borrowsFrom []string
 	// sources lists where it finds servers, highest precedence first.
@@ -54,6 +64,10 @@ type Client struct {
 	review func(w *Workspace, servers []*Server)
 	// rules reads its permission rules and hooks.
 	rules func(w *Workspace) []ruleFinder
+	// unread notices the sources of rules that rules does not read.
+	unread func(w *Workspace) []ruleFinder
+	// approves reports whether the user has approved a project's server of this name, whatever it runs.
+	approves func(w *Workspace, name string) bool
 }
 
 // A ToolLimit is a client's limit on the tools of all its servers together.

@@ -38,6 +38,9 @@ func codex() *Client {
 			strictKeys: true, harmlessKeys: codexHarmlessKeys,
 			prepare: codexPrepare, finish: codexFinish,
 		},
+		handshakeNames: []string{"codex-mcp-client"},
+		folderVariable: "CODEX_HOME", unread: codexUnread,
+
 		projectFiles: []string{codexFile},
 		sources:      codexSources, merge: codexMerge, switches: codexRequirements, review: codexReview, rules: codexRules,
 	}
@@ -153,6 +156,9 @@ func codexFinish(l *launcher) {
 	// Codex tells a server neither where its config is nor which project it runs in.
 	if server.field("tools").Exists() && (server.Entry.Cwd != "" || l.w.personal(l.w.machine.Getenv("CODEX_HOME")) != "") {
 		note(&server.Unhideable, "with CODEX_HOME or a cwd, a proxy could not find its per-tool approvals")
+	}
+	if server.Entry.Cwd != "" {
+		server.losesRules = "the entry has a cwd, so its proxy cannot find the project's rules"
 	}
 	if l.entry.URL == "" {
 		return

@@ -41,6 +41,9 @@ func cursor() *Client {
 			expand:  func(l *launcher, text string) string { return replaceBraced(text, l.editorVariable) },
 			prepare: cursorPrepare, finish: cursorFinish,
 		},
+		handshakeNames: []string{"cursor-vscode*"},
+		ruleVariables:  []string{"WORKSPACE_FOLDER_PATHS"},
+
 		projectFiles: []string{cursorFile},
 		marker:       "WORKSPACE_FOLDER_PATHS",
 		sources: func(w *Workspace) []source {

@@ -170,6 +170,7 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 	}
 	if fault == "" {
 		w.resolveLaunch(server, environ)
+		w.checkRuleVariables(server)
 	} else if !server.partial && server.source.ignored == "" {
 		w.invalid(server, fault)
 	}

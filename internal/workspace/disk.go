@@ -38,6 +38,12 @@ func (d *disk) watch(path string) {
 	d.watched[path] = true
 }
 
+func (d *disk) unwatch(path string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.watched, path)
+}
+
 func (d *disk) watchedPaths() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()

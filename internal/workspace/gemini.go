@@ -34,6 +34,10 @@ func gemini() *Client {
 			rejects: trailingCommas | byteOrderMark, strictKeys: true, harmlessKeys: []string{"trust", "timeout"},
 			expand: geminiExpand, prepare: geminiPrepare, finish: geminiFinish,
 		},
+		handshakeNames: []string{"gemini-cli*"},
+		ruleVariables:  []string{"GEMINI_CLI", "GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "PWD"},
+		unread:         geminiUnread,
+
 		projectFiles: []string{geminiFile},
 		marker:       "GEMINI_CLI",
 		sources:      geminiSources, merge: geminiMerge, switches: geminiSwitches, rules: geminiRules,

@@ -172,6 +172,10 @@ func (w *Workspace) hubServers(hub *Server) []*Server {
 	for _, server := range servers {
 		server.Via, server.Proxy, server.Scope = via, hub.Proxy, hub.Scope
 		note(&server.Uneditable, hub.Uneditable)
+		// A running hub keeps such a server, to tell the model why it cannot be used.
+		if missing := w.missingApproval(hub.RuleName, server); missing != "" && w.focus == nil {
+			server.turnOff(missing)
+		}
 		if hub.State != Active && server.State != Off {
 			server.State, server.Reason = hub.State, fmt.Sprintf("its hub %q does not start: %s", hub.Name, hub.Reason)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/userdir"
 )
 
 // A Machine is where the clients run. Tests describe any system with it.
@@ -22,6 +23,13 @@ type Machine struct {
 	Environ []string
 	// SystemRoot goes before system-wide paths such as /etc. It is empty outside tests.
 	SystemRoot string
+	// State is the folder of our own records, or "".
+	State string
+	// ParentEnviron is the environment of the process that launched a proxy, where that can be read.
+	ParentEnviron []string
+
+	// withheld holds variables that the client has and did not give to a proxy. They only serve to find its files.
+	withheld []string
 }
 
 // ThisMachine describes the running process.
@@ -31,7 +39,7 @@ func ThisMachine() (Machine, error) {
 		return Machine{}, fmt.Errorf("find the working folder: %w", err)
 	}
 	home, _ := os.UserHomeDir() // A user without a home has no personal files.
-	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Environ: os.Environ()}, nil
+	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Environ: os.Environ(), State: userdir.State()}, nil
 }
 
 func (m Machine) lookup(environ []string, name string) (string, bool) {
@@ -74,7 +82,8 @@ func (w *Workspace) personal(path string) string {
 
 // movable returns the folder that a variable names, or else the path in the home.
 func (w *Workspace) movable(variable, path string) string {
-	if dir := w.personal(w.machine.Getenv(variable)); dir != "" {
+	withheld, _ := w.machine.lookup(w.machine.withheld, variable)
+	if dir := w.personal(cmp.Or(w.machine.Getenv(variable), withheld)); dir != "" {
 		return absolute(w.machine.Dir, dir)
 	}
 	return w.inHome(path)

@@ -86,6 +86,8 @@ type Server struct {
 	source source
 	// fields is the definition as a JSON object.
 	fields gjson.Result
+	// losesRules says why a proxy that this entry runs would look for rules in the wrong place.
+	losesRules string
 	// yields is true when the client skips the entry, so that another of its name takes over.
 	yields bool
 	// partial is true when another entry is merged over this one, which then need not be whole.

@@ -28,6 +28,10 @@ type Serving struct {
 	Servers []Served
 	// HubRules are the rules under the name of a hub's own entry. They concern the names that the hub lists.
 	HubRules []Rule
+	// OwnClients are the clients whose own files hold the proxy's entry; see LauncherRules. It is nil if none was found.
+	OwnClients []*Client
+	// Approval, if not nil, is to be stored.
+	Approval *HubApproval
 	// Watched lists the files and folders, present or not, that it depends on. While none changes, the Serving holds.
 	Watched []string
 }
@@ -53,8 +57,11 @@ func (f *focus) mayBe(entry *Server) bool {
 // It runs at the start of every wrapped server, so it reads no more than it needs: in a mode that keeps tools' names,
 // the client applies its own rules, and none is read.
 func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*Serving, error) {
+	if client, err := ClientByID(proxy.Client); err == nil {
+		machine = recallFolder(machine, client)
+	}
 	if proxy.FromConfig() {
-		return proxyWorkspace(machine, &focus{clientCommands: clientCommands, thorough: true}).serveFile(proxy, machine.Dir)
+		return fileWorkspace(machine, proxy, &focus{clientCommands: clientCommands, thorough: true}).serveFile(proxy, machine.Dir)
 	}
 	var w *Workspace
 	locate := func(thorough bool) (entry *Server, exact bool) {
@@ -66,25 +73,25 @@ func ForProxy(machine Machine, proxy launch.Proxy, clientCommands [][]string) (*
 		}
 		return entry, exact
 	}
-	entry, exact := locate(false)
-	if w.focus.skipped && (!exact || (!proxy.Mode.KeepsNames() && w.needsClaudeState(entry))) {
-		entry, _ = locate(true)
+	// Any file may hold a copy of the entry, whose rules matter to a proxy that hides tools.
+	hides := !proxy.Mode.KeepsNames()
+	entry, exact := locate(hides)
+	if w.focus.skipped && !exact {
+		entry, exact = locate(true)
 	}
-	return w.serving(w.serveOne(proxy, entry, machine.Dir)), nil
+	served := w.serveOne(proxy, entry, machine.Dir)
+	if hides && proxy.Client != "" && !exact {
+		served.Rules = append(served.Rules, entryNotFound())
+	}
+	serving := w.serving(served)
+	if hides && entry != nil {
+		serving.OwnClients = w.ownClientsOf(entry)
+	}
+	return serving, nil
 }
 
 // ProxyRoot returns the top folder of the project whose client has launched a proxy.
 func ProxyRoot(machine Machine) string { return proxyWorkspace(machine, nil).Root }
-
-// needsClaudeState reports whether a large ~/.claude.json can matter although entry fits: by holding
-// a likelier one, or by making Claude Code's rules apply to another client's.
-func (w *Workspace) needsClaudeState(entry *Server) bool {
-	if entry.Client.ID != ClaudeCodeID && w.machine.Getenv("CLAUDECODE") != "" {
-		return true
-	}
-	claude, names := ownClient(ClaudeCodeID), entry.ruleNames()
-	return !w.hasEntry(claude, names) && len(w.clientRules(claude, names)) > 0
-}
 
 // proxyWorkspace returns the workspace of the client that launched a proxy. That is not always around the proxy's
 // working folder: Cursor starts personal servers in the home, and an entry may have a cwd.

@@ -47,6 +47,9 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 		one := Served{Name: server.Name, Launch: server.Launch, Located: true, Unavailable: server.Reason,
 			Include: server.Include, Exclude: server.Exclude, Rules: w.rulesBehind(server, hubName, hub != nil || !proxy.IsHub())}
 		one.Launch.ClientTimeout = server.clientTimeout(proxy)
+		if proxy.IsHub() {
+			note(&one.Unavailable, w.missingApproval(hubName, server))
+		}
 		if server.Proxy != nil {
 			one.keepFiltersOf(*server.Proxy)
 		}
@@ -55,15 +58,25 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 		}
 		served = append(served, one)
 	}
-	var hubRules []Rule
-	if hub != nil && proxy.IsHub() {
-		hubRules = w.rulesOf(w.owners(hub.ruleNames(), client), hub.ruleNames())
-	} else if proxy.IsHub() {
-		hubRules = w.rulesOf(clients, []string{hubName})
+	if !proxy.IsHub() {
+		return w.serving(served...), nil
 	}
+	rules, own := w.hubRules(proxy, hub, hubName)
 	serving := w.serving(served...)
-	serving.HubRules = hubRules
+	serving.HubRules, serving.OwnClients, serving.Approval = rules, own, w.firstApproval(hubName, servers)
 	return serving, nil
+}
+
+// hubRules returns the rules under a hub's own name, and the clients whose own files hold it. hub is its entry, or nil.
+func (w *Workspace) hubRules(proxy launch.Proxy, hub *Server, name string) ([]Rule, []*Client) {
+	if hub != nil {
+		return w.rulesAround(hub, true), w.ownClientsOf(hub)
+	}
+	rules := w.rulesOf(clients, []string{name})
+	if proxy.Client != "" && isLazyPath(proxy.Config) {
+		rules = append(rules, entryNotFound())
+	}
+	return rules, nil
 }
 
 // keepFiltersOf holds a server that was unwrapped to the filters of the proxy that its entry runs.

@@ -38,6 +38,9 @@ func vscode() *Client {
 			lenient: true, harmlessKeys: []string{"gallery", "version"},
 			expand: vscodeExpand, prepare: vscodePrepare, finish: vscodeFinish,
 		},
+		HasToolSwitches: true,
+		handshakeNames:  []string{"Visual Studio Code*", "Code - OSS*", "code-server", "VSCodium*"},
+
 		projectFiles: []string{vscodeFile},
 		userFiles:    []string{"User/mcp.json"},
 		sources:      func(w *Workspace) []source { return vscodeSources(w, portable) },

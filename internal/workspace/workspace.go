@@ -56,6 +56,7 @@ type Workspace struct {
 	found   map[*Client][]*Server
 	names   map[*Client]map[string]bool
 	finders map[*Client][]ruleFinder
+	unread  map[*Client][]ruleFinder
 	claude  *claudeFiles
 	cursor  *cursorSwitches
 	// vscodeEnabled holds VS Code's switches, by server id.
@@ -126,6 +127,7 @@ func newWorkspace(options Options) *Workspace {
 		found:    map[*Client][]*Server{},
 		names:    map[*Client]map[string]bool{},
 		finders:  map[*Client][]ruleFinder{},
+		unread:   map[*Client][]ruleFinder{},
 	}
 	w.Root = w.rootOf(w.machine.Dir)
 	w.folders = w.projectFolders(w.machine.Dir, w.Root)
