@@ -227,13 +227,7 @@ func (f *file) store(content []byte, unchanged func() error) error {
 	if err := os.MkdirAll(filepath.Dir(f.realPath), 0o777); err != nil {
 		return err
 	}
-	like, err := os.Stat(f.realPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		like, _ = os.Stat(f.modelPath)
-	} else if err != nil {
-		return err
-	}
-	return atomicfile.Replace(f.realPath, content, like, unchanged)
+	return atomicfile.Replace(f.realPath, content, f.modelPath, unchanged)
 }
 
 // carryOver makes the planned edit again in a file that its client has rewritten, provided that the entries

@@ -25,14 +25,24 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 
 func always() error { return nil }
 
-// Replace is Write for a file that takes the mode and the owner of like, or mode 0644 if like is nil.
+// Replace is Write for a file that keeps its mode, owner, ACL and extended attributes.
+// A new file takes those of the file at model, or mode 0644 if there is none.
 // It gives up if proceed, which runs just before the new file takes the old one's place, returns an error.
-func Replace(path string, data []byte, like fs.FileInfo, proceed func() error) error {
-	err := replace(path, data, func(temp *os.File) error {
+func Replace(path string, data []byte, model string, proceed func() error) error {
+	like, err := os.Stat(path)
+	switch {
+	case err == nil:
+		model = path
+	case errors.Is(err, fs.ErrNotExist):
+		like, _ = os.Stat(model)
+	default:
+		return err
+	}
+	err = replace(path, data, func(temp *os.File) error {
 		if like == nil {
 			return cmp.Or(temp.Chmod(0o644), temp.Sync())
 		}
-		return cmp.Or(copyOwner(temp, like), temp.Chmod(like.Mode().Perm()), temp.Sync())
+		return cmp.Or(copyOwner(temp, like), copyAttributes(temp, model), temp.Chmod(like.Mode().Perm()), temp.Sync())
 	}, proceed)
 	if err == nil {
 		syncFolder(filepath.Dir(path))

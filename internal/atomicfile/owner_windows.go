@@ -10,7 +10,7 @@ import (
 // heldErrors are what Windows answers while another program has the file open.
 var heldErrors = []error{windows.ERROR_ACCESS_DENIED, windows.ERROR_SHARING_VIOLATION}
 
-// On Windows a new file takes its permissions from its folder, and a folder cannot be synced.
+// On Windows a file's owner does not decide who may read it, and a folder cannot be synced.
 
 func copyOwner(*os.File, fs.FileInfo) error { return nil }
 

@@ -26,7 +26,7 @@ func TestReplaceWaitsBrieflyForAFileThatIsHeld(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			path, start := oldFile(t), time.Now()
-			err := Replace(path, []byte("new"), nil, func() error {
+			err := Replace(path, []byte("new"), "", func() error {
 				if time.Since(start) < c.heldFor {
 					return &fs.PathError{Op: "open", Path: path, Err: held}
 				}

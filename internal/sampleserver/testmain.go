@@ -30,6 +30,7 @@ func RunTests(run func() int) {
 	for _, name := range []string{
 		"XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA",
 		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "CURSOR_CONFIG_DIR",
+		"GEMINI_SANDBOX", "NODE_EXTRA_CA_CERTS", // These keep servers from being wrapped.
 		"GIT_DIR", "GIT_INDEX_FILE", // A git hook that runs the tests sets these.
 	} {
 		_ = os.Unsetenv(name)

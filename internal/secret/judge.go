@@ -200,5 +200,6 @@ func isProse(word string) bool {
 // isRouteWord reports whether a part of a URL is too short or too plain to be a credential: mcp, v1, oauth2.
 func isRouteWord(part string) bool {
 	letters := strings.Trim(part, "abcdefghijklmnopqrstuvwxyz._@-") == ""
-	return len(part) <= 7 || letters && len(part) <= 32 && !slices.ContainsFunc(plain.Words(part), func(word string) bool { return len(word) > 15 })
+	code := isCodeword(part) && part != strings.ToLower(part) && part != "OAuth2"
+	return (len(part) <= 7 && !code) || letters && len(part) <= 32 && !slices.ContainsFunc(plain.Words(part), func(word string) bool { return len(word) > 15 })
 }

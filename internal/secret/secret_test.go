@@ -21,6 +21,7 @@ func TestArgs(t *testing.T) {
 		{"postgresql://app:hun/t@er@db.test/main", "postgresql://app:***@db.test/main"},
 		{"https://hunter2@host.test/v1/mcp?team=blue&apiKey=abc", "https://***@host.test/v1/mcp?team=***&apiKey=***"},
 		{"https://host.test/s/Hunter-2-x/mcp", "https://host.test/s/***/mcp"},
+		{"https://host.test/oauth2/aB3xK9/v1beta1", "https://host.test/oauth2/***/v1beta1"},
 		{"https://${HOST}/mcp?key=${KEY}", ""},
 		{"-c|API_TOKEN=hunter exec server --password 'hunter'", "-c|API_TOKEN=*** exec server --password '***'"},
 		{`--config|{"region":"eu","clientSecret":"hunter"}`, `--config|{"region":"eu","clientSecret":"***"}`},

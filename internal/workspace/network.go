@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"mcpbudget/internal/jsondoc"
 )
@@ -17,4 +19,23 @@ func (s *Server) onlyForNetwork(variable string) bool {
 // forwardsOnlyNetwork reports whether env_vars is exactly the list that migrate adds to a remote server's proxy.
 func (s *Server) forwardsOnlyNetwork() bool {
 	return s.runsProxyAlone() && slices.Equal(jsondoc.Strings(s.field("env_vars")), s.Format.NetworkVariables)
+}
+
+// checkNetwork keeps a url entry from the proxy if the client reaches it through a variable that it withholds from
+// commands. An audit would not show that, since it has the variable.
+func (w *Workspace) checkNetwork(server *Server) {
+	names := []string{"HTTP_PROXY", "http_proxy"}
+	if strings.HasPrefix(strings.ToLower(server.Launch.URL), "https:") {
+		names = []string{"HTTPS_PROXY", "https_proxy", "NODE_EXTRA_CA_CERTS"}
+	}
+	// A format with NetworkVariables forwards what its client uses, and one without URLs reaches no remote server.
+	if !server.Launch.Remote() || server.Format.NetworkVariables != nil || len(server.Format.URLKeys) == 0 {
+		return
+	}
+	for _, name := range names {
+		if w.personal(w.machine.Getenv(name)) != "" && server.Launch.Getenv(name) == "" {
+			reason := fmt.Sprintf("%s reaches it with %s, and would keep that variable from the proxy", server.Client.Title, name)
+			server.needsDirect(Obstacle{Reason: reason, Personal: true})
+		}
+	}
 }

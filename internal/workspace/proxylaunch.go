@@ -15,10 +15,7 @@ func (w *Workspace) ProxyLaunch(server *Server) launch.Spec {
 	return launch.Spec{Command: l.expand(server.Entry.Command), Env: server.Launch.Env, Dir: server.Launch.Dir}
 }
 
-// clientTimeout returns how long the client would wait for the server to start, unless the proxy's flag decides that.
-func (s *Server) clientTimeout(proxy launch.Proxy) time.Duration {
-	if proxy.StartupTimeout != 0 {
-		return 0
-	}
+// clientTimeout returns how long the client would wait for the server to start.
+func (s *Server) clientTimeout(launch.Proxy) time.Duration {
 	return cmp.Or(s.StartupTimeout, s.Client.startupTimeout)
 }

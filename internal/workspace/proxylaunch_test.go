@@ -17,7 +17,7 @@ func TestAProxyWaitsForAStartAsLongAsItsClient(t *testing.T) {
 	for line, want := range map[string]time.Duration{
 		"--name default -- run":                       10 * time.Minute,
 		"--name stated --url https://example.invalid": 90 * time.Second,
-		"--name flag --startup-timeout 5s -- run":     5 * time.Second,
+		"--name flag --startup-timeout 5s -- run":     10 * time.Minute,
 	} {
 		if got := f.served(line).Launch.StartupTimeout(5 * time.Second); got != want {
 			t.Errorf("%s: %s, want %s", line, got, want)

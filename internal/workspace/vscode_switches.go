@@ -18,6 +18,7 @@ const (
 
 // vscodeSwitches turns off what is off in VS Code or, for the file that belongs to the Copilot CLI, there.
 func vscodeSwitches(w *Workspace, server *Server) {
+	vscodePolicy(w, server)
 	// These begin the ids in a window with one folder, whose number is 0.
 	var collection string
 	switch own := server.Format == server.Client.Format; {
