@@ -194,6 +194,7 @@ func (w *Workspace) interpret(server *Server, environ []string) {
 	}
 	w.checkIgnoredKeys(server)
 	server.checkRemoteKeys()
+	w.checkNetwork(server)
 	if server.Client.switches != nil {
 		server.Client.switches(w, server)
 	}

@@ -16,6 +16,6 @@ func (w *Workspace) ProxyLaunch(server *Server) launch.Spec {
 }
 
 // clientTimeout returns how long the client would wait for the server to start.
-func (s *Server) clientTimeout(launch.Proxy) time.Duration {
+func (s *Server) clientTimeout() time.Duration {
 	return cmp.Or(s.StartupTimeout, s.Client.startupTimeout)
 }

@@ -203,7 +203,7 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 		note(&served.Name, entry.Name)
 		served.Launch.Project, served.Launch.Capabilities = entry.Launch.Project, entry.Launch.Capabilities
 		served.Launch.OwnsDir, served.Launch.StopGrace = entry.Launch.OwnsDir, entry.Launch.StopGrace
-		served.Launch.ClientTimeout, served.Launch.ReadsAllProxy = entry.clientTimeout(proxy), entry.Launch.ReadsAllProxy
+		served.Launch.ClientTimeout, served.Launch.ReadsAllProxy = entry.clientTimeout(), entry.Launch.ReadsAllProxy
 		served.Include, served.Exclude = entry.Include, entry.Exclude
 		if entry.Client.ID == ClaudeCodeID {
 			served.Unavailable = w.claudeFiles().denial(entry)

@@ -46,7 +46,7 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 		}
 		one := Served{Name: server.Name, Launch: server.Launch, Located: true, Unavailable: server.Reason,
 			Include: server.Include, Exclude: server.Exclude, Rules: w.rulesBehind(server, hubName, hub != nil || !proxy.IsHub())}
-		one.Launch.ClientTimeout = server.clientTimeout(proxy)
+		one.Launch.ClientTimeout = server.clientTimeout()
 		if proxy.IsHub() {
 			note(&one.Unavailable, w.missingApproval(hubName, server))
 		}
