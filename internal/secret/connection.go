@@ -16,10 +16,11 @@ func passwordsIn(text string, whole bool) []span {
 	return spans
 }
 
+const listKeys = `(?:server|source|driver|provider|dsn|host|port|endpoint|database|databasename|catalog|uid|user|username|user id)`
+
 var (
 	// listPattern recognises the strings of ADO.NET, ODBC and JDBC, in which only a semicolon ends a value.
-	listPattern = lazyPattern(`(?i)\b(?:server|source|driver|provider|dsn|host|endpoint|database|databasename|catalog|uid|user|username|user id) ?=[^;=\n]*;|` +
-		`; ?(?:server|data source|driver|host|port|database|databasename|initial catalog|uid|user|username|user id) ?=|jdbc:[^\s;]*;`)
+	listPattern    = lazyPattern(`(?i)\b` + listKeys + ` ?=[^;=\n]*;|;[\w ]{0,10}\b` + listKeys + ` ?=|jdbc:[^\s;]*;`)
 	nextKeyPattern = lazyPattern(`^\s*[A-Za-z_][\w .-]{0,40}=`)
 )
 
@@ -46,8 +47,9 @@ func keywordPasswords(text string, whole bool) []span {
 			at = len(text) - len(strings.TrimLeft(text[at:], " "))
 		}
 		value := valueIn(text[at:], *inList, whole)
-		// Outside a connection string, PWD is the working folder.
-		if password := text[at+value.from : at+value.to]; (*inList && isPasswordWord(strings.ToLower(name))) || isCredential(name, password) {
+		password := text[at+value.from : at+value.to]
+		isFolder := name == "PWD" && strings.ContainsAny(password, `/\`)
+		if (isPasswordWord(strings.ToLower(name)) && (*inList || (name == "PWD" && !isFolder))) || isCredential(name, password) {
 			spans = append(spans, span{at + value.from, at + value.to})
 			at += value.to
 		}
@@ -116,7 +118,7 @@ func endsValue(rest string, inList, whole bool) bool {
 	case '"', '\'':
 		return after == "" || (!whole && (closes || strings.IndexByte(",.:)]}", after[0]) >= 0))
 	case ' ', '\t', '\r':
-		return !inList || (!whole && !strings.Contains(after, ";"))
+		return !inList || (!whole && !strings.ContainsAny(after, `;"`))
 	}
 	return false
 }

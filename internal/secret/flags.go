@@ -28,10 +28,14 @@ type command struct {
 	namedAt map[string]int
 	// hasUser is true if it gives a user's name with -u or a long flag, and hasCapitalUser if it does with -U.
 	hasUser, hasCapitalUser bool
+	// likeMySQL is true if the user is attached to its flag, as in -uroot.
+	likeMySQL bool
+	// oracleAt is the first word that is one of Oracle's programs, or the number of words.
+	oracleAt int
 }
 
 func readCommand(words []string) command {
-	c := command{words: words, namedAt: map[string]int{}}
+	c := command{words: words, namedAt: map[string]int{}, oracleAt: len(words)}
 	for i, word := range words {
 		lower := strings.ToLower(word)
 		for flag, programs := range passwordFlags {
@@ -39,9 +43,13 @@ func readCommand(words []string) command {
 				c.namedAt[flag] = i
 			}
 		}
+		if slices.Contains([]string{"sqlplus", "sql", "sqlcl", "sqlldr", "expdp", "impdp", "rman"}, programName(lower)) {
+			c.oracleAt = min(c.oracleAt, i)
+		}
 		flag, user, _ := strings.Cut(word, "=")
 		if letter, rest := cutLetter(word); rest != "" && !isLongFlag(word) {
 			flag, user = letter, rest
+			c.likeMySQL = c.likeMySQL || (flag == "-u" && userPattern().MatchString(user))
 		} else if flag == word && i+1 < len(words) {
 			user = words[i+1]
 		}
@@ -57,7 +65,10 @@ var (
 	// A user is no script, as after python -u, and no number, as after docker's.
 	userPattern = lazyPattern(`^(?:[A-Za-z][\w-]*(?:[@\\][\w.-]+)?|\$\{?\w+\}?)$`)
 	// A port may be a mapping of docker's, and have variables.
-	portPattern = lazyPattern(`^(?:(?:[\d.-]+|\[[\w:]*\]|localhost|\$\{[^}]*\}|\$\w+)?:)*(?:\d{1,5}(?:[.-]\d+)*|\$\{?\w*PORT[^}]*\}?)(?:/tcp|/udp)?$`)
+	portPattern   = lazyPattern(`^(?:(?:[\d.-]+|\[[\w:]*\]|localhost|\$\{[^}]*\}|\$\w+)?:)*(?:\d{1,5}(?:[.-]\d+)*|\$\{?\w*PORT[^}]*\}?)(?:/tcp|/udp)?$`)
+	switchPattern = lazyPattern(`^(?:/|--?)[\w-]+$`)
+	// To Oracle's own programs, a login needs no host.
+	oracleLoginPattern = lazyPattern(`^(?:userid=)?[A-Za-z][\w$#]*/(?:(.+)@.*|([^/@]+))$`)
 	// A flag's name is words, where a password has digits, capitals or signs among its letters.
 	flagNamePattern = lazyPattern(`^-[a-z]{2,}(?:[-_.]?[A-Z]?[a-z]+)*(?:=|$)`)
 )
@@ -73,16 +84,26 @@ func cutLetter(word string) (flag, rest string) {
 // isLongFlag knows the usual names that start with p, u, a or w, for programs that write them with one dash.
 func isLongFlag(word string) bool {
 	const names = `port ports path profile project protocol proto proxy prefix pool poll plugin plugins preset pretty print private
-		public pprof pid pkcs page pass passwd password parallel permissions policy provider python prod production
+		public pprof pid page pass passwd password parallel permissions policy provider python prod production
 		url uri user username use ui update unix unsafe upstream addr address all allow api app args auth workdir workers watch write`
 	name, _, _ := strings.Cut(word, "=")
 	words := plain.Words(name)
-	return word == "-p2p" || (len(words) > 0 && slices.Contains(strings.Fields(names), strings.TrimRight(words[0], "0123456789")))
+	return slices.Contains([]string{"-p2p", "-pkcs11", "-python3"}, name) ||
+		(flagNamePattern().MatchString(name) && slices.Contains(strings.Fields(names), words[0]))
 }
 
-// passwordAt returns the place of a password that a short flag gives in the word at i, if there is one.
+// passwordAt returns the place of a password that the word at i holds, going by the rest of the command.
 func (c command) passwordAt(i int) []span {
 	word := c.words[i]
+	if i > c.oracleAt {
+		if at := oracleLoginPattern().FindStringSubmatchIndex(word); at != nil {
+			return []span{{max(at[2], at[4]), max(at[3], at[5])}}
+		}
+	}
+	// Programs of Windows join a switch to its value with a colon.
+	if name, value, joined := strings.Cut(word, ":"); joined && switchPattern().MatchString(name) && isCredential(name, value) {
+		return []span{{len(name) + 1, len(word)}}
+	}
 	flag, value := cutLetter(word)
 	attached, flagAt := value != "", i
 	switch {
@@ -118,7 +139,7 @@ func passwordAfterUser(flag, value string) (string, bool) {
 }
 
 func (c command) takesPassword(at int, flag, value string, attached bool) bool {
-	if _, known := passwordFlags[flag]; !known || value == "" || isPath(value) || c.belongsToLauncher(at) {
+	if _, known := passwordFlags[flag]; !known || value == "" || isPathToFile(value) || c.belongsToLauncher(at) {
 		return false
 	}
 	first, named := c.namedAt[flag]
@@ -127,7 +148,7 @@ func (c command) takesPassword(at int, flag, value string, attached bool) bool {
 	switch {
 	case isPort(value):
 		// Only where the flag cannot give a port is a small number a password.
-		return named && (flag != "-p" || attached) && !strings.Contains(value, ":")
+		return (named || (flag == "-p" && c.likeMySQL)) && (flag != "-p" || attached) && !strings.Contains(value, ":")
 	case named || withUser:
 		return true
 	case flag != "-p" && (flag != "-P" || attached):
@@ -142,8 +163,7 @@ func (c command) takesPassword(at int, flag, value string, attached bool) bool {
 func (c command) belongsToLauncher(at int) bool {
 	const maxFlags = 16
 	for _, word := range slices.Backward(c.words[max(at-maxFlags, 0):at]) {
-		name := strings.TrimSuffix(word[strings.LastIndexAny(word, `/\`)+1:], ".cmd")
-		if slices.Contains([]string{"npx", "npm", "pnpm", "yarn", "bunx", "uv", "uvx", "pipx", "conda", "cargo", "docker", "podman"}, name) {
+		if slices.Contains([]string{"npx", "npm", "pnpm", "yarn", "bunx", "uv", "uvx", "pipx", "conda", "cargo", "docker", "podman"}, programName(word)) {
 			return true
 		}
 		if !strings.HasPrefix(word, "-") && !slices.Contains([]string{"", "run", "exec", "dlx", "tool", "compose"}, word) {
@@ -151,6 +171,10 @@ func (c command) belongsToLauncher(at int) bool {
 		}
 	}
 	return false
+}
+
+func programName(path string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(path[strings.LastIndexAny(path, `/\`)+1:], ".cmd"), ".exe")
 }
 
 func isPort(value string) bool {

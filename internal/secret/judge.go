@@ -68,7 +68,12 @@ var secretEndings = [...]string{
 }
 
 // isCredential reports whether name marks value as one. A path only says where a credential is.
-func isCredential(name, value string) bool { return IsName(name) && !isPath(value) && !isSwitch(value) }
+func isCredential(name, value string) bool {
+	return IsName(name) && !isPathToFile(value) && !isSwitch(value)
+}
+
+// isPathToFile refuses a path with one part, which is likelier a password that starts with a slash.
+func isPathToFile(value string) bool { return isPath(value) && strings.LastIndexAny(value, `/\`) > 0 }
 
 // isSettingName reports whether the value of a variable or header of this name is one that errors need to quote.
 func isSettingName(name string) bool {

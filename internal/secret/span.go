@@ -49,7 +49,7 @@ func shellWords(line string) []span {
 }
 
 var shellWordPattern = lazyPattern(`[;&|\n\x60()]|\B"(?:[^"\\]|\\.)*"\B|\B'[^']*'\B|` +
-	`(?:[^\s;&|\x60()"'\[\],]|\\.)(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s;&|\x60()\\]|\\.?)*`)
+	`(?:[^\s;&|\x60()"'\[\],{:]|\\.)(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s;&|\x60()\\]|\\.?)*`)
 
 // passwordsInLine finds the passwords in the words of a command line: those after a flag and, if the line is one
 // that a shell runs, those inside a word. No mask then covers more than one word, so none can hide a command.
