@@ -16,7 +16,7 @@ import (
 // holds its name, so that a server such as mcp-redis counts too.
 var passwordFlags = map[string][]string{
 	"-p": {"mysql", "maria", "mongo", "neo4j", "cypher", "cqlsh", "cassandra", "sshpass", "rabbitmq", "login"},
-	"-P": {"sqlcmd", "mssql", "sqlserver", "bcp", "osql", "isql", "tsql", "sqsh", "mosquitto", "mqtt"},
+	"-P": {"sqlcmd", "mssql", "sqlserver", "bcp", "osql", "isql", "tsql", "sqsh", "mosquitto", "mqtt"}, //nolint:misspell // The broker is spelled so.
 	"-a": {"redis", "valkey", "keydb"},
 	"-w": {"ldap"},
 }

@@ -160,11 +160,11 @@ func TestAnyPasswordIsHiddenInEveryForm(t *testing.T) {
 	const signs = `!#%&*+,-./:<>?@[]^_~'"{}() `
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		password := "HEAD"
+		var middle []byte
 		for range 1 + random.IntN(4) {
-			password += string(signs[random.IntN(len(signs))]) + "Q"
+			middle = append(middle, signs[random.IntN(len(signs))], 'Q')
 		}
-		password += "TAIL"
+		password := "HEAD" + string(middle) + "TAIL"
 		for _, arg := range []string{
 			"-p" + password,
 			"Server=db;Password=" + password + ";Port=1",
