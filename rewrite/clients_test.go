@@ -18,7 +18,7 @@ func TestIncludeFiltersAdmitTheMetaToolsAndStillHold(t *testing.T) {
 	definition := l.load().Servers[0].Definition()
 	l.expectIn(outcome(l.migrate(hiding), "a"), "wrap tool-search")
 	l.expectIn(l.read(settings),
-		`"--include", "read", "--include", "list", "--include", "find", "--include", "copy", "--exclude", "copy", "--", "run"]`,
+		`"--include", "read", "--include", "list", "--include", "find", "--include", "copy", "--exclude", "copy", "--client", "gemini", "--", "run"]`,
 		`"includeTools": ["search_tools", "use_tool", "read_tool", "read", "list(x)", "find", "copy"]`)
 	if now := l.load().Servers[0].Definition(); now != definition {
 		t.Errorf("the lock would go stale: %s", now)

@@ -106,7 +106,7 @@ func (m *migration) obstacleToHub(e *entry) string {
 		}
 		for _, rule := range m.workspace.RulesFor(row.Source) {
 			// The entry's own filter moves with it.
-			if ownFilter := rule.Effect == workspace.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && concerns(rule, row) {
+			if ownFilter := rule.Effect == workspace.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && !rule.InPlaceOnly && concerns(rule, row) {
 				return describeRule(rule)
 			}
 		}

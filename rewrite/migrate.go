@@ -126,6 +126,7 @@ func (m *migration) build(readers map[entryID][]*workspace.Server) (*analyze.Rep
 			m.holdBack(e, err.Error())
 		}
 		m.dropCopy(e)
+		m.noteLostSwitches(e)
 	}
 	m.writeHubs()
 	if m.again {
@@ -261,6 +262,11 @@ func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) erro
 	// An outline that nobody asked for gets no flag, so that a later migration may make it lighter.
 	if proxy.Mode != "" || m.options.Mode != "" || e.goal != launch.Outline {
 		proxy.Mode = e.goal
+	}
+	// With --client, a proxy knows that a config runs it, and hides nothing unless it finds that config.
+	proxy.Client = ""
+	if e.goal == launch.ToolSearch && m.workspace.MustBeFound(source) {
+		proxy.Client = source.Format.Client
 	}
 	takeFilters(&proxy, source, e.goal)
 	// Behind the proxy the server starts later, and the proxy has to allow as much time as the client does.

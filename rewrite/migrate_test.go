@@ -47,7 +47,7 @@ func TestRunningAgainBringsEntriesInLine(t *testing.T) {
 
 	l.write(files{"project/AGENTS.md": "Call mcp__a__erase.\n"})
 	l.expectIn(outcome(l.migrate(hiding), "a"), "update tool-search")
-	entry(`["proxy", "--name", "a", "--mode", "tool-search", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)
+	entry(`["proxy", "--name", "a", "--mode", "tool-search", "--pin", "erase", "--idle-timeout", "1m0s", "--client", "cursor", "--", "run", "a"]`)
 
 	l.migrate(Options{Choice: analyze.Choice{Mode: "passthrough"}})
 	entry(`["proxy", "--name", "a", "--mode", "passthrough", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)

@@ -101,6 +101,7 @@ type Proxy struct {
 	// Config is a file of many servers. A relative path is looked for in the working folder and then upward.
 	Config string
 	// Client names the client whose format and variables Config uses.
+	// With one server, it says that a config of that client runs the proxy.
 	Client string
 	// Servers limits Config to these entries. With Name set to the only one, it is served as if wrapped in place.
 	Servers []string
@@ -128,7 +129,7 @@ func (p *Proxy) Bind(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&p.HeaderEnv, "header-env", nil, "send a header whose value is in a variable: `HEADER=VARIABLE`")
 	flags.StringVar(&p.BearerEnv, "bearer-env", "", "send the bearer token that is in this `variable`")
 	flags.StringVar(&p.Config, "config", "", "serve every server in `file`")
-	flags.StringVar(&p.Client, "client", "", "read --config as this `client` would")
+	flags.StringVar(&p.Client, "client", "", "read --config as this `client` would; with one server, hide no tool unless the entry is found")
 	flags.StringArrayVar(&p.Servers, "server", nil, "serve only the server of this `name` from --config")
 	flags.StringVar(&p.Digest, "digest", "", "refuse --config unless its definitions have this `digest`")
 	flags.BoolVar(&p.Marked, Program, false, "mark the entry as ours when the binary has another name")

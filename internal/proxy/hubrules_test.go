@@ -54,6 +54,24 @@ func (m *machine) movedToHub(served servers) []string {
 	return flags
 }
 
+func TestAHubRefusesWhatAHookKnewByAnotherName(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	one, two := twoServers(m)
+	c := m.dial(m.movedToHub(servers{"one": one, "two": two})...).legacy("{}")
+	hook := func(matcher string) {
+		m.write("project/.claude/settings.json", `{"hooks":{"PreToolUse":[{"matcher":"`+matcher+`","hooks":[{"type":"command","command":"guard"}]}]}}`)
+	}
+	for _, matcher := range []string{"mcp__.*", "", "mcp__.*__weld", "mcp__two__(?!list)"} {
+		hook(matcher)
+		contains(t, c.call(through("weld", "")), "failed: ", "not available through the hub")
+		contains(t, c.call(tool("weld", "")), "error -32602")
+	}
+	equal(t, len(two.Events("tools/call")), 0)
+	hook("Bash|mcp__one__paint")
+	equal(t, c.call(through("weld", "")), "two/weld")
+}
+
 // The client never knew the servers of a file that migrate did not make, so its hooks go by the hub's names.
 func TestAHubOfOtherServersLeavesAHookToTheClient(t *testing.T) {
 	t.Parallel()

@@ -44,7 +44,7 @@ func refusal(c *candidate, rules, hubRules []workspace.Rule) string {
 			same := own.Effect == rule.Effect && own.Text == rule.Text && own.File == rule.File
 			return same && (own.Whole || own.Matches(c.listedName))
 		})
-		if !stillHolds {
+		if rule.NeedsOwnName || !stillHolds {
 			return describe(rule)
 		}
 	}

@@ -45,6 +45,11 @@ type Rule struct {
 	Whole bool
 	// Exact is the tool's name, as the rule spells it, when the rule names one tool of this server and is no pattern.
 	Exact string
+	// NeedsOwnName is true when the rule may test the name that the server had before it moved to a hub,
+	// so that it cannot be trusted to hold there even if it matches the hub's name too.
+	NeedsOwnName bool
+	// InPlaceOnly is true when the rule concerns a proxy in the entry's place, and not a hub that the server moves to.
+	InPlaceOnly bool
 	// Matches takes the server's own name for a tool.
 	Matches func(tool string) bool
 }
@@ -161,11 +166,12 @@ func (w *Workspace) isFound(server *Server) bool {
 
 // rulesAround returns the rules for a server that is wrapped in place. found is false if a proxy cannot find the entry.
 func (w *Workspace) rulesAround(entry *Server, found bool) []Rule {
-	owners := clients
-	if found {
-		owners = w.owners(entry.ruleNames(), entry.Client)
+	names := w.ruleNamesOf(entry)
+	if !found {
+		return slices.Concat(w.rulesOf(clients, names), entry.filterRules(), entry.unreadInPlace())
 	}
-	return append(w.rulesOf(owners, entry.ruleNames()), entry.filterRules()...)
+	owners := w.owners(names, entry.Client)
+	return slices.Concat(w.rulesOf(owners, names), entry.filterRules(), w.unreadRules(owners, entry.RuleName), entry.unreadInPlace())
 }
 
 // rulesBehind returns the rules under the own name of a server in a file that the entry named hub serves.
@@ -174,22 +180,30 @@ func (w *Workspace) rulesBehind(server *Server, hub string, found bool) []Rule {
 	if found {
 		owners = w.owners([]string{server.RuleName, hub}, ownClient(server.Format.Client))
 	}
-	return w.rulesOf(owners, []string{server.RuleName})
+	rules := w.rulesOf(owners, []string{server.RuleName})
+	if !isLazyPath(server.File.Path) {
+		return rules
+	}
+	// A hook's script is given the tool's full name, and what cannot be read may hold it.
+	for at, rule := range rules {
+		rules[at].NeedsOwnName = rule.Effect == Hook || rule.Effect == Unknown
+	}
+	if found {
+		rules = append(rules, w.unreadRules(owners, server.RuleName)...)
+	}
+	return rules
 }
 
 // RulesForHub returns the rules under the name of a hub's own entry, which concern the names that the hub lists.
 func (w *Workspace) RulesForHub(client *Client, name string) []Rule {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.rulesOf(w.owners([]string{name}, client), []string{name})
-}
-
-// ruleNames returns the names under which a proxy that this entry runs looks for rules.
-func (s *Server) ruleNames() []string {
-	if s.Proxy == nil || s.Proxy.Name == "" || s.Proxy.Name == s.RuleName {
-		return []string{s.RuleName}
+	for _, entry := range w.serversOf(client) {
+		if entry.isHub() && entry.RuleName == name {
+			return w.rulesAround(entry, true)
+		}
 	}
-	return []string{s.RuleName, s.Proxy.Name}
+	return w.rulesOf(w.owners([]string{name}, client), []string{name})
 }
 
 // filterRules keeps listed the tools that a wrapped entry's own filter includes, unless it admits the meta-tools:
@@ -197,7 +211,7 @@ func (s *Server) ruleNames() []string {
 func (s *Server) filterRules() []Rule {
 	var rules []Rule
 	hidden := func(name string) bool { return !slices.Contains(s.Entry.Include, name) }
-	if s.Proxy != nil && s.Via == nil && slices.ContainsFunc(launch.MetaTools(), hidden) {
+	if s.Proxy != nil && s.Via == nil && !s.isHub() && slices.ContainsFunc(launch.MetaTools(), hidden) {
 		for _, name := range exactNames(s.Include) {
 			rules = append(rules, Rule{Effect: Toggle, Text: s.Format.IncludeKey, File: s.File.Path, ShortFile: filepath.Base(s.File.Path), Line: s.Line,
 				Exact: name, Matches: func(tool string) bool { return tool == name }})

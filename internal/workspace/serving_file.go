@@ -61,22 +61,18 @@ func (w *Workspace) serveFile(proxy launch.Proxy, dir string) (*Serving, error) 
 	if !proxy.IsHub() {
 		return w.serving(served...), nil
 	}
-	rules, own := w.hubRules(proxy, hub, hubName)
+	rules, own := w.hubRules(hub, hubName)
 	serving := w.serving(served...)
 	serving.HubRules, serving.OwnClients, serving.Approval = rules, own, w.firstApproval(hubName, servers)
 	return serving, nil
 }
 
 // hubRules returns the rules under a hub's own name, and the clients whose own files hold it. hub is its entry, or nil.
-func (w *Workspace) hubRules(proxy launch.Proxy, hub *Server, name string) ([]Rule, []*Client) {
+func (w *Workspace) hubRules(hub *Server, name string) ([]Rule, []*Client) {
 	if hub != nil {
 		return w.rulesAround(hub, true), w.ownClientsOf(hub)
 	}
-	rules := w.rulesOf(clients, []string{name})
-	if proxy.Client != "" && isLazyPath(proxy.Config) {
-		rules = append(rules, entryNotFound())
-	}
-	return rules, nil
+	return w.rulesOf(clients, []string{name}), nil
 }
 
 // keepFiltersOf holds a server that was unwrapped to the filters of the proxy that its entry runs.

@@ -17,13 +17,13 @@ import (
 // Behind a hub those rules are lost, so it stops each server for which mayConcern is true.
 func unreadSource(text string, mayConcern func(server string) bool) ruleFinder {
 	return func(server string) (Rule, bool) {
-		return Rule{Effect: Unknown, Text: text, Matches: everyTool}, true
+		return Rule{Effect: Unknown, Text: text, Matches: everyTool, NeedsOwnName: mayConcern(server)}, true
 	}
 }
 
 // unreadRule is an unread source that stops no server of a hub.
 func unreadRule(text, file string) Rule {
-	return Rule{Effect: Unknown, Text: text, File: file, Matches: everyTool}
+	return Rule{Effect: Unknown, Text: text, File: file, ShortFile: filepath.Base(file), Matches: everyTool}
 }
 
 // unreadRules returns the rules that stand for the unread sources of owners.
@@ -39,6 +39,9 @@ func (w *Workspace) unreadRules(owners []*Client, name string) []Rule {
 			w.unread[client] = finders
 		}
 		rules = append(rules, rulesIn(finders, name)...)
+	}
+	for at, rule := range rules {
+		rules[at].ShortFile = w.ShortPath(rule.File)
 	}
 	return rules
 }
@@ -76,7 +79,7 @@ func (w *Workspace) checkRuleVariables(server *Server) {
 		written, inEntry := server.Entry.Env[name]
 		passedOn := written == fmt.Sprintf(server.Format.Reference, name) || (!inEntry && server.Entry.EnvFile == "")
 		if !passedOn && slices.ContainsFunc(leadToRules, func(variable string) bool { return w.machine.sameName(variable, name) }) {
-			note(&server.losesRules, "the entry sets "+name+", so its proxy cannot find the client's rules")
+			note(&server.losesRules, "in the client's folder, since the entry sets "+name)
 		}
 	}
 	// A personal entry is in the folder that the variable names, so its proxy can tell when it has missed that.
@@ -115,8 +118,18 @@ func fileWorkspace(machine Machine, proxy launch.Proxy, focus *focus) *Workspace
 	return w
 }
 
+// MustBeFound reports whether a proxy that runs in server's place and cannot find its entry has missed rules too.
+// That is not so for a file in no client's place, whose proxy goes by the rules of every client.
+func (w *Workspace) MustBeFound(server *Server) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return server.losesRules != "" || w.isFound(server)
+}
+
 // entryNotFound is the rule of a proxy that migrate set up and that cannot find its entry: it is looking in the wrong place.
-func entryNotFound() Rule { return unreadRule("the proxy cannot find the config that runs it", "") }
+func entryNotFound() Rule {
+	return unreadRule("in the config that runs the proxy, which it cannot find", "")
+}
 
 // foreignClients are programs that run the servers in other clients' files, under rules that we do not read.
 // The keys are globs for the names that they give in a handshake.
@@ -139,11 +152,23 @@ func LauncherRules(name string, own []*Client) []Rule {
 	if title == "" || own == nil {
 		return nil
 	}
-	return []Rule{launchedBy(title, "")}
+	return []Rule{unreadRule(launchedBy(title), "")}
 }
 
-func launchedBy(title, file string) Rule {
-	return unreadRule(title+" runs another client's entry, under rules of its own", file)
+func launchedBy(title string) string { return "of " + title + ", which runs another client's entry" }
+
+// unreadInPlace returns the rules that stand for what a proxy in the place of this entry would not read.
+func (s *Server) unreadInPlace() []Rule {
+	reason := s.losesRules
+	if s.Format.Client != s.Client.ID {
+		note(&reason, launchedBy(s.Client.Title))
+	}
+	if reason == "" {
+		return nil
+	}
+	rule := unreadRule(reason, s.File.Path)
+	rule.InPlaceOnly = true
+	return []Rule{rule}
 }
 
 // copiesOf returns entry, which runs a proxy, and each entry that its proxy cannot tell from it by --name.
