@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/launch"
 )
 
 // A stored catalog is a guess until the server has confirmed it. Every start does that, so a catalog in doubt is
@@ -92,7 +91,7 @@ func (p *proxy) takeGreeting(r *run) {
 
 // instructed reports whether the client has been given the server's instructions, or been shown that it has none.
 func (p *proxy) instructed(s *server) bool {
-	inHandshake := !p.hub || p.command.Mode != launch.ToolSearch || len(p.shown().Meta) == 0
+	inHandshake := !p.hub || !p.shown().Hides()
 	return p.introduced[s.Name] || (p.greeted && inHandshake)
 }
 

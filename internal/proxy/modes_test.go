@@ -75,3 +75,13 @@ func TestAClientThatDefersGetsWholeDefinitions(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnnouncementIsPassedOnWhereEveryToolIsListed(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	server := testserver.New(t, "tools="+m.write("tools", "announce"))
+	m.learn(server)
+	c := m.dial(wrapping(server, "--mode", "outline")...).legacy("{}")
+	equal(t, c.call(tool("announce", "")), "/announce")
+	c.hear(toolsChanged)
+}

@@ -133,7 +133,7 @@ func (p *proxy) listed(r *run, listed *catalog.Catalog, err error, announced map
 	case listed.Equal(s.catalog):
 		r.unchanged++
 		for method := range announced {
-			if method != toolsChanged || len(p.shown().Meta) == 0 {
+			if method != toolsChanged || !p.shown().Hides() {
 				p.announce(method)
 			}
 		}

@@ -234,6 +234,8 @@ func (s *raw) act(name string) {
 	case "grow":
 		s.tools = append(s.tools, "grown")
 		notify("tools/list_changed", "{}")
+	case "announce":
+		notify("tools/list_changed", "{}")
 	case "spawn":
 		s.child = exec.Command(os.Args[0], marker, "child", "log="+s.options["log"])
 		_ = s.child.Start()
