@@ -12,7 +12,7 @@ func TestAServerThatIsAddedAgainTakesThePlaceOfTheHubs(t *testing.T) {
 	l := newLab(t, files{userCursor: config(heavy("a"), heavy("b"))})
 	l.migrate(hub)
 	l.edit(userCursor, "\n  }\n}", ", "+again+"}}")
-	if got := l.served("mcpbudget"); got != "run b" || len(l.launches()) != 2 {
+	if got := l.served(); got != "run b" || len(l.launches()) != 2 {
 		t.Errorf("the hub serves %s, and the audit counts %q", got, l.launches())
 	}
 
@@ -22,10 +22,10 @@ func TestAServerThatIsAddedAgainTakesThePlaceOfTheHubs(t *testing.T) {
 	l.expectIn(l.read(userLazy), heavy("a"))
 
 	// The old one does not come back when the new one is removed.
-	withBoth := l.read(userCursor)
-	l.write(files{userCursor: withBoth[:strings.Index(withBoth, `, "a":`)] + "}}"})
+	others, _, _ := strings.Cut(l.read(userCursor), `, "a":`)
+	l.write(files{userCursor: others + "}}"})
 	l.migrate(hub)
-	if got := l.served("mcpbudget"); got != "run b" {
+	if got := l.served(); got != "run b" {
 		t.Errorf("the hub serves %s", got)
 	}
 }
@@ -35,7 +35,7 @@ func TestAHubLeavesOutWhatAProjectShadows(t *testing.T) {
 	l.migrate(hub)
 	expect := func(want string) {
 		t.Helper()
-		got, counted := l.served("mcpbudget"), strings.Contains(strings.Join(l.launches(), " "), "[db]")
+		got, counted := l.served(), strings.Contains(strings.Join(l.launches(), " "), "[db]")
 		if got != want || counted != strings.Contains(want, "db") {
 			t.Errorf("the hub serves %s, and the audit counts %q", got, l.launches())
 		}
@@ -65,7 +65,7 @@ func TestAHubDoesNotServeALeftover(t *testing.T) {
 		l.edit(lazy, heavy("a"), heavy("a")+", "+heavy("byhand"))
 		l.write(files{path: config(heavy("a"))})
 		l.expectIn(strings.Join(l.migrate(hub).Notes, " "), "an old definition of prod", "an old definition of byhand")
-		if got := l.served("mcpbudget"); got != "run a" {
+		if got := l.served(); got != "run a" {
 			t.Errorf("the hub of %s serves %s", path, got)
 		}
 

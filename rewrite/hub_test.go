@@ -93,7 +93,7 @@ func TestAHubServesThePersonalHubThatItShadows(t *testing.T) {
 	if len(plan.Changes) != 0 || len(l.launches()) != 3 {
 		t.Fatal(plan.Changes, l.launches())
 	}
-	if got := l.served("mcpbudget"); got != "run b; run both; run a" {
+	if got := l.served(); got != "run b; run both; run a" {
 		t.Errorf("the project's hub serves %s", got)
 	}
 	l.revertsTo(files{userCursor: personal, projectCursor: shared})
@@ -109,11 +109,11 @@ func TestAHubServesTheHubOfAFolderAboveIt(t *testing.T) {
 	l.selection.Dir, l.selection.Servers = l.path("project"), nil
 	l.migrate(hub)
 	l.selection.Dir = l.path("project/sub")
-	if got := l.served("mcpbudget"); got != "run b; run a" {
+	if got := l.served(); got != "run b; run a" {
 		t.Errorf("the inner hub serves %s", got)
 	}
 	l.edit("project/.mcp.lazy.json", `"args": ["a"]`, `"args": ["edited"]`)
-	if got := l.served("mcpbudget"); got != "run b" {
+	if got := l.served(); got != "run b" {
 		t.Errorf("after an edit that nobody approved, the inner hub serves %s", got)
 	}
 }

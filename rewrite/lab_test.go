@@ -241,10 +241,10 @@ func (l *lab) serve(name string) []workspace.Served {
 	return serving.Servers
 }
 
-// served lists the command lines of those servers.
-func (l *lab) served(name string) string {
+// served lists the command lines of the servers of the hub that has the usual name.
+func (l *lab) served() string {
 	var lines []string
-	for _, server := range l.serve(name) {
+	for _, server := range l.serve(launch.Program) {
 		lines = append(lines, server.Launch.Command+" "+strings.Join(server.Launch.Args, " "))
 	}
 	return strings.Join(lines, "; ")

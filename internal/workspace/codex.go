@@ -48,9 +48,13 @@ func codex() *Client {
 
 func (w *Workspace) codexDir() string { return w.movable("CODEX_HOME", ".codex") }
 
+func (w *Workspace) codexSystemDir() string {
+	return w.inSystem("/etc/codex", "/etc/codex", "C:/ProgramData/OpenAI/Codex")
+}
+
 func codexSources(w *Workspace) []source {
 	user := under(w.codexDir(), "config.toml")
-	system := under(w.inSystem("/etc/codex", "/etc/codex", "C:/ProgramData/OpenAI/Codex"), "config.toml")
+	system := under(w.codexSystemDir(), "config.toml")
 	sources := append(w.projectSources(codexFile),
 		source{path: user, scope: User}, source{path: system, scope: Managed, locked: managedByAdministrator})
 	// A proxy parses no TOML unless its own name is in it.

@@ -28,7 +28,7 @@ func codexLimits(server *Server) {
 // codexRequirements applies the administrator's list of servers, which names each with its command or URL.
 // Codex disables an entry that differs from its item.
 func codexRequirements(w *Workspace, server *Server) {
-	file, problem := w.parseFile(under(w.inSystem("/etc/codex", "/etc/codex", "C:/ProgramData/OpenAI/Codex"), "requirements.toml"))
+	file, problem := w.parseFile(under(w.codexSystemDir(), "requirements.toml"))
 	if problem != nil {
 		note(&server.Uneditable, "Codex's requirements.toml, which may match it by its command or URL, cannot be read")
 	}

@@ -29,7 +29,7 @@ func codexUnread(w *Workspace) []ruleFinder {
 	w.disk.unwatch(w.codexDir())
 
 	const managed = "in an administrator's settings for Codex"
-	system := w.inSystem("/etc/codex", "/etc/codex", "C:/ProgramData/OpenAI/Codex")
+	system := w.codexSystemDir()
 	noticeFile(managed, under(system, "managed_config.toml"))
 	noticeFile(managed, under(w.codexDir(), "managed_config.toml"))
 	if file, _ := w.ReadFile(under(system, "requirements.toml")); file != nil && strings.Contains(string(file.Source), "hooks") {

@@ -63,7 +63,7 @@ func TestAWithheldFolderIsFoundAgain(t *testing.T) {
 	f.want(append(verdicts(served.Rules, "a"), served.Launch.Env...), "deny rule mcp__s__a: a")
 
 	// Not every system shows a process's environment, so a project's entry does not rely on that.
-	f.Environ = append(f.ParentEnviron, "CLAUDE_CODE_MCP_ALLOWLIST_ENV=1")
+	f.Environ = []string{f.ParentEnviron[0], "CLAUDE_CODE_MCP_ALLOWLIST_ENV=1"}
 	f.want([]string{f.server(f.load(Options{}), "s").Unhideable}, "a proxy would not be given CLAUDE_CONFIG_DIR, which leads to the rules")
 }
 
