@@ -35,8 +35,11 @@ func TestRevertNeverUndoesARevert(t *testing.T) {
 	l := newLab(t, files{userCursor: config(wrapped)})
 	l.revert()
 	l.expect(files{userCursor: config(heavy("a"))})
+	reverted := &file{realPath: l.path(userCursor)}
+	if stored, undoable := len(historyOf(reverted.realPath)), len(reverted.migrations()); stored != 1 || undoable != 0 {
+		t.Errorf("of %d backups, %d count as a migration's", stored, undoable)
+	}
 	if changes := l.planRevert().Changes; len(changes) > 0 {
 		t.Errorf("a second revert changes:\n%s", changes[0].Diff)
 	}
-
 }
