@@ -103,3 +103,12 @@ func TestAnOutlineLeavesTheClientsFiltersToTheClient(t *testing.T) {
 		l.revertsTo(original)
 	}
 }
+
+func TestAnExclusionAddedByHandIsKept(t *testing.T) {
+	const settings = "home/.gemini/settings.json"
+	l := newLab(t, files{settings: config(`"a": {"command": "mcpbudget", "args": ["proxy", "--name", "a", "--exclude", "erase", "--", "run"], "excludeTools": ["copy"]}`)})
+	for _, options := range []Options{{}, hiding} {
+		l.migrate(options)
+		l.expectIn(l.read(settings), `"--exclude", "erase"`)
+	}
+}

@@ -21,8 +21,9 @@ func takeFilters(proxy *launch.Proxy, source *workspace.Server, mode launch.Mode
 	}
 	if mode.KeepsNames() {
 		proxy.Exclude = slices.DeleteFunc(slices.Clone(proxy.Exclude), func(glob string) bool { return slices.Contains(source.Exclude, glob) })
-	} else if source.Format.ExcludeKey != "" {
-		proxy.Exclude = source.Exclude
+	} else {
+		// An exclusion that the client's list lacks may have been added by hand, and so is never dropped.
+		proxy.Exclude = appendNew(slices.Clone(proxy.Exclude), source.Exclude...)
 	}
 }
 

@@ -100,7 +100,7 @@ func TestIdleStop(t *testing.T) {
 			equal(t, c.call(through("log", "")), "/log")
 			c.request(test.end[0], test.end[1])
 			stopped(t, server)
-			equal(t, c.call(through("log", "")), withheld)
+			equal(t, c.call(through("log", "")), "/log"+resetNote)
 			equal(t, c.call(through("log", "")), "/log")
 		})
 	}

@@ -25,12 +25,10 @@ func (p *proxy) admitToState(c *call, r *run, params string) bool {
 	if r.session.StateLost() {
 		r.loseState()
 	}
-	if r.server.lostChanges && c.method == "tools/call" {
-		// A call that only reads may run, if its result can be relied on to carry the note.
-		if tool := r.server.toolCalled(params); !tool.ReadOnly || hasOutputSchema(tool) {
-			p.withhold(c, r)
-			return false
-		}
+	// Any other call runs, as it does when a client restarts a server, and its result carries the note.
+	if r.server.lostChanges && c.method == "tools/call" && r.server.toolCalled(params).Destructive {
+		p.withhold(c, r)
+		return false
 	}
 	r.changed = r.changed || !r.server.onlyReads(c.method, params)
 	return true

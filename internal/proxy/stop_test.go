@@ -115,16 +115,16 @@ func TestAServerThatTalksIsNotIdle(t *testing.T) {
 	}
 }
 
-func TestNoCallRunsOnLostStateUntold(t *testing.T) {
+func TestNoDestructiveCallRunsOnLostStateUntold(t *testing.T) {
 	t.Parallel()
 	note := wire.Quote(strings.TrimSpace(resetNote))
 	const rows = `{"rows":3}`
 	for _, test := range []struct{ before, after, text, structured string }{
-		{"write", "write", withheld, ""},
-		{"write", "shaped", withheld, ""},
+		{"write", "erase", withheld, ""},
+		{"write", "write", "write" + resetNote, ""},
 		{"write", "read", "read" + resetNote, ""},
 		{"write", "loose", resetNote[1:], wire.Set(rows, "mcpbudget", note)},
-		{"read", "write", "write" + resetNote, ""},
+		{"read", "erase", "erase" + resetNote, ""},
 		{"read", "shaped", resetNote[1:], rows},
 	} {
 		t.Run(test.before+" then "+test.after, func(t *testing.T) {
@@ -153,8 +153,8 @@ func TestACrashBetweenCallsIsToldBeforeTheNextRuns(t *testing.T) {
 	pid := must(strconv.Atoi(server.Events("start")[1]))(t)
 	equal(t, must(os.FindProcess(pid))(t).Kill(), nil)
 	c.logs("raw stopped")
-	equal(t, c.call(tool("write", "")), withheld)
-	equal(t, c.call(tool("write", "")), "write")
+	equal(t, c.call(tool("erase", "")), withheld)
+	equal(t, c.call(tool("erase", "")), "erase")
 }
 
 func TestAnExpiredSessionIsToldBeforeTheNextCallRuns(t *testing.T) {
@@ -163,7 +163,7 @@ func TestAnExpiredSessionIsToldBeforeTheNextCallRuns(t *testing.T) {
 	var last atomic.Value
 	var expired sync.Map
 	remote := mcp.NewServer(&mcp.Implementation{Name: "remote"}, nil)
-	mcp.AddTool(remote, &mcp.Tool{Name: "write"}, func(_ context.Context, request *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+	mcp.AddTool(remote, &mcp.Tool{Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true)}, Name: "write"}, func(_ context.Context, request *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
 		last.Store(request.Session.ID())
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strconv.Itoa(int(runs.Add(1)))}}}, nil, nil
 	})

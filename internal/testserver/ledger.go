@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// serveLedger is a legacy server for tests of what a stop may lose. Only its tool "write" is not marked read-only.
+// serveLedger is a legacy server for tests of what a stop may lose. All its tools but "write" and "erase" are marked read-only.
 //
 //	shaped, loose   answer with structuredContent, under an outputSchema and without one
 //	talk, mutter    go on sending notifications, or lines on stderr, until the file "until" exists
@@ -55,7 +55,8 @@ func answerForLedger(o options, message gjson.Result) {
 		answer(id, `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"ledger","version":"1"}}`)
 	case "tools/list":
 		const reads = `,"inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}`
-		answer(id, `{"tools":[{"name":"write","inputSchema":{"type":"object"}},`+strings.Join([]string{
+		answer(id, `{"tools":[{"name":"write","inputSchema":{"type":"object"}},`+
+			`{"name":"erase","inputSchema":{"type":"object"},"annotations":{"destructiveHint":true}},`+strings.Join([]string{
 			`{"name":"read"`, `{"name":"talk"`, `{"name":"mutter"`, `{"name":"loose"`,
 			`{"name":"shaped","outputSchema":{"type":"object","properties":{"rows":{}},"additionalProperties":false}`,
 		}, reads+",")+reads+`]}`)
