@@ -1,0 +1,9 @@
+package audit
+
+import (
+	"testing"
+
+	"mcpbudget/internal/sampleserver"
+)
+
+func TestMain(m *testing.M) { sampleserver.RunTests(m.Run) }

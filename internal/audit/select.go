@@ -1,0 +1,111 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mcpbudget/internal/paths"
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/workspace"
+)
+
+// ClientIDs lists the values that Options.Clients takes.
+func ClientIDs() []string {
+	var ids []string
+	for _, client := range workspace.Clients() {
+		ids = append(ids, client.ID)
+	}
+	return ids
+}
+
+// ClientTitle returns the name that people use for a client. An id that this release does not know stands for itself.
+func ClientTitle(id string) string {
+	if client, err := workspace.ClientByID(id); err == nil {
+		return client.Title
+	}
+	return label(id)
+}
+
+// ServerNames lists the configured servers' names, for a shell to complete. It starts nothing.
+func ServerNames(options Options) []string {
+	options.Servers = nil
+	ws, err := options.Load(nil)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, server := range ws.Servers {
+		if options.Selects(server) && server.Name == plain.Line(server.Name) {
+			names = append(names, server.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Load reads the workspace that the options describe, with overlay standing in for the disk. It starts nothing.
+func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
+	if !slices.Contains([]string{"", "all", "project", "user"}, o.Scope) {
+		return nil, fmt.Errorf("unknown scope %q: use all, project or user", o.Scope)
+	}
+	machine, err := workspace.ThisMachine()
+	if err != nil {
+		return nil, err
+	}
+	if machine.Dir, err = filepath.Abs(cmp.Or(o.Dir, machine.Dir)); err != nil {
+		return nil, err
+	}
+	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay}
+	if len(o.Command) > 0 {
+		return workspace.ForCommand(options, o.Command)
+	}
+	ws, err := workspace.Load(options)
+	if err != nil {
+		return nil, err
+	}
+	return ws, o.checkNames(ws)
+}
+
+// Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.
+func (o Options) Selects(server *workspace.Server) bool {
+	return o.inScope(server.Scope == workspace.Project) && allows(o.Servers, server.Name)
+}
+
+// allows reports whether a filter, which may be empty, lets name through.
+func allows(filter []string, name string) bool {
+	return len(filter) == 0 || slices.Contains(filter, name)
+}
+
+// Covers reports whether the file at path is within Scope.
+func (o Options) Covers(ws *workspace.Workspace, path string) bool {
+	return o.inScope(inProject(ws, path))
+}
+
+func (o Options) inScope(ofProject bool) bool {
+	return o.Scope == "" || o.Scope == "all" || (o.Scope == "project") == ofProject
+}
+
+func (o Options) checkNames(ws *workspace.Workspace) error {
+	if ws.Incomplete() {
+		return nil // The server may be in the file that could not be read, and that is the thing to say.
+	}
+	names := ws.ServerNames()
+	for _, name := range o.Servers {
+		if slices.Contains(names, name) {
+			continue
+		}
+		if nearest := plain.Nearest(name, names); nearest != "" {
+			return fmt.Errorf("no server is named %q; did you mean %q?", name, nearest)
+		}
+		return fmt.Errorf("no server is named %q; `mcpbudget status` lists them", name)
+	}
+	return nil
+}
+
+// inProject tells a project's file from a personal one, where the project may be the home or hold it.
+func inProject(ws *workspace.Workspace, path string) bool {
+	home := ws.Options.Machine.Home
+	return len(ws.Options.Configs) > 0 || paths.Within(ws.Root, path) && (!paths.Within(ws.Root, home) || !paths.Within(home, path))
+}

@@ -1,0 +1,83 @@
+package migrate
+
+import (
+	"maps"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/workspace"
+)
+
+func TestATableIsTakenOutToTheByte(t *testing.T) {
+	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\r\n", "text", " ", "\ufeff", workspace.TableBegin}), 0, 5)
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
+			guide := strings.Join(pieces.Draw(t, "guide"), "")
+			written := withTable(withTable([]byte(guide), map[string]string{"a": "one"}), map[string]string{"b": "two"})
+			if !strings.HasPrefix(string(written), guide) || !strings.Contains(string(written), "two") || strings.Contains(string(written), "one") {
+				t.Fatalf("%q became %q", guide, written)
+			}
+			if undone := withTable(written, nil); undone == nil || string(undone) != guide {
+				t.Fatalf("%q became %q and then %q", guide, written, undone)
+			}
+		}
+	})
+}
+
+func TestAServersWordsGoInAsOnePlainLine(t *testing.T) {
+	for instructions, want := range map[string]string{
+		"# Wiki\n\nFinds **pages**. Always use it.":                       "Finds pages",
+		"a | b " + workspace.TableEnd + " @~/.ssh/id [x](https://e.test)": "a b -- mcpbudget end -- /.ssh/id",
+		"\x1b[31mred\u202e `run`":                                         "31mred run",
+		strings.Repeat("word ", 1000):                                     strings.Repeat("word ", 19) + "word…",
+		"":                                                                "get_page, a b",
+	} {
+		offered := &catalog.Catalog{Instructions: instructions, Tools: []catalog.Tool{{Name: "get_page"}, {Name: "a\n|b"}}}
+		if got := purposeOf(&workspace.Server{}, offered); got != want {
+			t.Errorf("%.40q: got %q, want %q", instructions, got, want)
+		}
+	}
+}
+
+func TestUsageTable(t *testing.T) {
+	const guide = "project/AGENTS.md"
+	original := claudeProject(files{guide: "# Notes\n", claudeState: `{"mcpServers": {` + heavy("mine") + `}}`})
+	l := newLab(t, original)
+	l.migrate(Options{UsageTable: true})
+	// A new CLAUDE.md would hide AGENTS.md from Claude Code, and a personal server is nothing to teammates.
+	l.expectIn(l.read(guide), "# Notes\n\n"+workspace.TableBegin,
+		"| `db` | read, write, erase, list, find, copy, move, count | call its tools directly |\n")
+	l.expectIn(l.read("home/.claude/CLAUDE.md"), "| `mine` |")
+	if _, made := l.snapshot()["project/CLAUDE.md"]; made || strings.Contains(l.read(guide), "mine") {
+		t.Errorf("the files are %q", l.snapshot())
+	}
+
+	l.migrate(hiding)
+	l.expectIn(l.read(guide), "count | `mcp__db__search_tools`, then `mcp__db__use_tool` |\n")
+
+	// The table is no use of a server, and a later migration keeps it true.
+	l.edit(guide, workspace.TableEnd+"\n", workspace.TableEnd+"\nMore notes.\n")
+	l.migrate(hub)
+	l.expectIn(l.read(guide), "__use_tool` |\n"+workspace.TableEnd+"\nMore notes.\n", "count | `mcp__mcpbudget")
+	want := maps.Clone(original)
+	want[guide] += "More notes.\n"
+	l.revertsTo(want)
+}
+
+func TestAPersonalServerStaysOutOfAGuideThatGitShares(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	for gitignore, listed := range map[string]bool{"": false, "AGENTS.md": true} {
+		l := newLab(t, files{projectCursor: config(heavy("ours")), "home/.cursor/mcp.json": config(heavy("mine")), "project/.gitignore": gitignore})
+		l.check(exec.Command("git", "init", "-q", l.path("project")).Run())
+		l.migrate(Options{UsageTable: true})
+		if table := l.read("project/AGENTS.md"); !strings.Contains(table, "`ours`") || strings.Contains(table, "`mine`") != listed {
+			t.Errorf("with %q ignored, the table is\n%s", gitignore, table)
+		}
+	}
+}
