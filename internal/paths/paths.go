@@ -41,3 +41,19 @@ func Real(path string) string {
 	}
 	return path
 }
+
+// Under joins a slash-separated path to base. It is "" when base is, which stands for a folder that is not to be read.
+func Under(base, path string) string {
+	if base == "" {
+		return ""
+	}
+	return filepath.Join(base, filepath.FromSlash(path))
+}
+
+// Absolute resolves path against base.
+func Absolute(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}

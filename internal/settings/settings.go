@@ -9,8 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
+	"mcpbudget/internal/userdir"
 )
 
 // FileName is the name of a project's settings.
@@ -77,6 +79,8 @@ type Sources struct {
 	Dir, Root string
 	// SharedOnly leaves out the user's settings, and looks in Root alone so that the working folder does not matter.
 	SharedOnly bool
+	// Machine gives the home and the environment that lead to the user's settings. Nil stands for this process.
+	Machine *host.Machine
 }
 
 // Paths lists the files that Load looks for: the user's, then the project's from the nearest outward.
@@ -90,19 +94,25 @@ func (s Sources) Paths() (user string, project []string) {
 			project = append(project, filepath.Join(root, below, FileName))
 		}
 	}
-	return userFile(), append(project, filepath.Join(root, FileName))
+	return s.userFile(), append(project, filepath.Join(root, FileName))
 }
 
-// userFile honours XDG_CONFIG_HOME on every system, which os.UserConfigDir does not. It is "" without a home.
-func userFile() string {
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(dir) {
-		var err error
-		if dir, err = os.UserConfigDir(); err != nil {
-			return ""
-		}
+// userFile honours XDG_CONFIG_HOME on every system. It is "" if the user has no folder for settings.
+func (s Sources) userFile() string {
+	machine := cmp.Or(s.Machine, new(host.New(userdir.Home(), s.Dir, os.Environ())))
+	dir := machine.Getenv("XDG_CONFIG_HOME")
+	switch {
+	case filepath.IsAbs(dir):
+	case machine.OS == "windows":
+		dir = cmp.Or(machine.Getenv("APPDATA"), paths.Under(machine.Home, "AppData/Roaming"))
+	case machine.OS == "darwin":
+		dir = paths.Under(machine.Home, "Library/Application Support")
+	case dir == "":
+		dir = paths.Under(machine.Home, ".config")
+	default:
+		return "" // The specification calls a relative path invalid.
 	}
-	return filepath.Join(dir, launch.Program, "config.json")
+	return paths.Under(dir, launch.Program+"/config.json")
 }
 
 // Load reads the settings. Its error names the file, the line and the mend; the Settings then hold all that was valid.

@@ -102,13 +102,13 @@ func claudeWithholds(variable string) bool {
 func claudePrepare(l *launcher) {
 	machine, source := l.w.machine, l.server.source
 	files := l.w.claudeFiles()
-	inherited := machine.withVars(l.environ, files.ownEnv)
-	l.environ = machine.withVars(l.environ, files.env)
+	inherited := machine.WithVars(l.environ, files.ownEnv)
+	l.environ = machine.WithVars(l.environ, files.env)
 	// With NODE_OPTIONS or HTTPS_PROXY, a folder that nobody has trusted could take over the user's own servers.
 	if l.server.Scope == Project || files.trusted() {
 		inherited = l.environ
 	}
-	if allowlist, _ := machine.lookup(l.environ, "CLAUDE_CODE_MCP_ALLOWLIST_ENV"); allowlist == "1" {
+	if allowlist, _ := machine.Lookup(l.environ, "CLAUDE_CODE_MCP_ALLOWLIST_ENV"); allowlist == "1" {
 		l.inheritOnly()
 		note(&l.server.Immovable, "CLAUDE_CODE_MCP_ALLOWLIST_ENV keeps its variables from a proxy")
 	} else {

@@ -136,7 +136,7 @@ func codexPrepare(l *launcher) {
 	l.inheritOnly("LANG", "LC_ALL", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING")
 	for _, item := range jsondoc.Items(l.server.field("env_vars")) {
 		name := cmp.Or(item.Str, jsondoc.Get(item, "name").Str)
-		if _, set := l.w.machine.lookup(l.environ, name); !set && l.server.onlyForNetwork(name) {
+		if _, set := l.w.machine.Lookup(l.environ, name); !set && l.server.onlyForNetwork(name) {
 			continue // Most machines have none of these, and that is no fault.
 		}
 		if value, set := l.variable(name); set {

@@ -119,8 +119,8 @@ func geminiRedacts(name string) bool {
 }
 
 func geminiPrepare(l *launcher) {
-	inherited := slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv(nil)), l.environ)
-	l.environ = slices.Concat(l.w.machine.withVars(nil, l.w.geminiDotEnv(l.w.folders)), l.environ)
+	inherited := slices.Concat(l.w.machine.WithVars(nil, l.w.geminiDotEnv(nil)), l.environ)
+	l.environ = slices.Concat(l.w.machine.WithVars(nil, l.w.geminiDotEnv(l.w.folders)), l.environ)
 	// With NODE_OPTIONS or HTTPS_PROXY, a folder that nobody has trusted could take over the user's own servers.
 	if trusted, _ := l.w.geminiTrust(); trusted || l.server.Scope == Project {
 		inherited = l.environ

@@ -44,13 +44,13 @@ func (w *Workspace) resolveLaunch(server *Server, environ []string) {
 	if server.Format.finish != nil {
 		server.Format.finish(&l)
 	}
-	l.spec.Env = w.machine.withVars(l.spec.Env, l.spec.Vars)
+	l.spec.Env = w.machine.WithVars(l.spec.Env, l.spec.Vars)
 	server.Launch = l.spec
 	if server.Proxy != nil && !wrapsCommand && !server.Proxy.FromConfig() {
 		proxy := *server.Proxy
 		proxy.URL = l.expand(proxy.URL)
 		var fault string
-		if server.Launch, fault = w.machine.throughURL(proxy, l.spec); fault != "" {
+		if server.Launch, fault = throughURL(w.machine, proxy, l.spec); fault != "" {
 			server.fail(fault)
 		}
 	}
@@ -101,7 +101,7 @@ func (l *launcher) expand(text string) string {
 
 // variable returns the value of one of the client's variables, and notes one that has none.
 func (l *launcher) variable(name string) (string, bool) {
-	value, set := l.w.machine.lookup(l.environ, name)
+	value, set := l.w.machine.Lookup(l.environ, name)
 	if !set && !slices.Contains(l.server.Unset, name) {
 		l.server.Unset = append(l.server.Unset, name)
 	}
@@ -114,7 +114,7 @@ func (l *launcher) variableOrDefault(reference string) (string, bool) {
 	if !isVariableName(name) {
 		return "", false
 	}
-	if _, set := l.w.machine.lookup(l.environ, name); !set && hasDefault {
+	if _, set := l.w.machine.Lookup(l.environ, name); !set && hasDefault {
 		return fallback, true
 	}
 	return l.variable(name)
@@ -158,7 +158,7 @@ func (l *launcher) inheritOnly(names ...string) {
 	}
 	names = slices.Concat(basics, names)
 	l.withhold(func(name string) bool {
-		return !slices.ContainsFunc(names, func(kept string) bool { return l.w.machine.sameName(kept, name) })
+		return !slices.ContainsFunc(names, func(kept string) bool { return l.w.machine.SameName(kept, name) })
 	})
 }
 
@@ -172,23 +172,7 @@ func (l *launcher) withhold(unwanted func(name string) bool) {
 
 // export adds variables that the client gives every server.
 func (l *launcher) export(vars map[string]string) {
-	l.spec.Env = l.w.machine.withVars(l.spec.Env, vars)
-}
-
-// withVars returns a copy of environ in which vars are set.
-func (m Machine) withVars(environ []string, vars map[string]string) []string {
-	names := slices.Sorted(maps.Keys(vars))
-	result := make([]string, 0, len(environ)+len(names))
-	for _, pair := range environ {
-		name, _, _ := strings.Cut(pair, "=")
-		if !slices.ContainsFunc(names, func(set string) bool { return m.sameName(set, name) }) {
-			result = append(result, pair)
-		}
-	}
-	for _, name := range names {
-		result = append(result, name+"="+vars[name])
-	}
-	return result
+	l.spec.Env = l.w.machine.WithVars(l.spec.Env, vars)
 }
 
 // replaceBraced replaces each ${REFERENCE} that resolve knows, in one pass and with no nesting.

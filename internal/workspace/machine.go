@@ -2,60 +2,17 @@ package workspace
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
-	"mcpbudget/internal/launch"
-	"mcpbudget/internal/userdir"
+	"mcpbudget/internal/host"
 )
 
-// A Machine is where the clients run. Tests describe any system with it.
-type Machine struct {
-	// OS is a GOOS value.
-	OS   string
-	Home string
-	// Dir is the folder that the client is launched in.
-	Dir string
-	// Environ is the environment that the client is launched with, as NAME=VALUE.
-	Environ []string
-	// SystemRoot goes before system-wide paths such as /etc. It is empty outside tests.
-	SystemRoot string
-	// State is the folder of our own records, or "".
-	State string
-	// ParentEnviron is the environment of the process that launched a proxy, where that can be read.
-	ParentEnviron []string
+// Machine is a temporary alias.
+type Machine = host.Machine
 
-	// withheld holds variables that the client has and did not give to a proxy. They only serve to find its files.
-	withheld []string
-}
-
-// ThisMachine describes the running process.
-func ThisMachine() (Machine, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return Machine{}, fmt.Errorf("find the working folder: %w", err)
-	}
-	home, _ := os.UserHomeDir() // A user without a home has no personal files.
-	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Environ: os.Environ(), State: userdir.State()}, nil
-}
-
-func (m Machine) lookup(environ []string, name string) (string, bool) {
-	return launch.LookupEnv(m.OS, environ, name)
-}
-
-// Getenv returns a variable of the environment that the client is launched with.
-func (m Machine) Getenv(name string) string {
-	value, _ := m.lookup(m.Environ, name)
-	return value
-}
-
-// sameName compares the names of two variables.
-func (m Machine) sameName(a, b string) bool {
-	return launch.SameVariable(m.OS, a, b)
-}
+// ThisMachine is a temporary alias.
+func ThisMachine() (Machine, error) { return host.This() }
 
 // The functions below give "" for a path that is not to be read, and reading "" finds no file.
 
@@ -82,7 +39,7 @@ func (w *Workspace) personal(path string) string {
 
 // movable returns the folder that a variable names, or else the path in the home.
 func (w *Workspace) movable(variable, path string) string {
-	withheld, _ := w.machine.lookup(w.machine.withheld, variable)
+	withheld, _ := w.machine.Lookup(w.machine.Withheld, variable)
 	if dir := w.personal(cmp.Or(w.machine.Getenv(variable), withheld)); dir != "" {
 		return absolute(w.machine.Dir, dir)
 	}

@@ -54,7 +54,7 @@ func (r pathRule) keyFor(system string, members []jsondoc.Member, folder string)
 
 // launchDir returns Dir as a client knows it. On macOS a shell keeps the case that was typed after cd, and so does
 // os.Getwd, while the clients ask the system, which answers with the folder's own name.
-func (m Machine) launchDir() string {
+func launchDir(m Machine) string {
 	if m.OS != "darwin" {
 		return m.Dir
 	}

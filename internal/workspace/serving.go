@@ -164,7 +164,7 @@ func (w *Workspace) fit(server *Server, proxy launch.Proxy) []int {
 		sameTarget = slices.Equal(proxy.Command, theirs.Command) ||
 			slices.Equal(proxy.Command, append([]string{server.Launch.Command}, server.Launch.Args...))
 	default:
-		ours, _ := w.machine.throughURL(proxy, launch.Spec{Env: w.machine.Environ})
+		ours, _ := throughURL(w.machine, proxy, launch.Spec{Env: w.machine.Environ})
 		sameTarget = ours.URL == server.Launch.URL
 	}
 	if !sameTarget && proxy.Name == "" {
@@ -172,7 +172,7 @@ func (w *Workspace) fit(server *Server, proxy launch.Proxy) []int {
 	}
 	missing, equal := 0, 0
 	for name, value := range server.Launch.Vars {
-		if ours, set := w.machine.lookup(w.machine.Environ, name); !set {
+		if ours, set := w.machine.Lookup(w.machine.Environ, name); !set {
 			missing++
 		} else if ours == value {
 			equal++
@@ -211,7 +211,7 @@ func (w *Workspace) serveOne(proxy launch.Proxy, entry *Server, dir string) Serv
 	}
 	if len(proxy.Command) == 0 {
 		var fault string
-		served.Launch, fault = w.machine.throughURL(proxy, served.Launch)
+		served.Launch, fault = throughURL(w.machine, proxy, served.Launch)
 		note(&served.Unavailable, fault)
 		return served
 	}

@@ -21,13 +21,13 @@ func (w *Workspace) checkRuleVariables(server *Server) {
 	for _, name := range slices.Sorted(maps.Keys(server.Launch.Vars)) {
 		written, inEntry := server.Entry.Env[name]
 		passedOn := written == fmt.Sprintf(server.Format.Reference, name) || (!inEntry && server.Entry.EnvFile == "")
-		if !passedOn && slices.ContainsFunc(leadToRules, func(variable string) bool { return w.machine.sameName(variable, name) }) {
+		if !passedOn && slices.ContainsFunc(leadToRules, func(variable string) bool { return w.machine.SameName(variable, name) }) {
 			note(&server.losesRules, "in the client's folder, since the entry sets "+name)
 		}
 	}
 	// A personal entry is in the folder that the variable names, so its proxy can tell when it has missed that.
 	if variable := client.folderVariable; server.Scope == Project && !server.Launch.Remote() && w.personal(w.machine.Getenv(variable)) != "" {
-		if _, given := w.machine.lookup(server.Launch.Env, variable); !given {
+		if _, given := w.machine.Lookup(server.Launch.Env, variable); !given {
 			note(&server.Unhideable, "a proxy would not be given "+variable+", which leads to the rules")
 		}
 	}
@@ -36,8 +36,8 @@ func (w *Workspace) checkRuleVariables(server *Server) {
 // recallFolder returns machine with the client's folder variable, if the client has one and withheld it from the proxy.
 // It is taken from the client's process, which some systems let us read.
 func recallFolder(machine Machine, client *Client) Machine {
-	if value, _ := machine.lookup(machine.ParentEnviron, client.folderVariable); value != "" {
-		machine.withheld = []string{client.folderVariable + "=" + value}
+	if value, _ := machine.Lookup(machine.ParentEnviron, client.folderVariable); value != "" {
+		machine.Withheld = []string{client.folderVariable + "=" + value}
 	}
 	return machine
 }
@@ -53,7 +53,7 @@ func fileWorkspace(machine Machine, proxy launch.Proxy, focus *focus) *Workspace
 	if entry, _ := w.entryOf(proxy); entry != nil {
 		return w
 	}
-	machine.withheld = []string{client.folderVariable + "=" + filepath.Dir(proxy.Config)}
+	machine.Withheld = []string{client.folderVariable + "=" + filepath.Dir(proxy.Config)}
 	beside := proxyWorkspace(machine, focus)
 	if entry, _ := beside.entryOf(proxy); entry != nil {
 		return beside

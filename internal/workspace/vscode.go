@@ -114,9 +114,9 @@ func vscodeFinish(l *launcher) {
 		switch {
 		case member.Value.Type == gjson.Null:
 			delete(l.spec.Vars, name)
-			l.withhold(func(inherited string) bool { return machine.sameName(inherited, name) })
-		case machine.sameName(name, "PATH") && l.entry.URL == "":
-			inherited, _ := machine.lookup(l.environ, name)
+			l.withhold(func(inherited string) bool { return machine.SameName(inherited, name) })
+		case machine.SameName(name, "PATH") && l.entry.URL == "":
+			inherited, _ := machine.Lookup(l.environ, name)
 			separator := ":"
 			if machine.OS == "windows" {
 				separator = ";"

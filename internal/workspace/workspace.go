@@ -118,7 +118,7 @@ func (w *Workspace) shareLimits() {
 }
 
 func newWorkspace(options Options) *Workspace {
-	options.Machine.Dir = options.Machine.launchDir()
+	options.Machine.Dir = launchDir(options.Machine)
 	w := &Workspace{
 		Options:  options,
 		machine:  options.Machine,

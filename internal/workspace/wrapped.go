@@ -75,17 +75,17 @@ func exactNames(globs []string) []string {
 }
 
 // throughURL returns the launch of the remote server behind a proxy that runs as process.
-func (m Machine) throughURL(proxy launch.Proxy, process launch.Spec) (spec launch.Spec, fault string) {
+func throughURL(m Machine, proxy launch.Proxy, process launch.Spec) (spec launch.Spec, fault string) {
 	spec = process
 	spec.Command, spec.Args, spec.Vars, spec.URL, spec.Transport = "", nil, nil, proxy.URL, proxy.Transport
 	if proxy.URLEnv != "" {
-		if spec.URL, _ = m.lookup(process.Env, proxy.URLEnv); spec.URL == "" {
+		if spec.URL, _ = m.Lookup(process.Env, proxy.URLEnv); spec.URL == "" {
 			fault = fmt.Sprintf("the variable %s, which --url-env names, is not set", proxy.URLEnv)
 		}
 	}
 	for _, pair := range proxy.HeaderEnv {
 		header, variable, _ := strings.Cut(pair, "=")
-		value, set := m.lookup(process.Env, variable)
+		value, set := m.Lookup(process.Env, variable)
 		if header == "" || !onlyOf(variable, "_.-") {
 			note(&fault, "--header-env takes HEADER=VARIABLE")
 		} else if !set {
@@ -94,7 +94,7 @@ func (m Machine) throughURL(proxy launch.Proxy, process launch.Spec) (spec launc
 		spec.SetHeader(header, value)
 	}
 	if proxy.BearerEnv != "" {
-		token, _ := m.lookup(process.Env, proxy.BearerEnv)
+		token, _ := m.Lookup(process.Env, proxy.BearerEnv)
 		if spec.SetHeader("Authorization", "Bearer "+token); token == "" {
 			note(&fault, fmt.Sprintf("the variable %s, which --bearer-env names, is not set", proxy.BearerEnv))
 		}
