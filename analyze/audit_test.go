@@ -78,27 +78,6 @@ func TestAProjectsCommandsAreApprovedOnce(t *testing.T) {
 	}
 }
 
-func TestDecide(t *testing.T) {
-	report := audit(t, analyze.Options{Dir: project(t, "tracker", "clock")})
-	heavy, light := report.Clients[0].Servers[0], report.Clients[0].Servers[1]
-	for _, tt := range []struct {
-		server       *analyze.Server
-		choice       analyze.Choice
-		mode, reason string
-	}{
-		{heavy, analyze.Choice{}, "outline", "over the threshold of 1,000"},
-		{heavy, analyze.Choice{Mode: "passthrough"}, "passthrough", "over the threshold of 1,000"},
-		{heavy, analyze.Choice{Threshold: new(5000)}, "", "within the threshold of 5,000"},
-		{light, analyze.Choice{All: true}, "passthrough", "light, but --all was given"},
-		{light, analyze.Choice{Threshold: new(0)}, "passthrough", "over the threshold of 0, but an outline would not be lighter"},
-	} {
-		verdict := report.Decide(tt.server, tt.choice)
-		if verdict.Mode != tt.mode || verdict.Reason != tt.reason || (verdict.Loaded < tt.server.Loaded) != (tt.mode == "outline") {
-			t.Errorf("%s under %+v: %+v", tt.server.Name, tt.choice, verdict)
-		}
-	}
-}
-
 func TestADeclinedServerIsNotBlamedOnItsVariables(t *testing.T) {
 	dir := project(t)
 	config := `{"mcpServers": {"db": {"command": "db", "env": {"TOKEN": "${MCPBUDGET_UNSET}"}}}}`

@@ -1,6 +1,10 @@
 package rewrite
 
-import "mcpbudget/internal/migrate"
+import (
+	"mcpbudget/analyze"
+	"mcpbudget/internal/audit"
+	"mcpbudget/internal/migrate"
+)
 
 var ErrIncomplete = migrate.ErrIncomplete
 var TryCommand = migrate.TryCommand
@@ -19,8 +23,10 @@ type Options = migrate.Options
 type Pin = migrate.Pin
 type Plan = migrate.Plan
 
-var Migrate = migrate.Migrate
-var Revert = migrate.Revert
+func Migrate(report *analyze.Report, options Options) (*Plan, error) {
+	return migrate.Migrate(audit.Of(report), options)
+}
+func Revert(options analyze.Options) (*Plan, error) { return migrate.Revert(audit.Options(options)) }
 
 type Problem = migrate.Problem
 type Remedy = migrate.Remedy

@@ -40,7 +40,7 @@ func newAuditCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		shown.Selection = report.Selection(options)
+		shown.Selected = options
 		return showAudit(result, func(screen report.Screen) error { return report.Audit(screen, result, *format, shown) })
 	}
 	return cmd

@@ -19,7 +19,7 @@ import (
 func bindSelection(cmd *cobra.Command, options *analyze.Options) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Clients, "client", nil, "only this `client`: "+strings.Join(analyze.ClientIDs(), ", "))
-	flags.StringVar(&options.Scope, "scope", "all", "read the files of this `scope`: all, project or user")
+	flags.StringVar((*string)(&options.Scope), "scope", "all", "read the files of this `scope`: all, project or user")
 	flags.StringArrayVar(&options.Configs, "config", nil, "read this `file` in place of the clients' own")
 	flags.StringArrayVar(&options.Servers, "server", nil, "only the server of this `name`")
 	complete(cmd, "client", analyze.ClientIDs()...)
@@ -34,7 +34,7 @@ func bindShared(cmd *cobra.Command, options *analyze.Options, verb string) {
 	flags.StringSliceVar(&options.Clients, "client", nil, verb+" the servers of this `client`")
 	flags.StringArrayVar(&options.Servers, "server", nil, verb+" the server of this `name`")
 	// There is only one scope here. The flag is taken so that a script can give every command the same ones.
-	flags.StringVar(&options.Scope, "scope", "", "")
+	flags.StringVar((*string)(&options.Scope), "scope", "", "")
 	_ = flags.MarkHidden("scope")
 	complete(cmd, "client", analyze.ClientIDs()...)
 	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(options))

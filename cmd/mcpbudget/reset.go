@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbudget/analyze"
+	"mcpbudget/internal/audit"
 	"mcpbudget/internal/plain"
 )
 
@@ -16,7 +16,7 @@ func newResetCmd() *cobra.Command {
 		Example: "  mcpbudget reset",
 		Args:    noArguments,
 		RunE: func(*cobra.Command, []string) error {
-			dir, err := analyze.ClearCache()
+			dir, err := audit.ClearCache()
 			if err != nil {
 				return err
 			}

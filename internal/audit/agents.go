@@ -15,7 +15,7 @@ func (r *Report) agents(client *Client) []Agent {
 	var agents []Agent
 	places := map[*workspace.Document]int{}
 	for _, server := range client.Servers {
-		if server.Status.leftOut() {
+		if server.Status.LeftOut() {
 			continue
 		}
 		for _, use := range r.Uses(server) {

@@ -12,14 +12,8 @@ import (
 	"mcpbudget/internal/atomicfile"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
-	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
 )
-
-// A ProjectCommand is a command that comes from a project's files, with its secrets masked.
-type ProjectCommand struct {
-	Server, File, Command string
-}
 
 // askApproval asks about those of the servers that come from a project and have not run as they now stand.
 // It returns the ones that must not run. Each approval is an empty file named by a digest.
@@ -34,7 +28,7 @@ func (a *audit) askApproval(ws *workspace.Workspace, servers []*workspace.Server
 			continue
 		}
 		unapproved[server] = true
-		if command := (ProjectCommand{server.Name, server.File.Path, describeCommand(ws, server)}); !slices.Contains(commands, command) {
+		if command := (ProjectCommand{Server: server.Name, File: server.File.Path, Command: describeCommand(ws, server)}); !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 	}
@@ -50,13 +44,13 @@ func (a *audit) askApproval(ws *workspace.Workspace, servers []*workspace.Server
 
 // approvalPath is "" without a home. Wrapping an entry does not change it.
 func approvalPath(ws *workspace.Workspace, server *workspace.Server) string {
-	if userdir.State() == "" {
+	if ws.Options.Machine.State == "" {
 		return ""
 	}
 	own := server.Own
 	definition := fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %q %q", server.Launch.Project, own.Command, own.Args,
 		own.Env, own.EnvFile, own.Cwd, own.URL, own.Headers, server.Launch.HeadersHelper, ws.UnlistedVariables(server))
-	return filepath.Join(userdir.State(), "approved", fmt.Sprintf("%x", sha256.Sum256(definition)))
+	return filepath.Join(ws.Options.Machine.State, "approved", fmt.Sprintf("%x", sha256.Sum256(definition)))
 }
 
 func describeCommand(ws *workspace.Workspace, server *workspace.Server) string {

@@ -6,48 +6,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/tokencount"
 )
-
-// Options say what to audit. The zero value audits every client's servers, from the working folder.
-type Options struct {
-	// Dir is the folder that the clients are launched in.
-	Dir string
-	// Clients and Servers limit the audit to these client ids and server names.
-	Clients, Servers []string
-	// Scope is "all", "project" or "user".
-	Scope string
-	// Configs are read in place of the clients' own files.
-	Configs []string
-	// Command is one stdio server to audit in place of any config.
-	Command []string
-	// SharedOnly reads only what the project commits, as lock and check do.
-	SharedOnly bool
-
-	// Cached takes a catalog from the cache where there is one. NoStart also leaves the other servers unmeasured.
-	Cached, NoStart bool
-	// Timeout limits each server's start.
-	Timeout time.Duration
-
-	// Encoding and Window override the settings.
-	Encoding string
-	Window   int
-
-	// Usage counts the calls in Claude Code's transcripts of the last 30 days. Since sets another start, and implies it.
-	Usage bool
-	Since time.Time
-
-	// Approve is asked once, before any of a project's commands is run for the first time. Nil approves.
-	Approve func(commands []ProjectCommand) bool
-	// Progress is called at the start and as each launch ends, one call at a time.
-	Progress func(done, total int, waiting []string)
-}
 
 // An audit holds what outlives one Report, so that With can make others from the same measurements.
 type audit struct {
@@ -89,7 +55,7 @@ func newAudit(options Options, overlay map[string][]byte) (*audit, *workspace.Wo
 	if err != nil {
 		return nil, nil, err
 	}
-	a := &audit{options: options, store: catalog.Store{Dir: userdir.Cache()}, outcomes: map[string]outcome{}}
+	a := &audit{options: options, store: catalog.Store{Dir: userdir.CacheIn(ws.Options.Machine.Home)}, outcomes: map[string]outcome{}}
 	if a.settings, err = options.loadSettings(ws); err != nil {
 		return nil, nil, err
 	}
@@ -102,7 +68,7 @@ func newAudit(options Options, overlay map[string][]byte) (*audit, *workspace.Wo
 
 // loadSettings returns the settings that hold in ws, under the options' overrides.
 func (o Options) loadSettings(ws *workspace.Workspace) (settings.Settings, error) {
-	loaded, err := settings.Load(settings.Sources{Dir: ws.Options.Machine.Dir, Root: ws.Root, SharedOnly: o.SharedOnly})
+	loaded, err := settings.Load(settings.Sources{Dir: ws.Options.Machine.Dir, Root: ws.Root, SharedOnly: o.SharedOnly, Machine: &ws.Options.Machine})
 	loaded.Encoding = cmp.Or(o.Encoding, loaded.Encoding)
 	loaded.Window = cmp.Or(o.Window, loaded.Window)
 	return loaded, errors.Join(err, checkRuleIDs(loaded))
@@ -124,7 +90,7 @@ func (r *Report) Options() Options { return r.audit.options }
 
 func (a *audit) report(ws *workspace.Workspace) *Report {
 	r := &Report{
-		Version: 1, Encoding: a.settings.Encoding, Window: a.settings.Window, Budget: a.settings.Budget.In(a.settings.Window),
+		Report:  api.Report{Version: 1, Encoding: a.settings.Encoding, Window: a.settings.Window, Budget: a.settings.Budget.In(a.settings.Window), Root: ws.Root},
 		Clients: []*Client{}, Workspace: ws, Settings: a.settings, audit: a,
 	}
 	for _, source := range a.needed(ws) {
@@ -154,7 +120,7 @@ func (r *Report) client(source *workspace.Client) *Client {
 	if at >= 0 {
 		return r.Clients[at]
 	}
-	client := &Client{Client: source.ID, Title: source.Title, DefersWhole: source.DefersWholeDefinitions(), Complete: true, Servers: []*Server{}}
+	client := &Client{clientData: api.Client{Client: source.ID, Title: source.Title, DefersWhole: source.DefersWholeDefinitions(), Complete: true}}
 	if source.Defers {
 		client.Deferred, client.Lazy.Deferred = new(0), new(0)
 	}

@@ -5,24 +5,6 @@ import (
 	"slices"
 )
 
-// A Base is what the working tree adds to the lock at a git ref.
-type Base struct {
-	Ref string `json:"ref"`
-	// Note says that the ref has no lock, so that every server is new, or why its lock cannot be compared with.
-	Note    string         `json:"note,omitempty"`
-	Clients []BaseTotal    `json:"clients"`
-	Changes []ServerChange `json:"changes"`
-}
-
-// A BaseTotal is what one client loads at the ref and now.
-type BaseTotal struct {
-	Client string `json:"client"`
-	Before int    `json:"before"`
-	After  int    `json:"after"`
-	// Complete is false when After lacks a server whose cost is unknown.
-	Complete bool `json:"complete"`
-}
-
 // against compares the entries, whose totals are clients, with source, which is the lock at ref or nil.
 func (g *gate) against(ref string, source []byte, clients []*CheckClient) *Base {
 	base := &Base{Ref: ref, Clients: []BaseTotal{}, Changes: []ServerChange{}}

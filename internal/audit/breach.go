@@ -46,7 +46,7 @@ func (g *gate) clientBreach(client *CheckClient, budget int) Finding {
 
 func (g *gate) serverBreach(client *CheckClient, server *CheckServer) Finding {
 	excess := server.Loaded - *server.Budget
-	finding := g.finding(server.entry, ruleServerBudget, fmt.Sprintf("loads %s in %s, %s over its budget of %s",
+	finding := g.finding(g.entryOf[server], ruleServerBudget, fmt.Sprintf("loads %s in %s, %s over its budget of %s",
 		plain.Count(server.Loaded, "token"), client.Title, plain.Number(excess), plain.Number(*server.Budget)), "")
 	finding.Client = client.Client
 	otherwise := fmt.Sprintf("turn off or unpin some of its tools (`mcpbudget audit --tools%s` lists them), or raise its budget in %s",
@@ -71,7 +71,7 @@ func (g *gate) remedy(servers []*CheckServer, excess int, name, otherwise string
 	var rows []*Server
 	for _, server := range servers {
 		if server.Status == Measured {
-			rows = append(rows, g.predictable(server.entry))
+			rows = append(rows, g.predictable(g.entryOf[server]))
 		}
 	}
 	for _, choice := range migrations() {

@@ -24,82 +24,17 @@ const (
 	ruleEstimated    = "estimated-server"
 )
 
-// A Budget is a number of tokens or a percentage of the window. Its Set method reads "20000" or "10%".
-type Budget = settings.Budget
-
 // CheckOptions say what Check holds a project to.
 type CheckOptions struct {
 	// Options give the folder, the clients, the counting and the way servers start.
 	// With Configs, those files are measured and the lock plays no part. With Servers, only those and their hubs are held.
 	Options
 	// Budget and ServerBudget override the settings when they are Given.
-	Budget, ServerBudget Budget
+	Budget, ServerBudget settings.Budget
 	// Live measures even if there is a lock, and reports the drift from it.
 	Live bool
 	// Base is a git ref whose lock to compare with.
 	Base string
-}
-
-// An Outcome is the gate's answer.
-type Outcome string
-
-// The outcomes. Breach also covers a stale lock and drift. Undecided means that a total could not be known.
-const (
-	Pass      Outcome = "pass"
-	Breach    Outcome = "fail"
-	Undecided Outcome = "error"
-)
-
-// The statuses that only the gate gives. The figures of a Stale server are unknown.
-const (
-	Estimated Status = "estimated"
-	Stale     Status = "stale"
-)
-
-// A CheckResult is the result of Check. Its JSON is the output of `check --format json`.
-// Its paths are relative to Root, so that it is the same in every clone.
-type CheckResult struct {
-	Version  int     `json:"version"`
-	Outcome  Outcome `json:"outcome"`
-	Encoding string  `json:"encoding"`
-	Window   int     `json:"window"`
-	// Budget is the limit on each client's Loaded, in tokens.
-	Budget int `json:"budget"`
-	// Locked is true when the project has a lock, and Live when the figures were measured just now.
-	Locked  bool           `json:"locked"`
-	Live    bool           `json:"live"`
-	Clients []*CheckClient `json:"clients"`
-	// Drift holds the servers that now offer other tools than the lock has.
-	Drift    []ServerChange `json:"drift"`
-	Base     *Base          `json:"base,omitempty"`
-	Findings []Finding      `json:"findings"`
-
-	Root string `json:"-"`
-}
-
-// A CheckClient is one client's servers, heaviest first, and their total.
-type CheckClient struct {
-	Client string `json:"client"`
-	Title  string `json:"-"`
-	Figures
-	// Complete is false when the total lacks a server whose cost is unknown.
-	Complete bool           `json:"complete"`
-	Servers  []*CheckServer `json:"servers"`
-}
-
-// A CheckServer is one entry as one client sees it.
-type CheckServer struct {
-	Name   string `json:"name"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Status Status `json:"status"`
-	Mode   string `json:"mode"`
-	Tokens int    `json:"tokens"`
-	Figures
-	// Budget is the limit on Loaded, and nil when there is none.
-	Budget *int `json:"budget"`
-
-	entry *entry
 }
 
 // Check holds the project's shared files to their budgets. With a lock, and unless options ask for Live,
@@ -138,6 +73,11 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	}
 	result.Findings = append(result.Findings, g.tidy(uncounted)...)
 	result.Outcome = outcomeOf(slices.Concat(obstacles, uncounted), result.Findings)
+	for _, finding := range result.Findings {
+		if finding.Rule == ruleIgnored || finding.IsUnsupportedConfig() {
+			result.Uncounted = append(result.Uncounted, finding.File)
+		}
+	}
 	if options.Base != "" {
 		result.Base = g.against(options.Base, baseLock, result.Clients)
 	}
@@ -299,7 +239,8 @@ func (g *gate) clients() []*CheckClient {
 }
 
 func (g *gate) checked(e *entry) *CheckServer {
-	server := &CheckServer{Name: e.Name, File: g.relative(e.File), Line: e.Line, Status: e.Status, Mode: e.Mode, entry: e}
+	server := &CheckServer{Name: e.Name, File: g.relative(e.File), Line: e.Line, Status: e.Status, Mode: e.Mode}
+	g.entryOf[server] = e
 	limits := g.report.Settings
 	if budget := limits.BudgetOf(e.Name); budget.Given {
 		server.Budget = new(budget.In(limits.Window))

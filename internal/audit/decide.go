@@ -128,7 +128,7 @@ func (r *Report) Heavy(server *Server, choice Choice) bool {
 func obstacle(server *Server) string {
 	source := server.Source
 	switch {
-	case server.Status.leftOut():
+	case server.Status.LeftOut():
 		return fmt.Sprintf("%s: %s", server.Status, server.Reason)
 	case server.Status != Measured:
 		return "not measured: " + server.Reason

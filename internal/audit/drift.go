@@ -2,64 +2,9 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"mcpbudget/internal/plain"
 )
-
-// A Change is the way in which something differs from a lock.
-type Change string
-
-// The changes. A tool is Reworded when its description, schema or hints differ and it has not grown.
-// Only a server is Shrunk.
-const (
-	Added    Change = "added"
-	Removed  Change = "removed"
-	Grown    Change = "grown"
-	Shrunk   Change = "shrunk"
-	Reworded Change = "reworded"
-)
-
-// A ToolChange is a difference in one tool, or in the server's instructions.
-type ToolChange struct {
-	// Tool is "" for the instructions.
-	Tool   string `json:"tool"`
-	Change Change `json:"change"`
-	// Before and After are in tokens.
-	Before int `json:"before"`
-	After  int `json:"after"`
-}
-
-// String says what happened, for a sentence about the server.
-func (c ToolChange) String() string {
-	subject := "instructions"
-	if c.Tool != "" {
-		subject = fmt.Sprintf("tool %q", plain.Shorten(c.Tool, 128))
-	}
-	switch c.Change {
-	case Added:
-		return fmt.Sprintf("%s added (%s)", subject, plain.Count(c.After, "token"))
-	case Removed:
-		return fmt.Sprintf("%s removed (%s)", subject, plain.Count(c.Before, "token"))
-	case Grown:
-		return fmt.Sprintf("%s changed and grown from %s to %s tokens", subject, plain.Number(c.Before), plain.Number(c.After))
-	}
-	return fmt.Sprintf("%s changed in wording (%s to %s tokens)", subject, plain.Number(c.Before), plain.Number(c.After))
-}
-
-// A ServerChange is a difference in one server, as one client sees it.
-type ServerChange struct {
-	Client string `json:"client"`
-	Server string `json:"server"`
-	Change Change `json:"change"`
-	// Before and After are what the server loads.
-	Before int `json:"before"`
-	After  int `json:"after"`
-	// Tools is empty unless both sides were measured.
-	Tools []ToolChange `json:"tools"`
-}
 
 // serverChange compares two records, of which one may be nil. It reports false if they are the same to the model.
 func serverChange(before, after *lockedServer) (ServerChange, bool) {
@@ -101,15 +46,15 @@ func toolChanges(before, after *lockedServer) []ToolChange {
 		delete(old, name)
 		switch {
 		case !existed:
-			changes = append(changes, ToolChange{name, Added, 0, now.Tokens})
+			changes = append(changes, ToolChange{Tool: name, Change: Added, After: now.Tokens})
 		case now.Tokens > then.Tokens:
-			changes = append(changes, ToolChange{name, Grown, then.Tokens, now.Tokens})
+			changes = append(changes, ToolChange{Tool: name, Change: Grown, Before: then.Tokens, After: now.Tokens})
 		case now != then:
-			changes = append(changes, ToolChange{name, Reworded, then.Tokens, now.Tokens})
+			changes = append(changes, ToolChange{Tool: name, Change: Reworded, Before: then.Tokens, After: now.Tokens})
 		}
 	}
 	for name, then := range old {
-		changes = append(changes, ToolChange{name, Removed, then.Tokens, 0})
+		changes = append(changes, ToolChange{Tool: name, Change: Removed, Before: then.Tokens})
 	}
 	slices.SortFunc(changes, func(a, b ToolChange) int { return strings.Compare(a.Tool, b.Tool) })
 	return changes

@@ -31,7 +31,7 @@ func (r *Report) serverFindings() []Finding {
 	for _, client := range r.Clients {
 		for _, server := range client.Servers {
 			f.literalSecrets(server)
-			if server.Status.leftOut() {
+			if server.Status.LeftOut() {
 				continue
 			}
 			f.unpinnedVersion(server)

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
 )
@@ -20,7 +20,7 @@ func (f *finder) duplicates(client *Client) {
 	}
 	for _, source := range f.Workspace.Servers {
 		server := rows[source]
-		if server == nil || source.State != workspace.Active || server.Mode == string(launch.Isolated) {
+		if server == nil || source.State != workspace.Active || server.Mode == api.Isolated {
 			continue
 		}
 		key := launchKey(server)

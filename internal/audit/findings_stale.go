@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/workspace"
@@ -37,7 +38,7 @@ func (f *finder) staleReferences() {
 			}
 			judgeable := server.Status == Measured && !f.hasUnseenNamesake(server)
 			names := append(toolNames(server), launch.SearchTools)
-			if server.Mode == string(launch.ToolSearch) {
+			if server.Mode == api.ToolSearch {
 				names = append(names, launch.MetaTools()...)
 			}
 			for _, ref := range references {

@@ -43,7 +43,7 @@ func (o Options) migrateCommand(server string, choice Choice) string {
 	case o.SharedOnly && len(o.Configs) == 0:
 		command += flag("--scope", "project")
 	case o.Scope != "all":
-		command += flag("--scope", o.Scope)
+		command += flag("--scope", string(o.Scope))
 	}
 	return command + "`"
 }

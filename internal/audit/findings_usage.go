@@ -4,25 +4,25 @@ import (
 	"fmt"
 	"time"
 
-	"mcpbudget/internal/launch"
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/plain"
 )
 
 func (f *finder) unusedServer(server *Server) {
-	if server.sessions == 0 || *server.Calls > 0 || len(server.Tools) == 0 || server.Mode == string(launch.Isolated) ||
+	if server.Sessions == 0 || *server.Calls > 0 || len(server.Tools) == 0 || server.Mode == api.Isolated ||
 		f.Usage.UnreadableFiles > 0 || !f.fromConfigs() {
 		return
 	}
 	finding := Finding{
 		Rule: ruleUnusedServer, Severity: Warning, Tokens: server.Loaded,
 		Message: fmt.Sprintf("No tool of %s was called in %s of Claude Code since %s.",
-			label(server.Name), plain.Count(server.sessions, "session"), f.Usage.Since.Format(time.DateOnly)),
+			label(server.Name), plain.Count(server.Sessions, "session"), f.Usage.Since.Format(time.DateOnly)),
 		Fix: "Turn it off with /mcp in Claude Code, or remove the entry if nobody else needs it.",
 	}
-	if server.Mode == string(launch.Hub) {
+	if server.Mode == api.Hub {
 		finding.Fix = "Remove it from the hub's lazy file if nobody else needs it, and run `mcpbudget migrate --apply`."
 	}
-	if server.Mode != string(launch.Direct) {
+	if server.Mode != api.Direct {
 		finding.Severity = Note
 	}
 	if offers := server.Catalog; len(offers.Prompts)+len(offers.Resources)+len(offers.Templates) > 0 {

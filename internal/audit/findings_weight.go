@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
@@ -18,7 +19,7 @@ const heavyTool = 1000
 func loadedTools(server *Server) map[string]Tool {
 	loaded := map[string]Tool{}
 	for _, tool := range server.Tools {
-		if tool.named && tool.Dropped == "" {
+		if tool.Named && tool.Dropped == "" {
 			loaded[tool.Name] = tool
 		}
 	}
@@ -51,7 +52,7 @@ func (r *Report) alone(server *Server, choice Choice) Verdict {
 func (f *finder) heavyServer(server *Server) {
 	entry, chosen := server.Source.Entry, f.Settings.Servers[server.Name]
 	isEager := func(lazy *bool) bool { return lazy != nil && !*lazy }
-	if server.Mode != string(launch.Direct) || min(server.Tokens, server.Loaded) <= f.Settings.Threshold ||
+	if server.Mode != api.Direct || min(server.Tokens, server.Loaded) <= f.Settings.Threshold ||
 		isEager(entry.Lazy) || isEager(chosen.Lazy) || entry.AlwaysLoad != nil && *entry.AlwaysLoad {
 		return
 	}
@@ -86,14 +87,14 @@ func (f *finder) lighten(server *Server) (after int, fix string) {
 func (f *finder) toolFindings(server *Server) {
 	client := server.Source.Client
 	for _, tool := range server.Tools {
-		if !tool.named {
+		if !tool.Named {
 			continue
 		}
 		if tool.Dropped != "" {
 			f.droppedTool(server, tool)
 			continue
 		}
-		if !tool.whole {
+		if !tool.Whole {
 			continue
 		}
 		if tool.Truncated {
@@ -156,7 +157,7 @@ func (f *finder) tooManyTools(client *Client) {
 	}
 	fix := "Turn off the tools that you do not use."
 	hiding := Choice{Mode: string(launch.ToolSearch)}
-	if largest.Mode != hiding.Mode && f.Decide(largest, hiding).Mode == hiding.Mode {
+	if largest.Mode != api.ToolSearch && f.Decide(largest, hiding).Mode == hiding.Mode {
 		fix += fmt.Sprintf(" Or %s hides them behind meta-tools, which one approval then covers.", f.migrateCommand(largest, hiding))
 	}
 	f.add(largest, client.Client, Finding{

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/settings"
@@ -22,7 +23,8 @@ type gate struct {
 	// ignored says which configs were left out because git ignores them.
 	ignored []Finding
 	// only holds the names that a check is limited to, and is nil for all.
-	only []string
+	only    []string
+	entryOf map[*CheckServer]*entry
 }
 
 // An entry is one server, with what is known of its cost.
@@ -48,7 +50,7 @@ func (e *entry) unchanged() bool { return e.locked != nil && e.locked.Digest == 
 
 // openGate reads the shared files, with overlay standing in for the disk.
 func openGate(options Options, overlay map[string][]byte) (*gate, error) {
-	if !slices.Contains([]string{"", "all", "project"}, options.Scope) {
+	if !slices.Contains([]api.Scope{"", api.AllScopes, api.ProjectScope}, options.Scope) {
 		return nil, fmt.Errorf("lock and check have no scope %q: they read only the project's shared files", options.Scope)
 	}
 	options.SharedOnly, options.Scope, options.Cached, options.NoStart = true, "", false, false
@@ -56,7 +58,7 @@ func openGate(options Options, overlay map[string][]byte) (*gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &gate{report: &Report{Workspace: ws, Settings: a.settings, audit: a}}
+	g := &gate{report: &Report{Workspace: ws, Settings: a.settings, audit: a}, entryOf: map[*CheckServer]*entry{}}
 	taken := map[lockKey]bool{}
 	for _, source := range ws.Servers {
 		if source.State != workspace.Active && source.State != workspace.Broken {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"mcpbudget/internal/settings"
-	"mcpbudget/internal/workspace"
 )
 
 // uncounted returns a finding on each config that the gate leaves out. It takes a run of git.
@@ -50,18 +49,4 @@ func (g *gate) unsupported() []Finding {
 		}
 	}
 	return findings
-}
-
-// IsUnsupportedConfig reports whether the finding names a file of servers for a client that mcpbudget does not read.
-func (f Finding) IsUnsupportedConfig() bool { return f.Rule == workspace.UnsupportedConfig }
-
-// Uncounted lists the files, in Findings, whose servers the check has left out.
-func (r *CheckResult) Uncounted() []string {
-	var files []string
-	for _, finding := range r.Findings {
-		if finding.Rule == ruleIgnored || finding.IsUnsupportedConfig() {
-			files = append(files, finding.File)
-		}
-	}
-	return files
 }

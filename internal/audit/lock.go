@@ -22,19 +22,6 @@ type LockOptions struct {
 	Changed bool
 }
 
-// A LockResult says what Lock did. Its JSON is the output of `lock --format json`.
-type LockResult struct {
-	Version int `json:"version"`
-	// Failed is true when the lock was left as it was, because a total would have lacked something. Findings say what.
-	Failed bool `json:"failed"`
-	// Written is false too when the lock was already true.
-	Written bool           `json:"written"`
-	Clients []*CheckClient `json:"clients"`
-	// Changes are from the lock that was there before, if it could be read.
-	Changes  []ServerChange `json:"changes"`
-	Findings []Finding      `json:"findings"`
-}
-
 // Lock measures the servers in the project's shared files and writes mcpbudget.lock in its top folder.
 // The error is for bad options or settings, a failed write, or the end of ctx.
 func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {

@@ -15,12 +15,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 )
-
-// LockName is the name of the lock, in the project's top folder.
-const LockName = "mcpbudget.lock"
 
 const (
 	lockVersion  = 1
@@ -42,9 +40,9 @@ type lockedServer struct {
 	Name   string `json:"name"`
 	Client string `json:"client"`
 	// Digest is that of the entry without our proxy; see entryDigest.
-	Digest   string `json:"digest"`
-	Mode     string `json:"mode"`
-	Estimate int    `json:"estimate,omitempty"`
+	Digest   string   `json:"digest"`
+	Mode     api.Mode `json:"mode"`
+	Estimate int      `json:"estimate,omitempty"`
 
 	Tokens int `json:"tokens,omitempty"`
 	// Current is the entry as it stood. The others are the same without our proxy, and in each of its modes.

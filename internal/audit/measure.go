@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
@@ -24,9 +25,6 @@ type outcome struct {
 	// doubt is set for a cached catalog that may be outdated.
 	doubt catalog.Doubt
 }
-
-// NotMeasured is the Reason of a server that was not started and is not in the cache.
-const NotMeasured = "not measured yet"
 
 var (
 	errNotMeasured = errors.New(NotMeasured)
@@ -176,13 +174,13 @@ func remembered(entry catalog.Entry) outcome {
 // bareRow returns what the files alone say of a server.
 func (a *audit) bareRow(source *workspace.Server) *Server {
 	server := &Server{
-		Name: source.Name, Scope: string(source.Scope), File: source.File.Path, Line: source.Line,
-		Reason: source.Reason, Mode: string(launch.Direct), Tools: []Tool{}, Source: source,
+		Server: api.Server{Name: source.Name, Scope: api.Scope(source.Scope), File: source.File.Path, Line: source.Line,
+			Reason: source.Reason, Mode: api.Direct, Tools: []Tool{}}, Source: source,
 	}
 	if source.Via != nil {
-		server.Mode = string(source.Via.Mode)
+		server.Mode = api.Mode(source.Via.Mode)
 	} else if source.Proxy != nil {
-		server.Mode = string(a.proxyOf(source).Mode)
+		server.Mode = api.Mode(a.proxyOf(source).Mode)
 	}
 	return server
 }
@@ -197,6 +195,7 @@ func (a *audit) row(source *workspace.Server) *Server {
 	switch result := a.outcomeOf(source); {
 	case result.err == nil:
 		server.Status, server.Catalog, server.Doubt = Measured, result.catalog, string(result.doubt)
+		server.Learned = result.catalog.Learned
 		server.StartMS, server.MemoryBytes = result.catalog.Start.Milliseconds(), result.catalog.Memory
 	case errors.Is(result.err, upstream.ErrNeedsAuth) && !source.Launch.Remote():
 		server.Status, server.Reason = NeedsAuth, "its command waits for a sign-in: finish that in your client, or in a browser during an audit"

@@ -7,25 +7,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
-
-// Plus returns the sum of two figures.
-func (f Figures) Plus(other Figures) Figures {
-	f.Loaded += other.Loaded
-	if other.Deferred != nil {
-		sum := *other.Deferred
-		if f.Deferred != nil {
-			sum += *f.Deferred
-		}
-		f.Deferred = &sum
-	}
-	return f
-}
 
 // figuresIn returns figures for a client, which has no deferred one if it cannot defer.
 func figuresIn(client *workspace.Client, loaded, deferred int) Figures {
@@ -53,7 +41,7 @@ func hubOf(server *workspace.Server) (hubKey, bool) {
 func hubsOf(servers []*Server) map[hubKey][]*Server {
 	hubs := map[hubKey][]*Server{}
 	for _, server := range servers {
-		if key, inHub := hubOf(server.Source); inHub && !server.Status.leftOut() {
+		if key, inHub := hubOf(server.Source); inHub && !server.Status.LeftOut() {
 			hubs[key] = append(hubs[key], server)
 		}
 	}
@@ -84,6 +72,7 @@ func (r *Report) priceServer(server *Server) {
 		server.Tools = append(server.Tools, row)
 	}
 	slices.SortStableFunc(server.Tools, func(a, b Tool) int { return b.Tokens - a.Tokens })
+	server.Direct = r.Cost(server, nil)
 	if source.Via == nil {
 		server.Figures = r.Cost(server, source.Proxy)
 		server.Lazy = server.Figures
@@ -160,7 +149,7 @@ func (r *Report) rulesFor(server *Server) []workspace.Rule {
 	if server.rules == nil {
 		// An entry's include filter does not stand against tool search, since the migration to it would admit the meta-tools.
 		server.rules = slices.DeleteFunc(append([]workspace.Rule{}, r.Workspace.RulesFor(server.Source)...), func(rule workspace.Rule) bool {
-			return server.Mode != string(launch.ToolSearch) && rule.Effect == workspace.Toggle && rule.Text == server.Source.Format.IncludeKey
+			return server.Mode != api.ToolSearch && rule.Effect == workspace.Toggle && rule.Text == server.Source.Format.IncludeKey
 		})
 	}
 	return server.rules
@@ -228,7 +217,7 @@ func (r *Report) noteListing(server *Server, offered *surface.Surface, index int
 		tool := &server.Tools[i]
 		route, isListed := listed[tool.Name]
 		tool.Pinned, tool.Refused, tool.Loaded, tool.Lazy = route.Why, refused[tool.Name].Why, loaded[tool.Name], loaded[tool.Name]
-		tool.named, tool.whole = isListed, isListed && route.Form == surface.Whole
+		tool.Named, tool.Whole = isListed, isListed && route.Form == surface.Whole
 	}
 }
 

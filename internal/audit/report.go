@@ -2,176 +2,58 @@
 package audit
 
 import (
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
-// A Report is the result of an audit. Its JSON is the output of `audit --format json`, and holds no secret.
-type Report struct {
-	Version  int    `json:"version"`
-	Encoding string `json:"encoding"`
-	Window   int    `json:"window"`
-	// Budget is the limit on each client's Loaded, in tokens.
-	Budget   int       `json:"budget"`
-	Clients  []*Client `json:"clients"`
-	Findings []Finding `json:"findings"`
-	// Usage is set by Options.Usage.
-	Usage *Usage `json:"usage,omitempty"`
-	// Searched lists where configs were looked for, when no server was found.
-	Searched []string `json:"searched,omitempty"`
+// Options are the public options, with the methods that apply them.
+type Options api.Options
 
-	// Workspace and Settings are what the report was made from, for package rewrite.
+// A Report is the result of an audit.
+type Report struct {
+	api.Report
+	Clients   []*Client            `json:"clients"`
 	Workspace *workspace.Workspace `json:"-"`
 	Settings  settings.Settings    `json:"-"`
-	// Unreadable is true when a config could not be read. Findings then say which.
-	Unreadable bool `json:"-"`
 
-	audit *audit
-	// byUsage holds the pins for the last Choice that had Usage set.
+	audit   *audit
 	byUsage usagePins
 }
 
-// Figures are what something puts in a client's main context, in tokens.
-type Figures struct {
-	// Loaded is the cost when the client defers nothing. Budgets hold this figure.
-	Loaded int `json:"loaded"`
-	// Deferred is the cost when the client defers definitions, and nil for a client that cannot.
-	Deferred *int `json:"deferred"`
-}
-
-// A Client is one client's servers and their total. Totals are never summed across clients.
+// A Client is one client's servers and their total.
 type Client struct {
-	Client string `json:"client"`
-	Title  string `json:"-"`
-	// DefersWhole is true when the proxy gives it whole definitions for as long as it defers them itself.
-	DefersWhole bool `json:"-"`
-	Figures
-	// Lazy is the total that a default migration would leave.
-	Lazy Figures `json:"lazy"`
-	// Complete is false when a server or a file that belongs in the total could not be measured or read.
-	Complete bool `json:"complete"`
-	// Servers are sorted heaviest first. Their figures add up to the client's.
+	clientData
 	Servers []*Server `json:"servers"`
-	// Agents are the agents, skills and commands that use a server.
-	Agents []Agent `json:"agents,omitempty"`
 }
 
-// A Status says whether a server was measured.
-type Status string
-
-// The statuses.
-const (
-	Measured  Status = "measured"
-	Failed    Status = "failed"
-	NeedsAuth Status = "needs-auth"
-	Off       Status = "off"
-	Shadowed  Status = "shadowed"
-)
-
-// leftOut reports whether the client would not start the server.
-func (s Status) leftOut() bool { return s == Off || s == Shadowed }
+// clientData keeps the embedded field from hiding api.Client's own field Client.
+type clientData = api.Client
 
 // A Server is one entry as one client sees it.
 type Server struct {
-	Name   string `json:"name"`
-	Scope  string `json:"scope"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Status Status `json:"status"`
-	// Reason says why Status is not Measured.
-	Reason string `json:"reason"`
-	// Doubt says why the cached catalog that the figures come from may be outdated.
-	Doubt string `json:"doubt,omitempty"`
-	// Mode is direct, outline, names, passthrough, tool-search, hub or isolated.
-	Mode string `json:"mode"`
-	// Fallback says why the proxy lists outlines although the mode hides tools.
-	Fallback string `json:"fallback,omitempty"`
-	// Tokens is the cost of the server's own definitions, whatever the client and the mode.
-	Tokens int `json:"tokens"`
-	Figures
-	// Lazy is what the server would cost after a default migration. It equals Figures when that leaves it alone.
-	Lazy        Figures `json:"lazy"`
-	StartMS     int64   `json:"start_ms"`
-	MemoryBytes uint64  `json:"memory_bytes"`
-	// Calls is set by Options.Usage.
-	Calls *int `json:"calls,omitempty"`
-	// Tools are sorted heaviest first.
-	Tools []Tool `json:"tools"`
-
-	// Source is the entry, and Catalog what was measured (or nil), for package rewrite.
+	api.Server
 	Source  *workspace.Server `json:"-"`
 	Catalog *catalog.Catalog  `json:"-"`
 
-	// record is set when Catalog is only a lock's outline, and then gives the costs.
-	record *lockedServer
-	// sessions counts the transcripts from which its use can be judged.
-	sessions int
-
-	// These are nil until first needed.
+	record   *lockedServer
 	surfaces map[surfaceKey]*surface.Surface
 	rules    []workspace.Rule
 	uses     []workspace.Use
-	// listed holds Tools by Claude Code's spelling, and toAgent is what all of them cost an agent.
-	listed  map[string]*Tool
-	toAgent int
+	listed   map[string]*Tool
+	toAgent  int
 }
 
-// A Tool is one of a server's own tools.
-type Tool struct {
-	Name   string `json:"name"`
-	Tokens int    `json:"tokens"`
-	// Listed is what the tool costs in this client when it is listed whole.
-	// Loaded is what it costs as it is listed now, and Lazy after a default migration.
-	Listed int `json:"-"`
-	Loaded int `json:"-"`
-	Lazy   int `json:"-"`
-	// Pinned says why the proxy lists the tool whole or, under tool search, under its own name.
-	Pinned string `json:"pinned,omitempty"`
-	// Refused says why a hub does not serve the tool.
-	Refused string `json:"refused,omitempty"`
-	// Dropped says why the client never gives it to the model, and Truncated that the client cuts its description.
-	Dropped   string `json:"dropped,omitempty"`
-	Truncated bool   `json:"truncated,omitempty"`
-	// Calls is set by Options.Usage.
-	Calls *int `json:"calls,omitempty"`
-
-	// named is true when the main conversation is offered the tool under its own name, and whole when with all its text.
-	named, whole bool
-}
-
-// An Agent is an agent, a skill or a command, with the servers that it uses.
-type Agent struct {
-	Name    string   `json:"name"`
-	Kind    string   `json:"kind"`
-	File    string   `json:"file"`
-	Servers []string `json:"servers"`
-	// Loaded is what those servers put in its context when it runs. Complete is false if one was not measured.
-	Loaded   int  `json:"loaded"`
-	Complete bool `json:"complete"`
-}
-
-// A Severity says how much a finding matters.
-type Severity string
-
-// The severities. An Error means that something does not work.
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-	Note    Severity = "note"
-)
-
-// A Finding is something to change.
-type Finding struct {
-	Rule     string   `json:"rule"`
-	Severity Severity `json:"severity"`
-	Message  string   `json:"message"`
-	File     string   `json:"file"`
-	Line     int      `json:"line"`
-	Fix      string   `json:"fix"`
-	// Tokens is what the fix saves, where that applies.
-	Tokens int    `json:"tokens,omitempty"`
-	Client string `json:"client,omitempty"`
-	Server string `json:"server,omitempty"`
+// DecideInPlace is Decide, but takes a server in a lazy file for one that is wrapped in its config.
+func (r *Report) DecideInPlace(row *Server, choice Choice) Verdict {
+	if row.Source.Via == nil || row.Status != Measured {
+		return r.Decide(row, choice)
+	}
+	inPlace, source := *row, *row.Source
+	source.Via, source.Proxy = nil, &launch.Proxy{Name: row.Name}
+	inPlace.Source = &source
+	return r.Decide(&inPlace, choice)
 }

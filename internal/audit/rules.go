@@ -28,15 +28,6 @@ const (
 	ruleProxyMissing         = "proxy-missing"
 )
 
-// A Rule is a kind of finding. docs/rules.md explains each.
-type Rule struct {
-	// ID is the Rule of its findings, and the key that turns it off in the settings. It never changes.
-	ID      string
-	Summary string
-	// OfGate is true for the verdicts of Check, which cannot be turned off.
-	OfGate bool
-}
-
 // Rules lists every rule.
 func Rules() []Rule {
 	return []Rule{

@@ -3,11 +3,15 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
+	"mcpbudget/analyze/api"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
 )
 
@@ -47,14 +51,11 @@ func ServerNames(options Options) []string {
 
 // Load reads the workspace that the options describe, with overlay standing in for the disk. It starts nothing.
 func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
-	if !slices.Contains([]string{"", "all", "project", "user"}, o.Scope) {
+	if !slices.Contains([]api.Scope{"", api.AllScopes, api.ProjectScope, api.UserScope}, o.Scope) {
 		return nil, fmt.Errorf("unknown scope %q: use all, project or user", o.Scope)
 	}
-	machine, err := workspace.ThisMachine()
+	machine, err := o.machine()
 	if err != nil {
-		return nil, err
-	}
-	if machine.Dir, err = filepath.Abs(cmp.Or(o.Dir, machine.Dir)); err != nil {
 		return nil, err
 	}
 	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay}
@@ -66,6 +67,22 @@ func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
 		return nil, err
 	}
 	return ws, o.checkNames(ws)
+}
+
+// machine is this process's, but for what the options say.
+func (o Options) machine() (host.Machine, error) {
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return host.Machine{}, fmt.Errorf("find the working folder: %w", err)
+	}
+	if o.Home != "" && !filepath.IsAbs(o.Home) {
+		return host.Machine{}, fmt.Errorf("the home %q is not an absolute path", o.Home)
+	}
+	environ := o.Environ
+	if environ == nil {
+		environ = os.Environ()
+	}
+	return host.New(cmp.Or(o.Home, userdir.Home()), dir, environ), nil
 }
 
 // Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.

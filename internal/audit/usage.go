@@ -21,31 +21,6 @@ const (
 	maxCostliest  = 10
 )
 
-// A Usage sums up Claude Code's transcripts. The calls themselves are in each Server and Tool.
-type Usage struct {
-	// Dir is the folder that was read.
-	Dir      string    `json:"dir"`
-	Since    time.Time `json:"since"`
-	Sessions int       `json:"sessions"`
-	// Calls counts those to the report's servers.
-	Calls int `json:"calls"`
-	// SkippedLines were cut off or of an unknown kind.
-	SkippedLines    int `json:"skipped_lines"`
-	UnreadableFiles int `json:"unreadable_files"`
-	// Costliest are the tools whose results put the most in the context, most first.
-	Costliest []ToolResults `json:"costliest"`
-}
-
-// ToolResults sum one tool's results.
-type ToolResults struct {
-	Server      string `json:"server"`
-	Tool        string `json:"tool"`
-	Calls       int    `json:"calls"`
-	ResultBytes int64  `json:"result_bytes"`
-	// ResultTokens is an estimate from ResultBytes.
-	ResultTokens int `json:"result_tokens"`
-}
-
 // transcripts are the result of a scan.
 type transcripts struct {
 	*usage.History
@@ -86,7 +61,7 @@ func (r *Report) addUsage(t *transcripts) {
 	}
 	servers := slices.DeleteFunc(slices.Clone(r.Clients[at].Servers), func(server *Server) bool { return server.Status == Shadowed })
 	for _, server := range servers {
-		server.Calls, server.sessions = new(0), t.sessionsIn(r.homeGround(server))
+		server.Calls, server.Sessions = new(0), t.sessionsIn(r.homeGround(server))
 		for i := range server.Tools {
 			server.Tools[i].Calls = new(0)
 		}
@@ -97,13 +72,13 @@ func (r *Report) addUsage(t *transcripts) {
 		callees := slices.DeleteFunc(names.resolve(call), func(c callee) bool {
 			elsewhere := !t.isWithin(call.Dir, r.territory(c.server))
 			if elsewhere && c.server.Source.Scope == workspace.Local {
-				c.server.sessions = 0 // A worktree that is gone had this entry too.
+				c.server.Sessions = 0 // A worktree that is gone had this entry too.
 			}
 			return elsewhere
 		})
 		if len(callees) != 1 {
 			for _, c := range callees {
-				c.server.sessions = 0 // Any of them may have been meant, so none can be called unused.
+				c.server.Sessions = 0 // Any of them may have been meant, so none can be called unused.
 			}
 			continue
 		}
@@ -125,7 +100,9 @@ func costliest(results map[callee]usage.Tally) []ToolResults {
 	for called, tally := range results {
 		if tally.ResultBytes > 0 {
 			tokens := int((tally.ResultBytes + bytesPerToken - 1) / bytesPerToken)
-			all = append(all, ToolResults{called.server.Name, called.tool.Name, tally.Calls, tally.ResultBytes, tokens})
+			all = append(all, ToolResults{
+				Server: called.server.Name, Tool: called.tool.Name, Calls: tally.Calls, ResultBytes: tally.ResultBytes, ResultTokens: tokens,
+			})
 		}
 	}
 	slices.SortFunc(all, func(a, b ToolResults) int {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/usage"
 	"mcpbudget/internal/workspace"
@@ -43,7 +44,7 @@ func newCallIndex(servers []*Server) *callIndex {
 		prefix := fullName(client, server.Source.RuleName, "")
 		x.servers[prefix] = append(x.servers[prefix], server)
 		x.hubs[fullName(client, launch.Program, "")] = true
-		if server.Mode == string(launch.Hub) {
+		if server.Mode == api.Hub {
 			x.hubs[fullName(client, server.Source.Via.Name, "")] = true
 		}
 		for i := range server.Tools {
@@ -79,7 +80,7 @@ func (x *callIndex) resolve(call usage.Call) []callee {
 		return nil
 	}
 	if x.servers[prefix] == nil && x.hubs[prefix] {
-		return preferring(x.inHub[name], func(c callee) bool { return c.server.Mode == string(launch.Hub) })
+		return preferring(x.inHub[name], func(c callee) bool { return c.server.Mode == api.Hub })
 	}
 	var callees []callee
 	for _, server := range x.servers[prefix] {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/surface"
@@ -54,7 +55,7 @@ func (r *Report) pickPins(client *Client, choice Choice) map[*Server]Verdict {
 	var shortened []*Server
 	for _, server := range client.Servers {
 		room -= verdicts[server].Loaded
-		if server.Mode == string(launch.Hub) && server.Status == Measured {
+		if server.Mode == api.Hub && server.Status == Measured {
 			// A pin takes a server out of its hub, so the first one also pays for an entry of its own.
 			verdicts[server] = Verdict{Mode: string(cmp.Or(r.askedMode(server, choice), r.settingsFor(server).Mode, launch.Outline)), Reason: "it has daily tools"}
 		}
@@ -104,7 +105,7 @@ func mostCalled(servers []*Server) []callee {
 
 // explainUsagePins gives the daily tools a better reason for their pins than that a flag names them.
 func explainUsagePins(servers []*Server) {
-	shortened := slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return !takesPins(server.Mode) })
+	shortened := slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return !takesPins(string(server.Mode)) })
 	for _, c := range mostCalled(shortened) {
 		if c.tool.Pinned == surface.PinnedByGlob {
 			c.tool.Pinned = "among your most-called tools"

@@ -13,12 +13,12 @@ import (
 type AuditOptions struct {
 	// Tools adds a row for each tool.
 	Tools bool
-	// Selection holds the flags that chose the servers, for the next command to repeat.
-	Selection string
+	// Selected are the options that chose the servers, for the next command to repeat.
+	Selected analyze.Options
 }
 
-// Selection returns the flags that repeat the options' choice of servers.
-func Selection(options analyze.Options) string {
+// selection returns the flags that repeat the options' choice of servers.
+func selection(options analyze.Options) string {
 	var words []string
 	add := func(flag string, values ...string) {
 		for _, value := range values {
@@ -29,7 +29,7 @@ func Selection(options analyze.Options) string {
 	add("--client", options.Clients...)
 	add("--server", options.Servers...)
 	if options.Scope != "all" {
-		add("--scope", options.Scope)
+		add("--scope", string(options.Scope))
 	}
 	if len(options.Command) > 0 {
 		words = append(words, "-- ...")
@@ -98,7 +98,7 @@ func serverCells(r *analyze.Report, client *analyze.Client) (headings []string, 
 // state is the mode of a measured server, and the status of any other.
 func state(server *analyze.Server) string {
 	if server.Status == analyze.Measured {
-		return server.Mode
+		return string(server.Mode)
 	}
 	return string(server.Status)
 }
@@ -259,7 +259,7 @@ Run mcpbudget in your project's folder, or try:
 func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string) {
 	anyClient := func(test func(*analyze.Client) bool) bool { return slices.ContainsFunc(r.Clients, test) }
 	switch {
-	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded > r.Budget }) && len(r.Options().Command) == 0:
+	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded > r.Budget }) && len(options.Selected.Command) == 0:
 		command, purpose = "mcpbudget migrate", "shows how near the default comes to the budget, and whether another mode would meet it."
 	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded < client.Loaded }):
 		command, purpose = "mcpbudget migrate", "shows how the heavy servers would go lazy; only --apply writes anything."
@@ -272,7 +272,7 @@ func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string)
 	default:
 		return "", ""
 	}
-	return strings.TrimSpace(command + " " + options.Selection), purpose
+	return strings.TrimSpace(command + " " + selection(options.Selected)), purpose
 }
 
 func hasProjectServer(client *analyze.Client) bool {

@@ -79,8 +79,8 @@ func verdict(r *analyze.CheckResult) string {
 		return "The check could not be completed: " + strings.Join(rules, ", ") + "."
 	case r.Outcome == analyze.Breach:
 		return "The check failed: " + strings.Join(rules, ", ") + "."
-	case len(r.Uncounted()) > 0:
-		return passed(r) + " It did not count " + plain.Line(strings.Join(r.Uncounted(), ", ")) + "."
+	case len(r.Uncounted) > 0:
+		return passed(r) + " It did not count " + plain.Line(strings.Join(r.Uncounted, ", ")) + "."
 	case len(r.Clients) == 0:
 		return passed(r) + " " + noSharedServers
 	}
@@ -103,7 +103,7 @@ func checkCells(r *analyze.CheckResult, client *analyze.CheckClient) (headings [
 	for _, server := range client.Servers {
 		row := []string{plain.Line(server.Name), "-", "-", "-", "-", "-", string(server.Status)}
 		if server.Status == analyze.Measured {
-			row[1], row[4], row[6] = plain.Number(server.Tokens), deferred(server.Figures), server.Mode
+			row[1], row[4], row[6] = plain.Number(server.Tokens), deferred(server.Figures), string(server.Mode)
 		}
 		if server.Status == analyze.Measured || server.Status == analyze.Estimated {
 			row[2], row[3] = plain.Number(server.Loaded), share(server.Loaded, r.Window)

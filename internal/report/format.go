@@ -16,7 +16,7 @@ func Audit(s Screen, result *analyze.Report, format string, options AuditOptions
 	case "html":
 		return writeHTML(s, result)
 	case "sarif":
-		return writeSARIF(s, result.Findings, result.Workspace.Root)
+		return writeSARIF(s, result.Findings, result.Root)
 	}
 	return auditTable(s, result, options)
 }

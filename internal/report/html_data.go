@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"mcpbudget/analyze"
-	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 )
 
@@ -107,7 +106,7 @@ func newPage(r *analyze.Report) page {
 func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
 	shown := pageClient{
 		Title: client.Title, Loaded: client.Loaded, Lazy: client.Lazy.Loaded, Complete: client.Complete,
-		Views: views(r, client), Servers: mapped(client.Servers, newPageServer),
+		Views: views(client), Servers: mapped(client.Servers, newPageServer),
 		Agents: mapped(client.Agents, func(agent analyze.Agent) analyze.Agent {
 			agent.Name, agent.File, agent.Servers = plain.Line(agent.Name), place(agent.File, 0), mapped(agent.Servers, plain.Line)
 			return agent
@@ -143,19 +142,15 @@ func newPageServer(server *analyze.Server) pageServer {
 }
 
 // views returns the window before and after a migration: the one to come or, if none is, the one that was made.
-func views(r *analyze.Report, client *analyze.Client) []view {
+func views(client *analyze.Client) []view {
 	now := newView("Now", client, func(server *analyze.Server) analyze.Figures { return server.Figures },
 		func(tool analyze.Tool) int { return tool.Loaded })
 	if client.Lazy.Loaded < client.Loaded {
 		return []view{now, newView("After mcpbudget migrate", client, func(server *analyze.Server) analyze.Figures { return server.Lazy },
 			func(tool analyze.Tool) int { return tool.Lazy })}
 	}
-	before := newView("Without the proxy", client, func(server *analyze.Server) analyze.Figures {
-		if server.Mode == string(launch.Direct) {
-			return server.Figures
-		}
-		return r.Cost(server, nil)
-	}, func(tool analyze.Tool) int { return tool.Listed })
+	before := newView("Without the proxy", client, func(server *analyze.Server) analyze.Figures { return server.Direct },
+		func(tool analyze.Tool) int { return tool.Listed })
 	if before.Loaded > now.Loaded {
 		return []view{before, now}
 	}

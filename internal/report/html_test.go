@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"mcpbudget/analyze"
+	"mcpbudget/analyze/api"
 )
 
 const hostileName = "</script></pre></noscript><img src=x onerror=alert(1)><!-- {{script}} \x1b[2J\u202e"
@@ -22,7 +23,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 	}
 	failed := &analyze.Server{Name: "down", Status: analyze.Failed, Reason: name}
 	var out strings.Builder
-	err := writeHTML(&out, &analyze.Report{
+	err := writeHTML(&out, &analyze.Report{Report: api.Report{
 		Window: 2000, Budget: 500,
 		Clients: []*analyze.Client{{
 			Client: analyze.UsageClient, Figures: server.Figures, Lazy: server.Lazy, Servers: []*analyze.Server{server, failed},
@@ -30,7 +31,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 		}},
 		Usage:    &analyze.Usage{Sessions: 1, Costliest: []analyze.ToolResults{{Server: name, Tool: name, Calls: 1}}},
 		Findings: []analyze.Finding{{Rule: "heavy-server", Message: name, Fix: name, File: name}},
-	})
+	}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,10 +14,10 @@ func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 		var rows [][]string
 		var notes []string
 		for _, server := range client.Servers {
-			row := []string{plain.Line(server.Name), server.Scope, server.Mode, "-", "-", string(server.Status)}
+			row := []string{plain.Line(server.Name), string(server.Scope), string(server.Mode), "-", "-", string(server.Status)}
 			switch {
 			case server.Status == analyze.Measured:
-				copy(row[3:], []string{plain.Number(len(server.Tools)), plain.Number(server.Loaded), "cached " + age(time.Since(server.Catalog.Learned))})
+				copy(row[3:], []string{plain.Number(len(server.Tools)), plain.Number(server.Loaded), "cached " + age(time.Since(server.Learned))})
 				if server.Doubt != "" {
 					row[5] += ", " + server.Doubt
 				}

@@ -1,0 +1,62 @@
+package analyze
+
+import (
+	"context"
+
+	"mcpbudget/internal/audit"
+	"mcpbudget/internal/settings"
+)
+
+// A Budget is a number of tokens or a percentage of the window. A *Budget is a flag.Value.
+type Budget struct {
+	Tokens  int
+	Percent float64
+	// Given tells a budget of nothing from no budget.
+	Given bool
+}
+
+// Set reads "20000" or "10%".
+func (b *Budget) Set(text string) error { return (*settings.Budget)(b).Set(text) }
+
+// String returns the text that Set reads, or "" for no budget.
+func (b *Budget) String() string { return (*settings.Budget)(b).String() }
+
+// Type names the flag's value in help.
+func (b *Budget) Type() string { return (*settings.Budget)(b).Type() }
+
+// CheckOptions say what Check holds a project to.
+type CheckOptions struct {
+	// Options give the folder, the clients, the counting and the way servers start.
+	// With Configs, those files are measured and the lock plays no part. With Servers, only those and their hubs are checked.
+	Options
+	// Budget and ServerBudget override the settings when they are Given.
+	Budget, ServerBudget Budget
+	// Live measures even if there is a lock, and reports the drift from it.
+	Live bool
+	// Base is a git ref whose lock to compare with.
+	Base string
+}
+
+// Check holds the project's shared files to their budgets. With a lock, and unless options ask for Live,
+// it starts no server, loads no tokenizer and reads nothing personal.
+// The error is for bad options, settings, ref or lock, or the end of ctx.
+func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
+	return audit.Check(ctx, audit.CheckOptions{
+		Options: audit.Options(options.Options), Live: options.Live, Base: options.Base,
+		Budget: settings.Budget(options.Budget), ServerBudget: settings.Budget(options.ServerBudget),
+	})
+}
+
+// LockOptions say what Lock measures.
+type LockOptions struct {
+	// Options give the folder, the encoding and the way servers start. With Clients or Servers, the lock keeps its record of the others.
+	Options
+	// Changed measures only the servers that the lock no longer covers, and keeps its record of the others.
+	Changed bool
+}
+
+// Lock measures the servers in the project's shared files and writes mcpbudget.lock in its top folder.
+// The error is for bad options or settings, a failed write, or the end of ctx.
+func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
+	return audit.Lock(ctx, audit.LockOptions{Options: audit.Options(options.Options), Changed: options.Changed})
+}

@@ -1,0 +1,44 @@
+package audit
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"mcpbudget/internal/sampleserver"
+)
+
+func TestDecide(t *testing.T) {
+	servers := map[string]any{}
+	for _, name := range []string{"tracker", "clock"} {
+		command := sampleserver.Command(name)
+		servers[name] = map[string]any{"command": command[0], "args": command[1:]}
+	}
+	config, _ := json.Marshal(map[string]any{"mcpServers": servers})
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, ".mcp.json"), config, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	report, err := Audit(t.Context(), Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	heavy, light := report.Clients[0].Servers[0], report.Clients[0].Servers[1]
+	for _, tt := range []struct {
+		server       *Server
+		choice       Choice
+		mode, reason string
+	}{
+		{heavy, Choice{}, "outline", "over the threshold of 1,000"},
+		{heavy, Choice{Mode: "passthrough"}, "passthrough", "over the threshold of 1,000"},
+		{heavy, Choice{Threshold: new(5000)}, "", "within the threshold of 5,000"},
+		{light, Choice{All: true}, "passthrough", "light, but --all was given"},
+		{light, Choice{Threshold: new(0)}, "passthrough", "over the threshold of 0, but an outline would not be lighter"},
+	} {
+		verdict := report.Decide(tt.server, tt.choice)
+		if verdict.Mode != tt.mode || verdict.Reason != tt.reason || (verdict.Loaded < tt.server.Loaded) != (tt.mode == "outline") {
+			t.Errorf("%s under %+v: %+v", tt.server.Name, tt.choice, verdict)
+		}
+	}
+}
