@@ -31,17 +31,6 @@ func Upward(dir string) iter.Seq[string] {
 	}
 }
 
-// Real resolves the links in as much of path as exists.
-func Real(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(Real(dir), filepath.Base(path))
-	}
-	return path
-}
-
 // Under joins a slash-separated path to base. It is "" when base is, which stands for a folder that is not to be read.
 func Under(base, path string) string {
 	if base == "" {

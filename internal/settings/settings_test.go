@@ -114,7 +114,7 @@ func TestLoadLaysTheProjectOverTheUser(t *testing.T) {
 		{"root/app/src", "root", true, 2, 1000, Server{Pin: []string{"p"}}},
 		{"other", "other", true, 200_000, 1000, Server{}},
 	} {
-		got, err := Load(Sources{filepath.Join(top, test.dir), filepath.Join(top, test.root), test.sharedOnly})
+		got, err := Load(Sources{Dir: filepath.Join(top, test.dir), Root: filepath.Join(top, test.root), SharedOnly: test.sharedOnly})
 		diff := cmp.Diff(test.server, got.Servers["a"], cmpopts.IgnoreTypes(Place{}))
 		if err != nil || got.Window != test.window || got.Threshold != test.threshold || diff != "" {
 			t.Errorf("%+v: window %d, threshold %d, %v\n%s", test, got.Window, got.Threshold, err, diff)

@@ -1,15 +1,25 @@
-// Package workspace reads the clients' files into servers, rules, agents and skills.
+// Package workspace loads everything that the clients would read in one project: servers, rules, agents and skills.
 // It starts nothing and writes nothing.
 package workspace
 
 import (
+	"cmp"
 	"slices"
 	"sync"
+
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/discovery"
+	"mcpbudget/internal/disk"
+	"mcpbudget/internal/documents"
+	"mcpbudget/internal/host"
+	"mcpbudget/internal/paths"
+	"mcpbudget/internal/project"
+	"mcpbudget/internal/rulebook"
 )
 
 // Options say what Load reads. With only Machine set, it reads everything.
 type Options struct {
-	Machine Machine
+	Machine host.Machine
 	// Clients limits the result to these client ids.
 	Clients []string
 	// Configs are read in place of the clients' own server files. The client is told from Clients, the path or the shape.
@@ -24,120 +34,118 @@ type Options struct {
 // A Workspace is everything that the clients would read.
 type Workspace struct {
 	Options Options
-	// Root is the project's top folder.
-	Root string
+	*project.Project
+	*documents.Set
 	// Servers are in a fixed order: by client, then by precedence, then as written.
 	// An entry in a file that two clients read appears once for each, with the same File.
-	Servers []*Server
+	Servers []*clients.Server
 	// Hubs holds the entries that run our proxy on a file of servers. Those servers are in Servers, with Via set.
-	Hubs []*Server
-	// Agents holds agents, skills and commands; Guides holds CLAUDE.md, AGENTS.md and Cursor's rules.
-	Agents, Guides []*Document
-	Problems       []Problem
+	Hubs     []*clients.Server
+	Problems []clients.Problem
 	// Searched lists every path that was tried for servers, found or not.
 	Searched []string
 
-	// machine is Options.Machine as the reading sees it: under SharedOnly it has no home and stands at Root.
-	machine Machine
-	// folders are those whose project files apply: the launch folder and its parents up to Root, never the home.
-	folders []string
-	disk    *disk
-	// focus is set in a running proxy.
-	focus *focus
-	// mute is true while files are read that the caller did not ask about, so that their problems are not reported.
-	mute     bool
-	reported map[Problem]bool
+	// env keeps no log, so what is read after Load adds no problem.
+	env *clients.Env
 
-	indexOnce     sync.Once
-	documentIndex *documentIndex
-
-	// mu guards what follows, which is read on first use.
-	mu      sync.Mutex
-	found   map[*Client][]*Server
-	names   map[*Client]map[string]bool
-	finders map[*Client][]ruleFinder
-	unread  map[*Client][]ruleFinder
-	claude  *claudeFiles
-	cursor  *cursorSwitches
-	// vscodeEnabled holds VS Code's switches, by server id.
-	vscodeEnabled map[string]bool
-
-	documentRules *documentRules
-	namesakes     map[string][]*Server
+	// mu guards env and what follows, which is read on first use.
+	mu        sync.Mutex
+	book      *rulebook.Book
+	found     map[*clients.Client][]*clients.Server
+	namesakes map[string][]*clients.Server
 }
 
 // Load reads the workspace. A bad file is a Problem; the error is for bad Options.
 func Load(options Options) (*Workspace, error) {
 	for _, id := range options.Clients {
-		if _, err := ClientByID(id); err != nil {
+		if _, err := clients.ByID(id); err != nil {
 			return nil, err
 		}
 	}
-	w := newWorkspace(options)
-	given, err := w.givenSources()
-	if err != nil {
+	options.Machine.Dir = options.Machine.LaunchDir()
+	w := &Workspace{Options: options, found: map[*clients.Client][]*clients.Server{}}
+	w.Project = project.Open(options.Machine, disk.New(options.Overlay), clients.ProjectSigns(), options.SharedOnly)
+	w.env = clients.NewEnv(w.Project, clients.Request{Clients: options.Clients, GivenConfigs: len(options.Configs) > 0})
+	if err := w.readServers(); err != nil {
 		return nil, err
 	}
-	for _, client := range clients {
-		switch {
-		case len(options.Configs) > 0:
-			w.add(client, w.read(client, given[client]))
-		case w.wants(client):
-			w.add(client, w.serversOf(client))
-		}
-	}
-	w.reportUnsupported()
-	w.loadDocuments()
-	w.mute = true
+	w.Set = documents.Load(w.env, w.Servers, w.Namesakes)
+	w.book = rulebook.New(w.env, w.serversOf, w.Set.Rules)
 	w.shareLimits()
 	return w, nil
 }
 
+// readServers reads the clients and the files that the caller asked about, and keeps their problems.
+func (w *Workspace) readServers() error {
+	env := w.env.Logging(&clients.Log{})
+	var configs []string
+	for _, path := range w.Options.Configs {
+		configs = append(configs, paths.Absolute(w.Options.Machine.Dir, path))
+	}
+	given, err := clients.GivenSources(env, configs)
+	if err != nil {
+		return err
+	}
+	for _, client := range clients.All() {
+		switch {
+		case env.GivenConfigs:
+			w.read(env, client, given[client])
+		case env.Wants(client.ID):
+			w.found[client] = w.read(env, client, client.Sources(env))
+		}
+	}
+	w.Problems = slices.DeleteFunc(env.Log.Problems, func(problem clients.Problem) bool { return !env.Wants(problem.Client) })
+	w.Problems = append(w.Problems, clients.Unsupported(w.env, configs, w.Searched)...)
+	return nil
+}
+
+// read adds the servers and hubs in sources to the workspace, and returns them.
+func (w *Workspace) read(env *clients.Env, client *clients.Client, sources []clients.Source) []*clients.Server {
+	for _, source := range sources {
+		if source.Path != "" && !slices.Contains(w.Searched, source.Path) {
+			w.Searched = append(w.Searched, source.Path)
+		}
+	}
+	servers := discovery.Servers(env, client, sources)
+	for _, server := range servers {
+		if server.IsHub() {
+			w.Hubs = append(w.Hubs, server)
+		} else {
+			w.Servers = append(w.Servers, server)
+		}
+	}
+	if len(servers) > 0 {
+		client.Rules(env) // Reading the rule files reports those that are broken.
+	}
+	return servers
+}
+
+// serversOf returns what client finds by itself, whether or not the caller asked about it.
+func (w *Workspace) serversOf(client *clients.Client) []*clients.Server {
+	if _, done := w.found[client]; !done {
+		w.found[client] = discovery.Servers(w.env, client, client.Sources(w.env))
+	}
+	return w.found[client]
+}
+
 // shareLimits holds an entry that several clients read to what all of them can bear, asked about or not.
 func (w *Workspace) shareLimits() {
-	readers := map[spot][]*Server{}
-	for _, client := range clients {
+	readers := map[clients.Spot][]*clients.Server{}
+	for _, client := range clients.All() {
 		for _, server := range w.serversOf(client) {
-			readers[server.spot()] = append(readers[server.spot()], server)
+			readers[server.Spot()] = append(readers[server.Spot()], server)
 		}
 	}
 	for _, server := range w.Servers {
-		for _, other := range readers[server.spot()] {
+		for _, other := range readers[server.Spot()] {
 			if other.Client != server.Client {
-				note(&server.Uneditable, other.Uneditable)
-				server.needsDirect(other.Unwrappable)
-				server.limitCalls(other.CallTimeout)
-				note(&server.Unhideable, other.Unhideable)
-				note(&server.Immovable, other.Immovable)
+				server.ShareLimitsOf(other)
 			}
 			if other.Format.Client != server.Format.Client {
-				note(&server.Immovable, other.Client.Title+" reads the same file by other rules")
+				server.Immovable = cmp.Or(server.Immovable, other.Client.Title+" reads the same file by other rules")
 			}
 		}
 	}
-}
-
-func newWorkspace(options Options) *Workspace {
-	options.Machine.Dir = launchDir(options.Machine)
-	w := &Workspace{
-		Options:  options,
-		machine:  options.Machine,
-		disk:     newDisk(options.Overlay),
-		reported: map[Problem]bool{},
-		found:    map[*Client][]*Server{},
-		names:    map[*Client]map[string]bool{},
-		finders:  map[*Client][]ruleFinder{},
-		unread:   map[*Client][]ruleFinder{},
-	}
-	w.Root = w.rootOf(w.machine.Dir)
-	w.folders = w.projectFolders(w.machine.Dir, w.Root)
-	if options.SharedOnly {
-		w.machine.Dir, w.folders = w.Root, nil
-		if !w.isHome(w.Root) || w.holdsAny(w.Root, rootMarks) {
-			w.folders = []string{w.Root}
-		}
-	}
-	return w
 }
 
 // ServerNames returns the name of each of Servers.
@@ -149,20 +157,7 @@ func (w *Workspace) ServerNames() []string {
 	return names
 }
 
-// wants reports whether the caller asked about client.
-func (w *Workspace) wants(client *Client) bool {
-	return len(w.Options.Clients) == 0 || slices.Contains(w.Options.Clients, client.ID)
-}
-
-func (w *Workspace) add(client *Client, servers []*Server) {
-	for _, server := range servers {
-		if server.isHub() {
-			w.Hubs = append(w.Hubs, server)
-		} else {
-			w.Servers = append(w.Servers, server)
-		}
-	}
-	if len(servers) > 0 {
-		w.findersOf(client) // Reading the rule files reports those that are broken.
-	}
+// Incomplete reports whether servers may be missing, because a file could not be read.
+func (w *Workspace) Incomplete() bool {
+	return slices.ContainsFunc(w.Problems, func(problem clients.Problem) bool { return problem.Fatal })
 }

@@ -1,4 +1,4 @@
-package workspace
+package workspace_test
 
 import (
 	"fmt"
@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpbudget/internal/machinetest"
+	"mcpbudget/internal/workspace"
 )
 
 func TestBadFilesAreProblems(t *testing.T) {
-	f := lay(t, `
+	f := machinetest.Lay(t, `
 -- home/.claude.json --
 {"mcpServers": []}
 -- project/.mcp.json/inside --
@@ -25,8 +28,8 @@ func TestBadFilesAreProblems(t *testing.T) {
 key = SECRET
 -- home/.codeium/windsurf/mcp_config.json --
 `)
-	f.write("home/.gemini/settings.json", "\xff\xfe{\x00}\x00")
-	f.want(summary(f.load(Options{})), `
+	f.Write("home/.gemini/settings.json", "\xff\xfe{\x00}\x00")
+	f.Want(machinetest.Summary(f.Load(workspace.Options{})), `
 		cursor project good: x
 		cursor project text: broken: invalid entry: the entry must be an object
 		fatal unreadable-config @/project/.mcp.json:0: cannot read the file: it is a folder
@@ -40,11 +43,11 @@ key = SECRET
 }
 
 func TestAFileOverTheLimitIsRefused(t *testing.T) {
-	f := lay(t, "-- home/.cursor/mcp.json --")
-	if err := os.Truncate(f.path("home/.cursor/mcp.json"), maxFileSize+1); err != nil {
+	f := machinetest.Lay(t, "-- home/.cursor/mcp.json --")
+	if err := os.Truncate(f.Path("home/.cursor/mcp.json"), (256<<20)+1); err != nil {
 		t.Fatal(err)
 	}
-	f.want(summary(f.load(Options{})), "fatal unreadable-config @/home/.cursor/mcp.json:0: cannot read the file: it is larger than 256 MB")
+	f.Want(machinetest.Summary(f.Load(workspace.Options{})), "fatal unreadable-config @/home/.cursor/mcp.json:0: cannot read the file: it is larger than 256 MB")
 }
 
 func TestWaysOfSavingGiveOneResult(t *testing.T) {
@@ -54,10 +57,10 @@ func TestWaysOfSavingGiveOneResult(t *testing.T) {
 	} {
 		var results []string
 		for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "  ", "\t")} {
-			f := lay(t, "")
-			f.write(name, saved)
-			w := f.load(Options{SharedOnly: true})
-			results = append(results, fmt.Sprint(summary(w), w.Servers[0].Line, w.Servers[0].Definition()))
+			f := machinetest.Lay(t, "")
+			f.Write(name, saved)
+			w := f.Load(workspace.Options{SharedOnly: true})
+			results = append(results, fmt.Sprint(machinetest.Summary(w), w.Servers[0].Line, w.Servers[0].Definition()))
 		}
 		if results = slices.Compact(results); len(results) != 1 || !strings.Contains(results[0], "] 2{") {
 			t.Errorf("%s: %q", name, results)
@@ -66,7 +69,7 @@ func TestWaysOfSavingGiveOneResult(t *testing.T) {
 }
 
 func TestGivenConfigs(t *testing.T) {
-	f := lay(t, `
+	f := machinetest.Lay(t, `
 -- home/.cursor/mcp.json --
 {"mcpServers": {"unread": {"command": "x"}}}
 -- plain.txt --
@@ -90,19 +93,19 @@ mcp_servers.s.command = "x"
 		"../any.toml":               "codex user s: x",
 		"../other/.cursor/mcp.json": "cursor project s: @/other",
 	} {
-		f.want(summary(f.load(Options{Configs: []string{config}})), want)
+		f.Want(machinetest.Summary(f.Load(workspace.Options{Configs: []string{config}})), want)
 	}
-	f.want(summary(f.load(Options{Configs: []string{"../plain.txt"}, Clients: []string{"gemini"}})), "gemini user s: x")
+	f.Want(machinetest.Summary(f.Load(workspace.Options{Configs: []string{"../plain.txt"}, Clients: []string{"gemini"}})), "gemini user s: x")
 
-	_, missing := Load(Options{Machine: f.Machine, Configs: []string{"gone.json"}})
-	_, unknown := Load(Options{Machine: f.Machine, Clients: []string{"emacs"}})
-	f.want([]string{fmt.Sprint(missing), fmt.Sprint(unknown)}, `
+	_, missing := workspace.Load(workspace.Options{Machine: f.Machine, Configs: []string{"gone.json"}})
+	_, unknown := workspace.Load(workspace.Options{Machine: f.Machine, Clients: []string{"emacs"}})
+	f.Want([]string{fmt.Sprint(missing), fmt.Sprint(unknown)}, `
 		@/project/gone.json: no such file; give --config the path of a client's MCP config
 		unknown client "emacs": use one of claude-code, claude-desktop, cursor, vscode, gemini, codex, windsurf`)
 }
 
 func TestSharedOnlyIgnoresThePersonAndTheFolder(t *testing.T) {
-	f := lay(t, `
+	f := machinetest.Lay(t, `
 -- project/.mcp.json --
 {"mcpServers": {"s": {"command": "x"}}}
 -- project/.codex/config.toml --
@@ -119,9 +122,9 @@ mcp_servers.c.command = "x"
 not JSON
 `)
 	for _, dir := range []string{"project", "project/sub"} {
-		f.Dir = f.path(dir)
-		w := f.load(Options{SharedOnly: true})
-		f.want(slices.Concat([]string{w.Root}, summary(w), verdicts(w.RulesFor(w.Servers[0]), "shared", "mine")), `
+		f.Dir = f.Path(dir)
+		w := f.Load(workspace.Options{SharedOnly: true})
+		f.Want(slices.Concat([]string{w.Root}, machinetest.Summary(w), machinetest.Verdicts(w.RulesFor(w.Servers[0]), "shared", "mine")), `
 			@/project
 			claude-code project s: x
 			codex project c: x
@@ -130,29 +133,29 @@ not JSON
 }
 
 func TestRootOutsideGit(t *testing.T) {
-	f := lay(t, `
+	f := machinetest.Lay(t, `
 -- home/.cursor/mcp.json --
 -- home/app/.mcp.json --
 -- home/app/src/file --
 -- home/notes/file --
 `)
 	for dir, root := range map[string]string{"home/app/src": "@/home/app", "home/notes": "@/home/notes", "home": "@/home"} {
-		f.Dir = f.path(dir)
-		f.want([]string{f.load(Options{}).Root}, root)
+		f.Dir = f.Path(dir)
+		f.Want([]string{f.Load(workspace.Options{}).Root}, root)
 	}
 }
 
 func TestOverlay(t *testing.T) {
-	f := lay(t, `
+	f := machinetest.Lay(t, `
 -- project/.mcp.json --
 {"mcpServers": {"gone": {"command": "x"}}}
 -- project/old --
 `)
-	w := f.load(Options{Overlay: map[string][]byte{
-		f.path("project/.mcp.json"):        nil,
-		f.path("project/.cursor/mcp.json"): []byte(`{"mcpServers": {"new": {"command": "x"}}}`),
+	w := f.Load(workspace.Options{Overlay: map[string][]byte{
+		f.Path("project/.mcp.json"):        nil,
+		f.Path("project/.cursor/mcp.json"): []byte(`{"mcpServers": {"new": {"command": "x"}}}`),
 	}})
-	f.want(append(summary(w), fmt.Sprint(w.ReadDir(f.Dir))), `
+	f.Want(append(machinetest.Summary(w), fmt.Sprint(w.ReadDir(f.Dir))), `
 		cursor project new: x
 		[{.cursor true} {.git true} {old false}]`)
 }
@@ -170,11 +173,11 @@ func TestWrappingKeepsTheLaunchAndTheDefinition(t *testing.T) {
 			`{"command": "x", "includeTools": ["b", "a*"], "excludeTools": ["c"]}`,
 			`{"command": "mcpbudget", "args": ["proxy", "--include", "b", "--include", "a\\*", "--exclude", "c", "--", "x"], "excludeTools": ["c"]}`},
 	} {
-		f := lay(t, "", "A=a")
+		f := machinetest.Lay(t, "", "A=a")
 		var seen []string
 		for _, entry := range []string{test.direct, test.wrapped} {
-			f.write(test.file, `{"mcpServers": {"s": `+entry+`}}`)
-			server := f.load(Options{}).Servers[0]
+			f.Write(test.file, `{"mcpServers": {"s": `+entry+`}}`)
+			server := f.Load(workspace.Options{}).Servers[0]
 			server.Launch.Env = nil
 			seen = append(seen, fmt.Sprintf("%+v %+v %s", server.Launch, server.Own, server.Definition()))
 		}

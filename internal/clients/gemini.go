@@ -1,0 +1,235 @@
+package clients
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"mcpbudget/internal/host"
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
+	"mcpbudget/internal/plain"
+)
+
+const geminiID = "gemini"
+
+const geminiFile = ".gemini/settings.json"
+
+func gemini() *Client {
+	signIn := []string{"oauth", "authProviderType", "targetAudience", "targetServiceAccount"}
+	return &Client{
+		ID: geminiID, Title: "Gemini CLI", capabilities: `{"roots":{"listChanged":true}}`,
+		startupTimeout: geminiDefaultTimeout,
+		AfterEdit:      func(Scope) string { return "Start a new Gemini CLI session." },
+		Show:           geminiShow, Instructions: geminiInstructions,
+		Format: &Format{
+			Client: geminiID, Key: "mcpServers", Reference: "${%s}",
+			URLKeys: []string{"httpUrl", "url"}, HTTPKey: "httpUrl", HeadersKey: "headers", TypeKey: "type", SignInKeys: signIn,
+			IncludeKey: "includeTools", ExcludeKey: "excludeTools",
+			reads: []string{"cwd"}, launchKeys: signIn, staysWith: []string{"trust", "timeout"},
+			signs:   []string{`"httpUrl"`, `"includeTools"`, `"excludeTools"`, `"trust"`},
+			rejects: trailingCommas | byteOrderMark, strictKeys: true, harmlessKeys: []string{"trust", "timeout"},
+			expand: geminiExpand, prepare: geminiPrepare, finish: geminiFinish,
+		},
+		handshakeNames: []string{"gemini-cli*"},
+		ruleVariables:  []string{"GEMINI_CLI", "GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "PWD"},
+		unread:         geminiUnread,
+
+		projectFiles: []string{geminiFile},
+		Marker:       "GEMINI_CLI",
+		sources:      geminiSources, Merge: geminiMerge, switches: geminiSwitches, rules: geminiRules,
+		namedFolders: geminiFolders,
+
+		documents: []*Place{
+			{Kind: Agent, InProject: ".gemini/agents", inUser: ".gemini/agents", Foreign: true, RejectsUnknownKeys: true},
+			commonSkills,
+			{Kind: Skill, InProject: ".gemini/skills", inUser: ".gemini/skills", Foreign: true},
+			{Kind: Guide, InProject: "GEMINI.md", inUser: ".gemini/GEMINI.md"},
+		},
+	}
+}
+
+// geminiFolders returns the folder that Gemini CLI runs in, which an entry's cwd does not change in PWD.
+func geminiFolders(machine host.Machine) []string {
+	if machine.Getenv("GEMINI_CLI") == "" {
+		return nil
+	}
+	return []string{machine.Getenv("PWD")}
+}
+
+func geminiDir(e *Env) string { return paths.Under(e.Movable("GEMINI_CLI_HOME", "."), ".gemini") }
+
+func geminiSystemDir(e *Env) string {
+	return e.InSystem("/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli")
+}
+
+// geminiLayers lists the files of settings, highest precedence first.
+func geminiLayers(e *Env) []Source {
+	system := func(variable, name string) Source {
+		path := cmp.Or(e.Personal(e.Machine.Getenv(variable)), paths.Under(geminiSystemDir(e), name))
+		return Source{Path: path, Scope: Managed, Locked: managedByAdministrator}
+	}
+	layers := slices.Concat(
+		[]Source{system("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json")},
+		projectSources(e, geminiFile),
+		[]Source{{Path: paths.Under(geminiDir(e), "settings.json"), Scope: User}},
+		[]Source{system("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "system-defaults.json")})
+	for i := range layers {
+		layers[i].mixed = true
+	}
+	return layers
+}
+
+func geminiSources(e *Env) []Source { return append(geminiLayers(e), geminiExtensions(e)...) }
+
+// geminiExpand takes $NAME too. A variable with no value stays as it is written, except in env.
+func geminiExpand(l *launcher, text string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		reference, rest := cutReference(after)
+		value, ok := geminiVariable(l, reference)
+		if !ok && (!l.inEnv || !isVariableName(reference)) {
+			value = "$" + after[:len(after)-len(rest)]
+		}
+		out.WriteString(value)
+		text = rest
+	}
+}
+
+// cutReference splits what follows a dollar sign into the reference, with or without braces, and the rest.
+func cutReference(text string) (reference, rest string) {
+	if reference, rest, closed := strings.Cut(text, "}"); closed && strings.HasPrefix(reference, "{") {
+		return reference[1:], rest
+	}
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return plain.IsAlphanumeric(r) || r == '_' })
+	return text[:len(text)-len(rest)], rest
+}
+
+func geminiVariable(l *launcher, reference string) (string, bool) {
+	if root := l.server.Source.pluginRoot; root != "" {
+		switch reference {
+		case "extensionPath":
+			return root, true
+		case "workspacePath":
+			return l.env.Machine.Dir, true
+		case "/", "pathSeparator":
+			return l.editorVariable(reference)
+		}
+	}
+	if name, _, _ := strings.Cut(reference, ":-"); geminiRedacts(name) {
+		keepFirst(&l.server.Immovable, fmt.Sprintf("Gemini CLI would keep $%s from a hub", name))
+	}
+	return l.variableOrDefault(reference)
+}
+
+// geminiRedacts is true for the variables that no server inherits.
+func geminiRedacts(name string) bool {
+	return containsAny(strings.ToUpper(name), "TOKEN", "SECRET", "PASSWORD", "PASSWD", "KEY", "AUTH", "CREDENTIAL", "CREDS", "PRIVATE", "CERT")
+}
+
+func geminiPrepare(l *launcher) {
+	inherited := slices.Concat(l.env.Machine.WithVars(nil, geminiDotEnv(l.env, nil)), l.environ)
+	l.environ = slices.Concat(l.env.Machine.WithVars(nil, geminiDotEnv(l.env, l.env.Folders)), l.environ)
+	// With NODE_OPTIONS or HTTPS_PROXY, a folder that nobody has trusted could take over the user's own servers.
+	if trusted, _ := geminiTrust(l.env); trusted || l.server.Scope == Project {
+		inherited = l.environ
+	}
+	l.spec.Env = inherited
+	l.withhold(geminiRedacts)
+	l.export(map[string]string{"GEMINI_CLI": "1"})
+}
+
+// geminiDotEnv returns the variables of the nearest .env file, which Gemini CLI adds to its own environment.
+func geminiDotEnv(e *Env, folders []string) map[string]string {
+	for _, folder := range append(slices.Clone(folders), e.InHome(".")) {
+		for _, name := range []string{".gemini/.env", ".env"} {
+			if file, _ := e.ReadFile(e.Personal(paths.Under(folder, name))); file != nil {
+				return parseEnvFile(file.Source)
+			}
+		}
+	}
+	return nil
+}
+
+func geminiFinish(l *launcher) {
+	server := l.server
+	geminiLimits(server)
+	if server.field("httpUrl").Exists() && l.entry.URL != "" {
+		l.spec.Transport = launch.HTTP
+	}
+	l.spec.OAuth = launch.OAuth{
+		ClientID:     l.expand(server.field("oauth", "clientId").Str),
+		ClientSecret: l.expand(server.field("oauth", "clientSecret").Str),
+		Scopes:       scopesOf(server.field("oauth", "scopes")),
+	}
+	// An item of includeTools may have the form NAME(ARGUMENTS).
+	for i, item := range server.Entry.Include {
+		name, _, _ := strings.Cut(item, "(")
+		server.Include[i] = launch.Literal(name)
+	}
+}
+
+func geminiSwitches(e *Env, server *Server) {
+	named := func(list gjson.Result) bool {
+		return slices.ContainsFunc(jsondoc.Strings(list), func(name string) bool { return strings.EqualFold(name, server.Name) })
+	}
+	for _, layer := range geminiLayers(e) {
+		file, _ := e.ParseFile(layer.Path) // Reading its servers reports the problem.
+		if named(file.Get("mcp", "excluded")) {
+			server.TurnOff("listed in mcp.excluded")
+		}
+		if allowed := file.Get("mcp", "allowed"); len(jsondoc.Items(allowed)) > 0 {
+			keepFirst(&server.Immovable, "mcp.allowed lists the entries that may run")
+			if !named(allowed) {
+				server.TurnOff("not listed in mcp.allowed")
+			}
+		}
+	}
+	server.needsDirect(geminiSandbox(e))
+	enablement, _ := e.settings(server.Client.ID, paths.Under(geminiDir(e), "mcp-server-enablement.json"))
+	if enablement.Get(strings.ToLower(strings.TrimSpace(server.Name)), "enabled").Type == gjson.False {
+		server.TurnOff("disabled in mcp-server-enablement.json")
+	}
+	if _, refused := geminiTrust(e); refused {
+		server.TurnOff("Gemini CLI is told not to trust this folder")
+	}
+}
+
+func geminiName(server, tool string) string {
+	const maxName, kept = 63, 30
+	name := sanitize("mcp_"+server+"_"+tool, "_.:-")
+	if len(name) > maxName {
+		return name[:kept] + "..." + name[len(name)-kept:]
+	}
+	return name
+}
+
+// geminiWait is the parameter that Gemini CLI adds to every tool, in its own words.
+const geminiWait = `{"type":"boolean","description":"Set to true to wait for all previously requested tools in this turn to ` +
+	`complete before starting. Set to false (or omit) to run in parallel. Use true when this tool depends on the output of previous tools."}`
+
+func geminiShow(server Namespace, tool Tool) Shown {
+	shown := showAs(geminiName(server.Name, tool.Name), tool)
+	if schema, err := sjson.SetRaw(shown.Schema, "properties.wait_for_previous", geminiWait); err == nil {
+		shown.Schema = schema
+	}
+	return shown
+}
+
+func geminiInstructions(server Namespace, instructions string) (loaded, deferred string) {
+	if instructions == "" {
+		return "", ""
+	}
+	return alwaysSent(server, "The following are instructions provided by the tool server '"+server.Name+
+		"':\n---[start of server instructions]---\n"+instructions+"\n---[end of server instructions]---\n\n")
+}

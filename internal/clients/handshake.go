@@ -1,0 +1,46 @@
+package clients
+
+import (
+	"slices"
+
+	"mcpbudget/internal/host"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/policy"
+)
+
+// A proxy cannot be sure which entry ran it, and its handshake may show that the file's own client did not.
+
+// foreignClients are programs that run the servers in other clients' files, under rules that we do not read.
+// The keys are globs for the names that they give in a handshake.
+var foreignClients = map[string]string{"copilot-cli": "Copilot CLI", "qwen-c*": "Qwen Code"}
+
+// LauncherRules returns the rule that applies when the client that gives this name in its handshake is one that we know,
+// and is not among the clients whose own file runs the proxy. With no such clients, nothing can be told.
+func LauncherRules(name string, own []*Client) []policy.Rule {
+	title := ""
+	for glob, foreign := range foreignClients {
+		if launch.Match([]string{glob}, name) {
+			title = foreign
+		}
+	}
+	for _, client := range all {
+		if launch.Match(client.handshakeNames, name) && !slices.Contains(own, client) {
+			title = client.Title
+		}
+	}
+	if title == "" || own == nil {
+		return nil
+	}
+	return []policy.Rule{policy.Unread(launchedBy(title), "")}
+}
+
+func launchedBy(title string) string { return "of " + title + ", which runs another client's entry" }
+
+// LauncherDefers reports whether the client that introduced itself by this name, and gave the proxy this
+// environment, is known to be holding definitions back from its model until they are needed.
+func LauncherDefers(name string, machine host.Machine) bool {
+	return slices.ContainsFunc(all, func(client *Client) bool { return client.isDeferring != nil && client.isDeferring(name, machine) })
+}
+
+// DefersWholeDefinitions reports whether the proxy can tell when the client defers, and then lists tools whole.
+func (c *Client) DefersWholeDefinitions() bool { return c.isDeferring != nil }

@@ -1,0 +1,70 @@
+package clients
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/jsondoc"
+)
+
+// An Obstacle is a reason why a server works only when the client reaches it without our proxy.
+type Obstacle struct {
+	// Reason is "" when there is none.
+	Reason string
+	// Personal is true when the cause lies outside the files that a project shares, so that teammates may not have it.
+	Personal bool
+}
+
+// needsDirect records an obstacle. One that everybody has outranks a personal one, and otherwise the first stays.
+func (s *Server) needsDirect(obstacle Obstacle) {
+	if obstacle.Reason != "" && (s.Unwrappable.Reason == "" || (s.Unwrappable.Personal && !obstacle.Personal)) {
+		s.Unwrappable = obstacle
+	}
+}
+
+// limitCalls lowers the time that a call may take. Zero is no limit.
+func (s *Server) limitCalls(limit time.Duration) {
+	if limit > 0 && (s.CallTimeout == 0 || limit < s.CallTimeout) {
+		s.CallTimeout = limit
+	}
+}
+
+// duration reads a key of the entry as a number of units. It is zero unless that is a positive number.
+func (s *Server) duration(key string, unit time.Duration) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	return time.Duration(min(max(s.field(key).Num, 0), float64(longest/unit)) * float64(unit))
+}
+
+// inertKeys mean the same beside a command as beside a URL, or nothing, in every client: our own key, remarks,
+// switches, and the approval lists of Cline and Roo Code, which come along when an entry is copied.
+var inertKeys = []string{
+	"lazy", "name", "title", "description", "comment", "_comment", "$comment", "//", "note", "notes",
+	"disabled", "enabled", "autoApprove", "alwaysAllow",
+}
+
+// CommandKeys are the keys that say how a command runs. Beside a URL a client ignores them, or refuses the entry.
+var CommandKeys = []string{"command", "args", "env", "env_vars", "envFile", "cwd"}
+
+// checkRemoteKeys keeps a url entry from the proxy unless each of its keys is known. A client may enforce a key
+// on a remote server alone, as Claude Code does with toolPermissions, and the proxy's entry is a command.
+func (s *Server) checkRemoteKeys() {
+	format := s.Format
+	if s.Own.URL == "" || len(format.URLKeys) == 0 {
+		return
+	}
+	known := slices.Concat(inertKeys, CommandKeys, format.URLKeys, format.SignInKeys, format.harmlessKeys,
+		[]string{format.HeadersKey, format.TypeKey, format.IncludeKey, format.ExcludeKey})
+	for _, member := range jsondoc.Members(s.fields) {
+		if key := member.Key.Str; !slices.Contains(known, key) && (key != "tools" || !isListOfStrings(member.Value)) {
+			s.needsDirect(Obstacle{Reason: fmt.Sprintf("its %q may not apply behind the proxy", key)})
+		}
+	}
+}
+
+// isListOfStrings tells the Copilot CLI's "tools", which it applies to a command too, from other keys of that name.
+func isListOfStrings(value gjson.Result) bool {
+	return value.IsArray() && len(jsondoc.Strings(value)) == len(jsondoc.Items(value))
+}
