@@ -79,7 +79,7 @@ func outlyingLocations(e *Env) []Location {
 	// It takes guides from every folder above, and the rest too where there is no checkout to stop at.
 	for folder := range paths.Upward(e.Machine.Dir) {
 		if !slices.Contains(e.Folders, folder) {
-			add(folder, Project, func(p Place) bool { return p.Kind == Guide || checkout == "" && !e.IsHome(folder) })
+			add(folder, Project, func(p Place) bool { return p.Kind == Guide || (checkout == "" && !e.IsHome(folder)) })
 		}
 	}
 	// A linked worktree borrows from the main checkout each folder that it lacks.

@@ -120,7 +120,7 @@ func pluginValues(e *Env, plugin claudePlugin, key string) iter.Seq2[pluginPart,
 func pluginParts(e *Env, plugin claudePlugin, key, usual string) []pluginPart {
 	parts := []pluginPart{{paths.Under(plugin.root, usual), []string{key}}}
 	for inline, value := range pluginValues(e, plugin, key) {
-		if value.IsObject() || key == "hooks" && value.IsArray() {
+		if value.IsObject() || (key == "hooks" && value.IsArray()) {
 			parts = append(parts, inline)
 		}
 		for _, name := range append(jsondoc.Strings(value), value.Str) {

@@ -97,7 +97,7 @@ func claudeHooks(hooks gjson.Result, file *disk.File) []policy.Finder {
 		for _, group := range groups {
 			matcher := jsondoc.Get(group, "matcher")
 			find := claudeHook(matcher.Str, hookConditions(group))
-			if !group.IsObject() || matcher.Type != gjson.String && matcher.Type != gjson.Null {
+			if !group.IsObject() || (matcher.Type != gjson.String && matcher.Type != gjson.Null) {
 				find = policy.Unreadable("a " + event.Key.Str + " hook has no matcher that can be read")
 			}
 			if matcher.Exists() {
@@ -147,7 +147,8 @@ func claudeHook(matcher string, conditions []string) policy.Finder {
 		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
 		matches = func(name string) bool { return slices.Contains(names, name) }
 	} else if matcher != "" && matcher != "*" {
-		if matches = expressionMatcher(matcher); matches == nil {
+		matches = expressionMatcher(matcher)
+		if matches == nil {
 			return policy.Unreadable(matcher)
 		}
 	}
@@ -162,7 +163,7 @@ func claudeHook(matcher string, conditions []string) policy.Finder {
 				limits = append(limits, limit)
 			}
 		}
-		if len(conditions) > 0 && len(limits) == 0 || isList && !containsAny(matcher, prefixes...) {
+		if (len(conditions) > 0 && len(limits) == 0) || (isList && !containsAny(matcher, prefixes...)) {
 			return policy.Rule{}, false
 		}
 		rule := policy.Rule{Effect: policy.Hook, Text: text, Matches: func(tool string) bool {

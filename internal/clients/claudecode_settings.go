@@ -215,7 +215,7 @@ func (c *claudeFiles) applyAllowlist(server *Server) {
 	if server.Proxy != nil {
 		argv, url = append([]string{server.Entry.Command}, server.Entry.Args...), ""
 	}
-	byTarget := url == "" && has("serverCommand") || url != "" && has("serverUrl")
+	byTarget := (url == "" && has("serverCommand")) || (url != "" && has("serverUrl"))
 	allowed := slices.ContainsFunc(items, func(item gjson.Result) bool {
 		if byTarget {
 			return policyNames(item, argv, url)

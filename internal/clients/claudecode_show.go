@@ -59,7 +59,8 @@ func claudeInstructions(server Namespace, instructions string) (loaded, deferred
 func claudeCut(text string) (cut string, wasCut bool) {
 	units := 0
 	for at, r := range text {
-		if units += utf16.RuneLen(r); units > claudeMaxText {
+		units += utf16.RuneLen(r)
+		if units > claudeMaxText {
 			return text[:at] + "… [truncated]", true
 		}
 	}

@@ -16,7 +16,6 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-
 func TestEachSystemsPaths(t *testing.T) {
 	for system, files := range map[string][]string{
 		"linux": {"system/etc/claude-code/managed-mcp.json", "home/.config/Claude/claude_desktop_config.json",

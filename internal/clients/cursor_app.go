@@ -40,7 +40,8 @@ func (s *Server) hasCursorID(id string) bool {
 	own := "user-" + s.Name
 	if s.Scope == Project {
 		numbered, isProject := strings.CutPrefix(id, "project-")
-		if _, id, _ = strings.Cut(numbered, "-"); !isProject {
+		_, id, _ = strings.Cut(numbered, "-")
+		if !isProject {
 			return false
 		}
 		own = filepath.Base(s.Source.Project) + "-" + s.Name

@@ -87,7 +87,7 @@ func cursorPermission(effect policy.Effect, text, pattern string) policy.Finder 
 
 // mayBeCursorID reports whether id is the app's name for a server of this name, in any scope and project.
 func mayBeCursorID(id, server string) bool {
-	return id == "user-"+server || strings.HasPrefix(id, "project-") && strings.HasSuffix(id, "-"+server)
+	return id == "user-"+server || (strings.HasPrefix(id, "project-") && strings.HasSuffix(id, "-"+server))
 }
 
 func cursorHooks(file *disk.File) []policy.Finder {

@@ -98,7 +98,7 @@ type entryReader struct {
 
 func (r *entryReader) get(key string) (value gjson.Result, present bool) {
 	at := slices.IndexFunc(r.fields, func(field jsondoc.Member) bool { return field.Key.Str == key })
-	if key == "" || at < 0 || r.lenient && r.fields[at].Value.Type == gjson.Null {
+	if key == "" || at < 0 || (r.lenient && r.fields[at].Value.Type == gjson.Null) {
 		return gjson.Result{}, false
 	}
 	return r.fields[at].Value, true

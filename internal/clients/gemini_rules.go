@@ -83,7 +83,7 @@ func geminiPermission(effect policy.Effect, text, mcpName, pattern string, condi
 		prefix := geminiName(server, "")
 		rule := policy.Rule{Effect: effect, Text: text, Matches: func(tool string) bool {
 			return wildcard(pattern, tool) || wildcard(pattern, geminiName(server, tool)) || wildcard(pattern, server+"__"+tool) ||
-				server == "" && strings.HasPrefix(pattern, "mcp_") && strings.HasSuffix(pattern, "_"+tool)
+				(server == "" && strings.HasPrefix(pattern, "mcp_") && strings.HasSuffix(pattern, "_"+tool))
 		}}
 		if strings.HasSuffix(pattern, "*") && (wildcard(pattern, prefix) || pattern == server+"__*") {
 			rule.Whole = !conditional
@@ -114,7 +114,7 @@ func geminiHook(matcher gjson.Result) policy.Finder {
 	}
 	return func(server string) (policy.Rule, bool) {
 		return policy.Rule{Effect: policy.Hook, Text: matcher.Str, Matches: func(tool string) bool {
-			return matches(geminiName(server, tool)) || server == "" && strings.Contains(matcher.Str, tool)
+			return matches(geminiName(server, tool)) || (server == "" && strings.Contains(matcher.Str, tool))
 		}}, true
 	}
 }

@@ -58,7 +58,7 @@ func checkShape(e *Env, client *Client, source Source, file *disk.File) {
 		e.Log.Report(problem)
 	case len(source.Keys) == 1:
 		keys := serverMapKeys(file)
-		if keys == nil || len(keys) == 0 && source.mixed || len(file.Members(keys...)) == 0 {
+		if keys == nil || (len(keys) == 0 && source.mixed) || len(file.Members(keys...)) == 0 {
 			return
 		}
 		problem.Rule, problem.Line = IgnoredKey, file.Line(file.Get(keys...), keys...)
@@ -112,8 +112,8 @@ func checkIgnoredKeys(e *Env, server *Server) {
 	}
 	for _, key := range server.Format.ignores {
 		value := server.field(key)
-		harmless := key == "disabled" && value.Type == gjson.False || key == "enabled" && value.Type == gjson.True
-		if !value.Exists() || harmless || key == "disabled" && server.Source.loose {
+		harmless := (key == "disabled" && value.Type == gjson.False) || (key == "enabled" && value.Type == gjson.True)
+		if !value.Exists() || harmless || (key == "disabled" && server.Source.loose) {
 			continue
 		}
 		fix := "remove the key"

@@ -55,7 +55,7 @@ func (s Source) completed(client *Client) Source {
 
 // Entries returns the definitions in one source, not yet interpreted.
 func (c *Client) Entries(e *Env, source Source, file *disk.File) []*Server {
-	file.Shared = file.Shared || source.Scope == Project && slices.Contains(e.Folders, source.Project)
+	file.Shared = file.Shared || (source.Scope == Project && slices.Contains(e.Folders, source.Project))
 	members := file.Members(source.Keys...)
 	checkShape(e, c, source, file)
 	var servers []*Server

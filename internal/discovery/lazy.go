@@ -73,8 +73,11 @@ func isolatedServers(e *clients.Env, client *clients.Client, origin clients.Sour
 
 // HubServers returns the servers behind a hub's entry.
 func HubServers(e *clients.Env, hub *clients.Server, interpret clients.Interpreter) []*clients.Server {
+	if len(hub.Launch.Args) == 0 {
+		return nil
+	}
 	proxy, err := launch.Parse(hub.Launch.Args)
-	if len(hub.Launch.Args) == 0 || err != nil {
+	if err != nil {
 		return nil
 	}
 	problem := clients.Problem{Client: hub.Client.ID, File: hub.File.Path, Line: hub.Line}

@@ -44,7 +44,7 @@ func accessIn(names []string, server *clients.Server) Access {
 	prefix := clients.QualifiedPrefix(server.RuleName)
 	for _, name := range names {
 		tool, ours := strings.CutPrefix(name, prefix)
-		if name == prefix[:len(prefix)-2] || ours && tool == "*" {
+		if name == prefix[:len(prefix)-2] || (ours && tool == "*") {
 			return Access{All: true}
 		}
 		if ours && tool != "" && tool == clients.Spell(tool) && !access.Has(tool) {
@@ -75,7 +75,8 @@ func toolNames(value frontmatter.Value) []string {
 	for _, text := range value.Strings() {
 		for _, rule := range clients.SplitRules(text) {
 			name, _, _ := strings.Cut(rule, "(")
-			if name = strings.Trim(name, `[]"'`); name != "" {
+			name = strings.Trim(name, `[]"'`)
+			if name != "" {
 				names = append(names, name)
 			}
 		}

@@ -134,7 +134,8 @@ func Declarations(front *frontmatter.Doc) ([]Declaration, *frontmatter.Flaw) {
 
 func collectDeclarations(value frontmatter.Value, depth int, optional bool, into *[]Declaration) (ok bool) {
 	add := func(name string, line int) {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			*into = append(*into, Declaration{name, optional, line})
 		}
 	}

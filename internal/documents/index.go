@@ -152,7 +152,7 @@ func (x *documentIndex) scanFrontmatter(in *scanned) {
 		line, _, _ = strings.Cut(line, " #")
 		text := strings.TrimLeft(line, " \t")
 		indent := len(line) - len(text)
-		if strings.TrimSpace(text) == "" || text[0] == '#' || indent > skipBelow && skipBelow >= 0 || indent == skipBelow && text[0] == '-' {
+		if strings.TrimSpace(text) == "" || text[0] == '#' || (indent > skipBelow && skipBelow >= 0) || (indent == skipBelow && text[0] == '-') {
 			continue
 		}
 		skipBelow = -1
@@ -203,7 +203,7 @@ func (x *documentIndex) scanLine(in *scanned, number int, line string) {
 // It looks for those rare bytes, and not for words, because nearly all of the text is prose.
 func nextName(line string, from int) (start, end int) {
 	for at := from + 1; at < len(line); at++ {
-		if line[at-1] == '`' && inName(line[at]) || isJoint(line, at) && inName(line[at-1]) {
+		if (line[at-1] == '`' && inName(line[at])) || (isJoint(line, at) && inName(line[at-1])) {
 			for start = at; start > from && inName(line[start-1]); {
 				start--
 			}
@@ -274,5 +274,5 @@ func isIdentifier(word string) bool {
 // isJoint reports whether the byte at a place after the first joins two parts of an identifier.
 func isJoint(text string, at int) bool {
 	c := text[at]
-	return c == '_' || c == '-' || c-'A' < 26 && text[at-1] >= 'a'
+	return c == '_' || c == '-' || (c-'A' < 26 && text[at-1] >= 'a')
 }

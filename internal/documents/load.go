@@ -141,7 +141,7 @@ func linksIn(e *clients.Env, d *Document) []string {
 			continue
 		}
 		path := paths.Under(filepath.Dir(d.File.Path), link)
-		if imported && paths.Within(d.Base, path) || d.Kind == clients.Skill && paths.Within(filepath.Dir(d.File.Path), path) {
+		if (imported && paths.Within(d.Base, path)) || (d.Kind == clients.Skill && paths.Within(filepath.Dir(d.File.Path), path)) {
 			linked = append(linked, path)
 		}
 	}

@@ -49,7 +49,8 @@ gitdir: @/project/.git/worktrees/linked
 	wantPinned(f, "bcde", "--add-dir", "../absent", "../added")
 	f.Dir = f.Path("linked")
 	wantPinned(f, "bef")
-	if f.Dir = f.Path("project"); os.RemoveAll(f.Path("project/.git")) != nil {
+	f.Dir = f.Path("project")
+	if os.RemoveAll(f.Path("project/.git")) != nil {
 		t.Fatal("the checkout is still there")
 	}
 	wantPinned(f, "abde")

@@ -117,7 +117,7 @@ func (r *Rules) read(kind clients.Kind, path string, front *frontmatter.Doc) {
 // readLoosely takes every tool's name for a limit, and hooks that are not a field of their own for any rule.
 func (r *Rules) readLoosely(path string, front *frontmatter.Doc) {
 	text := front.Source[:front.End]
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c >= 0x80 || c != '*' && !inName(byte(c)) }) {
+	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c >= 0x80 || (c != '*' && !inName(byte(c))) }) {
 		if !strings.HasSuffix(word, "_") {
 			r.addName(policy.Grant, word, path, 1)
 		}

@@ -79,7 +79,7 @@ func (f *useFinder) use(m mention) *Use {
 
 func (f *useFinder) add(m mention, tools ...string) {
 	withheld := m.in.WithheldOf(f.server)
-	if withheld.All || len(tools) == 1 && withheld.Has(tools[0]) || withheld.Has(m.tool) {
+	if withheld.All || (len(tools) == 1 && withheld.Has(tools[0])) || withheld.Has(m.tool) {
 		return
 	}
 	use := f.use(m)
@@ -160,7 +160,7 @@ func (f *useFinder) findBare() {
 		for _, word := range f.index.bare[tool] {
 			m := f.index.mentionAt(word)
 			// A plain word in backticks is as likely to be a command or a function, unless the text is about MCP.
-			if f.uses[m.in] != nil || m.in.hasWords(words...) && (isIdentifier(tool) || m.in.hasWords("mcp")) {
+			if f.uses[m.in] != nil || (m.in.hasWords(words...) && (isIdentifier(tool) || m.in.hasWords("mcp"))) {
 				hits = append(hits, hit{m, tool})
 			}
 		}

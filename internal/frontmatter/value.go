@@ -117,7 +117,8 @@ func listOfNames(raw Value, written string) (list Value, ok bool) {
 		text = text[:len(text)-1]
 	} else {
 		at = len(text) - len(strings.TrimLeft(text, " \r\n")) + len("- ")
-		if separator = text[:min(at, len(text))]; strings.Count(separator, "\n") != 1 || strings.TrimLeft(separator, "\r\n ") != "- " ||
+		separator = text[:min(at, len(text))]
+		if strings.Count(separator, "\n") != 1 || strings.TrimLeft(separator, "\r\n ") != "- " ||
 			!strings.HasPrefix(strings.TrimPrefix(separator, "\r"), "\n") {
 			return list, false
 		}
@@ -136,7 +137,7 @@ func listOfNames(raw Value, written string) (list Value, ok bool) {
 
 // isSpecial is false for the characters that mean nothing to YAML inside a word.
 func isSpecial(r rune) bool {
-	return r > 'z' || !isLetter(byte(r)) && !strings.ContainsRune("0123456789_-./", r)
+	return r > 'z' || (!isLetter(byte(r)) && !strings.ContainsRune("0123456789_-./", r))
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
@@ -163,10 +164,11 @@ func newFieldReader(d *Doc, field Field) *fieldReader {
 
 // locate returns the offset of node in the source.
 func (r *fieldReader) locate(node *yaml.Node) int {
-	for r.offset < len(r.text) && (r.line < node.Line || r.line == node.Line && r.column < node.Column) {
+	for r.offset < len(r.text) && (r.line < node.Line || (r.line == node.Line && r.column < node.Column)) {
 		c, size := utf8.DecodeRuneInString(r.text[r.offset:])
 		r.offset += size
-		if r.column++; c == '\n' {
+		r.column++
+		if c == '\n' {
 			r.line, r.column = r.line+1, 1
 		}
 	}
@@ -191,7 +193,8 @@ func (r *fieldReader) convert(node *yaml.Node) Value {
 			value.Items = append(value.Items, member)
 		}
 	default:
-		if value.Kind = Empty; node.Tag != "!!null" {
+		value.Kind = Empty
+		if node.Tag != "!!null" {
 			value.Kind, value.Text = Scalar, node.Value
 		}
 		value.end = value.start + scalarLength(r.text[r.offset:], node)
@@ -232,13 +235,13 @@ func (r *fieldReader) collectionEnd(v Value) int {
 		end = v.Items[len(v.Items)-1].end
 	}
 	// A pair such as the one in [a: b] is a flow mapping with no brackets of its own.
-	if !v.Flow || v.Kind == Map && len(v.Items) > 0 && v.Items[0].keyStart == v.start {
+	if !v.Flow || (v.Kind == Map && len(v.Items) > 0 && v.Items[0].keyStart == v.start) {
 		return end
 	}
 	inComment := false
 	for at := end - base; at < len(r.text); at++ {
 		c := r.text[at]
-		inComment = c == '#' || inComment && c != '\n'
+		inComment = c == '#' || (inComment && c != '\n')
 		if !inComment && (c == ']' || c == '}') {
 			return base + at + 1
 		}

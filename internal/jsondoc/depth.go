@@ -18,7 +18,8 @@ func TooDeepAt(text string, limit int) int {
 				}
 			}
 		case '{', '[':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return at
 			}
 		case '}', ']':

@@ -134,7 +134,8 @@ func (d *Doc) Line(offset int) int {
 	d.indexLines.Do(func() {
 		at := 0
 		for line := range bytes.Lines(d.Source) {
-			if at += len(line); line[len(line)-1] == '\n' {
+			at += len(line)
+			if line[len(line)-1] == '\n' {
 				d.newlines = append(d.newlines, at-1)
 			}
 		}

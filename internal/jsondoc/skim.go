@@ -139,7 +139,8 @@ func (v *valueScan) advance(chunk []byte) (length int, done bool) {
 		case '{', '[':
 			v.depth++
 		case '}', ']':
-			if v.depth--; v.depth <= 0 {
+			v.depth--
+			if v.depth <= 0 {
 				return at + 1 + v.depth, true // At -1 the bracket is the parent's, after a number or a literal.
 			}
 		case ',':

@@ -19,7 +19,7 @@ func LookupEnv(goos string, environ []string, name string) (value string, set bo
 
 // SameVariable reports whether two names are of one variable on the system goos.
 func SameVariable(goos, a, b string) bool {
-	return a == b || goos == "windows" && strings.EqualFold(a, b)
+	return a == b || (goos == "windows" && strings.EqualFold(a, b))
 }
 
 // Getenv returns a variable of the server's environment. As in os/exec, a nil Env stands for our own.

@@ -221,7 +221,7 @@ func (p Proxy) Args(command string) []string {
 
 // Runs reports whether an entry with this command and these arguments runs our proxy.
 func Runs(command string, args []string) bool {
-	return len(args) > 0 && args[0] == "proxy" && (isOurs(command) || len(args) > 1 && args[1] == "--"+Program)
+	return len(args) > 0 && args[0] == "proxy" && (isOurs(command) || (len(args) > 1 && args[1] == "--"+Program))
 }
 
 // Parse reads arguments for which Runs is true.

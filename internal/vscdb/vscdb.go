@@ -18,7 +18,8 @@ func Read(path string, keys ...string) (values map[string]string, err error) {
 	register()
 	// Without a lock, a read that meets a write can fail. The next one sees the finished write.
 	for range 3 {
-		if values, err = readOnce(path, keys); err == nil {
+		values, err = readOnce(path, keys)
+		if err == nil {
 			break
 		}
 	}

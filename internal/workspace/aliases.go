@@ -130,7 +130,7 @@ func ProjectFiles() []string                   { return clients.ProjectSigns().C
 func (w *Workspace) Trusted() bool             { return w.TrustsAgents() }
 func (w *Workspace) ClaudeTranscripts() string { return w.Transcripts() }
 func (w *Workspace) UnlistedVariables(s *Server) []string {
-	return s.UnlistedVariables(w.Machine.Environ)
+	return s.UnlistedVariables(w.Options.Machine.Environ)
 }
 func (w *Workspace) PersonalPath(path string) string {
 	if rest, found := strings.CutPrefix(path, ".claude/"); found {

@@ -62,7 +62,8 @@ func TestWaysOfSavingGiveOneResult(t *testing.T) {
 			w := f.Load(workspace.Options{SharedOnly: true})
 			results = append(results, fmt.Sprint(machinetest.Summary(w), w.Servers[0].Line, w.Servers[0].Definition()))
 		}
-		if results = slices.Compact(results); len(results) != 1 || !strings.Contains(results[0], "] 2{") {
+		results = slices.Compact(results)
+		if len(results) != 1 || !strings.Contains(results[0], "] 2{") {
 			t.Errorf("%s: %q", name, results)
 		}
 	}
