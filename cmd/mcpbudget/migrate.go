@@ -29,7 +29,7 @@ func newMigrateCmd() *cobra.Command {
 	flags.BoolVar(&selected.Cached, "cached", false, "start only the servers that are not in the cache")
 	threshold := flags.Int("threshold", 0, "wrap the servers over this many `tokens` (default 1000)")
 	flags.BoolVar(&options.All, "all", false, "wrap light servers too")
-	flags.StringVar(&options.Mode, "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
+	flags.StringVar((*string)(&options.Mode), "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
 	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
 	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
 	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs (Claude Code)")

@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"mcpbudget/analyze/api"
 )
 
 func TestApplyWritesClaudeStateOnlyUnderItsLock(t *testing.T) {
@@ -25,7 +27,7 @@ func TestApplyWritesClaudeStateOnlyUnderItsLock(t *testing.T) {
 	l.check(os.Remove(lock))
 
 	plan = l.plan(Options{})
-	plan.beforeWrite = func(string) error {
+	plan.BeforeWrite = func(string) error {
 		_, err := os.Stat(lock)
 		return err
 	}
@@ -40,7 +42,7 @@ func TestAnInterruptEndsApplyAfterTheWriteUnderWay(t *testing.T) {
 	plan := l.plan(Options{})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	plan.beforeWrite = func(string) error { cancel(); return nil }
+	plan.BeforeWrite = func(string) error { cancel(); return nil }
 	err := plan.Apply(ctx)
 	if first, second := plan.Changes[0].Written, plan.Changes[1].Written; !errors.Is(err, context.Canceled) || !first || second {
 		t.Errorf("got %v; the files were written: %v and %v", err, first, second)
@@ -52,10 +54,8 @@ func TestAModeThatKeepsNamesKeepsTheProxysOwnExclusions(t *testing.T) {
 	l := newLab(t, files{settings: config(
 		`"a": {"command": "mcpbudget", "args": ["proxy", "--name", "a", "--exclude", "erase", "--", "run"], "excludeTools": ["copy"]}`,
 	)})
-	for _, mode := range []string{"names", "passthrough", "outline"} {
-		options := Options{}
-		options.Mode = mode
-		l.migrate(options)
-		l.expectIn(l.read(settings), `"`+mode+`"`, `"erase"`, `"excludeTools": ["copy"]`)
+	for _, mode := range []api.Mode{"names", "passthrough", "outline"} {
+		l.migrate(Options{Mode: mode})
+		l.expectIn(l.read(settings), `"`+string(mode)+`"`, `"erase"`, `"excludeTools": ["copy"]`)
 	}
 }

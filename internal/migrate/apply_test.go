@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/internal/edit"
 )
+
+const editedSinceRead = "it changed after it was read"
 
 func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 	original := files{
@@ -32,7 +34,7 @@ func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 		plan    func() *Plan
 	}{
 		"wrap":        {func() {}, migration(Options{})},
-		"passthrough": {func() { l.migrate(Options{}) }, migration(Options{Choice: audit.Choice{Mode: "passthrough"}})},
+		"passthrough": {func() { l.migrate(Options{}) }, migration(Options{Mode: "passthrough"})},
 		"hub":         {func() { l.migrate(Options{}) }, migration(hub)},
 		"hub gains and loses": {func() {
 			only("a", "c", "d")()
@@ -57,7 +59,7 @@ func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 					l.reset(prepared)
 					l.check(os.CopyFS(backupRoot(), os.DirFS(backups)))
 					plan, writes := c.plan(), 0
-					plan.beforeWrite = func(path string) error {
+					plan.BeforeWrite = func(path string) error {
 						if isBackup := strings.HasPrefix(path, backupRoot()); isBackup && killed {
 							return nil
 						}
@@ -68,7 +70,7 @@ func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 					}
 					if err := plan.Apply(t.Context()); writes < failing {
 						break
-					} else if !errors.Is(err, ErrIncomplete) {
+					} else if !errors.Is(err, edit.ErrIncomplete) {
 						t.Fatalf("write %d: %v", failing, err)
 					}
 					l.expectLaunches(launches)
@@ -88,7 +90,7 @@ func TestABackupWithoutItsWriteCountsForNothing(t *testing.T) {
 	migrated := l.read(agent)
 	l.revert()
 	l.write(files{agent: migrated})
-	l.check(os.WriteFile(historyOf(l.path(agent))[0].stored(pending), nil, 0o600))
+	l.check(os.WriteFile(l.newestBackup(agent)+".pending", nil, 0o600))
 	l.revert()
 	l.expect(original)
 }
@@ -113,15 +115,15 @@ func TestApplyKeepsLinksAndModesAndHidesItsBackups(t *testing.T) {
 
 func TestApplyRefusesAFileThatItMustNotReplace(t *testing.T) {
 	l := newLab(t, nil)
-	for want, interfere := range map[error]func(){
-		errReadOnly: func() { l.check(os.Chmod(l.path(userCursor), 0o444)) },
-		errEdited:   func() { l.write(files{userCursor: config(heavy("a"), heavy("new"))}) },
+	for want, interfere := range map[string]func(){
+		"it is read-only": func() { l.check(os.Chmod(l.path(userCursor), 0o444)) },
+		editedSinceRead:   func() { l.write(files{userCursor: config(heavy("a"), heavy("new"))}) },
 	} {
 		l.reset(files{userCursor: config(heavy("a")), projectCursor: config(heavy("b"))})
 		plan := l.plan(Options{})
 		interfere()
 		before := l.read(userCursor)
-		if err := plan.Apply(t.Context()); err == nil || !strings.Contains(err.Error(), want.Error()) || l.read(userCursor) != before {
+		if err := plan.Apply(t.Context()); err == nil || !strings.Contains(err.Error(), want) || l.read(userCursor) != before {
 			t.Errorf("got %v, want %v", err, want)
 		}
 		l.expectIn(l.read(projectCursor), `"proxy"`)
@@ -138,7 +140,7 @@ func TestApplySharesClaudeStateWithItsClient(t *testing.T) {
 	// The client holds its lock until the lazy file, which is written first, is under way.
 	reached, applied := make(chan struct{}), make(chan error)
 	announce := sync.OnceFunc(func() { close(reached) })
-	plan.beforeWrite = func(string) error { announce(); return nil }
+	plan.BeforeWrite = func(string) error { announce(); return nil }
 	go func() { applied <- plan.Apply(t.Context()) }()
 	<-reached
 	l.write(state("2", heavy("a")))
@@ -152,7 +154,7 @@ func TestApplySharesClaudeStateWithItsClient(t *testing.T) {
 	longAgo := time.Now().Add(-time.Hour)
 	l.check(errors.Join(os.Mkdir(lock, 0o700), os.Chtimes(lock, longAgo, longAgo)))
 	l.write(state("3", `"a": {"command": "other"}`))
-	l.expectIn(plan.Apply(t.Context()).Error(), errEdited.Error())
+	l.expectIn(plan.Apply(t.Context()).Error(), editedSinceRead)
 	l.expect(state("3", `"a": {"command": "other"}`))
 }
 

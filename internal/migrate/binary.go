@@ -1,18 +1,22 @@
 package migrate
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"mcpbudget/internal/edit"
+	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
+	"mcpbudget/rewrite/plans"
 )
 
 const notInstalled = "`go run` makes a temporary binary, and PATH has no mcpbudget for the entries to name; " +
 	"run the one that `go install ./cmd/mcpbudget` installs, or give --command PATH"
 
-// A binary chooses the command that entries run.
+// A binary is the mcpbudget that entries are to run.
 type binary struct {
 	// given is --command.
 	given string
@@ -21,7 +25,7 @@ type binary struct {
 	onPath bool
 }
 
-func findBinary(options Options) (binary, error) {
+func findBinary(options plans.Options) (binary, error) {
 	if given := options.Command; given != "" {
 		if filepath.Base(given) == given || strings.Contains(given, "$") {
 			return binary{given: given}, nil
@@ -75,21 +79,43 @@ func builtByGoRun(path string) bool {
 
 // commandFor returns the command for an entry in f that now runs current, which is "" unless that is our proxy.
 // A command that works on other machines, such as a bare name in a project or one with a variable, is kept.
-func (d *draft) commandFor(f *file, current string) string {
-	portable := strings.Contains(current, "$") || f.shared && !filepath.IsAbs(current)
+func (a *attempt) commandFor(f *edit.File, current string) string {
+	portable := strings.Contains(current, "$") || (f.Shared && !filepath.IsAbs(current))
 	switch {
-	case d.binary.given != "":
-		if _, err := exec.LookPath(d.binary.given); err != nil && filepath.IsAbs(d.binary.given) {
-			d.plan.note("There is no program at " + d.binary.given + ": the migrated servers cannot start until there is.")
+	case a.binary.given != "":
+		if _, err := exec.LookPath(a.binary.given); err != nil && filepath.IsAbs(a.binary.given) {
+			a.plan.Note("There is no program at " + a.binary.given + ": the migrated servers cannot start until there is.")
 		}
-		return d.binary.given
-	case current != "" && (portable || d.binary.path == ""):
+		return a.binary.given
+	case current != "" && (portable || a.binary.path == ""):
 		return current
-	case d.binary.path == "":
-		d.plan.Refusal = notInstalled
+	case a.binary.path == "":
+		a.plan.Refusal = notInstalled
 		return launch.Program
-	case f.shared && d.binary.onPath:
+	case f.Shared && a.binary.onPath:
 		return launch.Program
 	}
-	return d.binary.path
+	return a.binary.path
+}
+
+// commandForEntry is commandFor for an entry that is wrapped in place. One that sets its own PATH may not find the bare name.
+func (a *attempt) commandForEntry(c *candidate, edited entry.Entry, current *launch.Proxy) string {
+	running := ""
+	if current != nil {
+		running = edited.Get("command").Text()
+	}
+	command := a.commandFor(c.in.Config, running)
+	if path, own := c.lead.Source.Launch.Vars["PATH"]; own && command == launch.Program && a.binary.given == "" && len(programsOn(path)) == 0 {
+		return cmp.Or(a.binary.path, command)
+	}
+	return command
+}
+
+// noteCommand says what the command written into a project's file asks of teammates.
+func (a *attempt) noteCommand(f *edit.File, command string) {
+	if f.Shared && filepath.IsAbs(command) {
+		a.plan.Note("The project's files name " + command + ", which teammates may not have. With mcpbudget on PATH, migrate writes the bare name.")
+	} else if f.Shared {
+		a.plan.Note("The project's files run mcpbudget: teammates need it installed.")
+	}
 }

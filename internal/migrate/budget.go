@@ -3,59 +3,58 @@ package migrate
 import (
 	"slices"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/rewrite/plans"
 )
 
 // tighten has the next attempt make entries lighter where the planned files are over the budget.
-// Going by the planned files takes in what moved to a hub or was held back, and leaves a second run nothing to do.
-func (m *migration) tighten(after *audit.Report) {
-	entries := map[entryID]*entry{}
-	for _, e := range m.entries {
-		entries[e.id] = e
-	}
+// It goes by the planned files, so it allows for hubs and restrictions, and a second run has nothing to do.
+func (a *attempt) tighten(after *audit.Report) {
 	adjustable := func(row *audit.Server) bool {
-		e := entries[idOf(row.Source)]
-		return e != nil && e.adjustable && !m.holds[e.id].total
+		c := a.byID[servermap.IDOf(row.Source)]
+		return c != nil && c.adjustable && !a.isFrozen(c)
 	}
-	for row, verdict := range after.Tighten(m.options.Choice, adjustable) {
+	for row, verdict := range after.Tighten(a.choice(), adjustable) {
 		// An entry only ever gets lighter, so the attempts end.
-		id := idOf(row.Source)
-		if earlier := m.forBudget[id].Mode; earlier != verdict.Mode && earlier != string(launch.Names) {
-			m.forBudget[id], m.again = verdict, true
+		id := servermap.IDOf(row.Source)
+		if earlier := a.forBudget[id].Mode; earlier != verdict.Mode && earlier != string(launch.Names) {
+			a.forBudget[id], a.retry = verdict, true
 		}
 	}
 }
 
 // offerRemedies gives each client that the plan leaves over the budget the flags that would bring it within.
 // It tries each by planning it.
-func offerRemedies(plan *Plan, options Options, try func(Options) (*Plan, error)) {
+func (in inputs) offerRemedies(plan *Plan, options plans.Options) {
 	remedies := []struct {
 		flags string
-		apply func(*Options)
+		apply func(*plans.Options)
 	}{
-		{"--remote", func(o *Options) { o.Remote = true }},
-		{"--mode names", func(o *Options) { o.Mode = string(launch.Names) }},
-		{"--mode names --all --remote", func(o *Options) { o.Mode, o.All, o.Remote = string(launch.Names), true, true }},
-		{"--mode tool-search", func(o *Options) { o.Mode = string(launch.ToolSearch) }},
-		{"--hub --all", func(o *Options) { o.Mode, o.Hub, o.All = "", true, true }},
-		{"--hub --all --remote", func(o *Options) { o.Mode, o.Hub, o.All, o.Remote = "", true, true, true }},
+		{"--remote", func(o *plans.Options) { o.Remote = true }},
+		{"--mode names", func(o *plans.Options) { o.Mode = api.Names }},
+		{"--mode names --all --remote", func(o *plans.Options) { o.Mode, o.All, o.Remote = api.Names, true, true }},
+		{"--mode tool-search", func(o *plans.Options) { o.Mode = api.ToolSearch }},
+		{"--hub --all", func(o *plans.Options) { o.Mode, o.Hub, o.All = "", true, true }},
+		{"--hub --all --remote", func(o *plans.Options) { o.Mode, o.Hub, o.All, o.Remote = "", true, true, true }},
 	}
 	for _, remedy := range remedies {
-		open := slices.DeleteFunc(slices.Clone(plan.Clients), func(client *Client) bool { return client.Excess() == 0 || client.Remedy != nil })
+		open := slices.DeleteFunc(slices.Clone(plan.Clients), func(client *plans.Client) bool { return client.Excess() == 0 || client.Remedy != nil })
 		if len(open) == 0 {
 			return
 		}
 		changed := options
 		remedy.apply(&changed)
-		tried, err := try(changed)
+		tried, _, err := in.solve(changed)
 		if err != nil {
 			continue
 		}
 		for _, client := range open {
-			other := tried.Clients[slices.IndexFunc(tried.Clients, func(other *Client) bool { return other.Client == client.Client })]
+			other := tried.Clients[slices.IndexFunc(tried.Clients, func(other *plans.Client) bool { return other.Client == client.Client })]
 			if other.Excess() == 0 {
-				client.Remedy = &Remedy{Flags: remedy.flags, Loaded: other.After.Loaded, HidesTools: changed.Hub || changed.Mode == string(launch.ToolSearch)}
+				client.Remedy = &plans.Remedy{Flags: remedy.flags, Loaded: other.After.Loaded, HidesTools: changed.Hub || changed.Mode == api.ToolSearch}
 			}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/rewrite/plans"
 )
 
 const (
@@ -13,7 +13,7 @@ const (
 	userSettings    = "home/.config/mcpbudget/config.json"
 )
 
-var hiding = Options{Choice: audit.Choice{Mode: "tool-search"}}
+var hiding = Options{Mode: "tool-search"}
 
 func budgetOf(tokens int) string { return fmt.Sprintf(`{"budget": %d}`, tokens) }
 
@@ -61,7 +61,7 @@ func TestOnlyARemedyThatMeetsTheBudgetIsOffered(t *testing.T) {
 	budget := l.plan(Options{Hub: true}).Clients[0].After.Loaded
 	l.write(files{projectSettings: budgetOf(budget)})
 	client := l.plan(Options{}).Clients[0]
-	if want := (Remedy{"--hub --all", budget, true}); client.Excess() == 0 || client.Remedy == nil || *client.Remedy != want {
+	if want := (plans.Remedy{Flags: "--hub --all", Loaded: budget, HidesTools: true}); client.Excess() == 0 || client.Remedy == nil || *client.Remedy != want {
 		t.Errorf("%d over the budget, with the remedy %+v", client.Excess(), client.Remedy)
 	}
 }
@@ -95,7 +95,7 @@ func TestAnOutlineLeavesTheClientsFiltersToTheClient(t *testing.T) {
 	definition := l.load().Servers[0].Definition()
 	for _, before := range []Options{{}, hiding} {
 		l.migrate(before)
-		l.migrate(Options{Choice: audit.Choice{Mode: "outline"}})
+		l.migrate(Options{Mode: "outline"})
 		l.expectIn(l.read(settings), `"a", "--mode", "outline", "--", "run"]`, `"includeTools": ["search_tools", "read", "list", "find", "move", "copy"]`)
 		if now := l.load().Servers[0].Definition(); now != definition {
 			t.Errorf("the lock would go stale: %s", now)

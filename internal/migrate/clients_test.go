@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/rewrite/plans"
 )
 
 const userCodex = "home/.codex/config.toml"
@@ -87,7 +87,7 @@ func TestAFileThatTwoClientsReadIsEditedOnce(t *testing.T) {
 	l := newLab(t, original)
 	for _, options := range []Options{{}, hub} {
 		plan := l.migrate(options)
-		if len(plan.Clients) != 2 || len(plan.Next) < 2 || slices.ContainsFunc(plan.Clients, func(c *Client) bool { return c.After.Loaded*5 > 3000 }) {
+		if len(plan.Clients) != 2 || len(plan.NextSteps()) < 2 || slices.ContainsFunc(plan.Clients, func(c *plans.Client) bool { return c.After.Loaded*5 > 3000 }) {
 			t.Errorf("%+v", plan)
 		}
 	}
@@ -106,6 +106,6 @@ func TestCodexForwardsABearerTokenToTheProxy(t *testing.T) {
 	if now := l.load().Servers[0].Definition(); now != definition {
 		t.Errorf("the lock would go stale: %s", now)
 	}
-	l.migrate(Options{Choice: audit.Choice{Mode: "passthrough"}})
+	l.migrate(Options{Mode: "passthrough"})
 	l.revertsTo(original)
 }

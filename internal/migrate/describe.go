@@ -1,52 +1,49 @@
 package migrate
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/rewrite/plans"
 )
 
 // describe fills in what the plan does to each client's servers.
-func (m *migration) describe(after *audit.Report) {
-	entries, planned := map[*audit.Server]*entry{}, map[readerID][]*audit.Server{}
-	for _, e := range m.entries {
-		for _, row := range e.audited {
-			entries[row] = e
-		}
-	}
-	totals := map[string]*audit.Figures{}
+func (a *attempt) describe(after *audit.Report) {
+	planned := map[readerID][]*audit.Server{}
+	totals := map[string]*api.Figures{}
 	for _, client := range after.Clients {
 		totals[client.Client] = &client.Figures
 		for _, row := range client.Servers {
 			planned[readerOf(row.Source)] = append(planned[readerOf(row.Source)], row)
 		}
 	}
-	for _, client := range m.report.Clients {
+	for _, client := range a.report.Clients {
 		if len(client.Servers) == 0 {
 			continue
 		}
-		part := &Client{Client: client.Client, Title: client.Title, Before: &client.Figures, After: totals[client.Client]}
-		part.Budget, part.Complete, part.DefersWhole = m.report.Budget, client.Complete, client.DefersWhole
+		part := &plans.Client{Client: client.Client, Title: client.Title, Before: &client.Figures, After: totals[client.Client]}
+		part.Budget, part.Complete, part.DefersWhole = a.report.Budget, client.Complete, client.DefersWhole
 		for _, row := range client.Servers {
 			next := successor(row, planned[readerOf(row.Source)])
-			part.Servers = append(part.Servers, m.describeServer(entries[row], row, next))
-			if row.Status == audit.Measured && row.Source.Proxy == nil && next.Source.Proxy != nil && !row.Source.Launch.Remote() {
-				part.Spared.add(row)
+			part.Servers = append(part.Servers, a.describeServer(a.byID[servermap.IDOf(row.Source)], row, next))
+			if row.Status == api.Measured && row.Source.Proxy == nil && next.Source.Proxy != nil && !row.Source.Launch.Remote() {
+				part.Spared.Servers++
+				part.Spared.MemoryBytes += row.MemoryBytes
+				part.Spared.StartMS = max(part.Spared.StartMS, row.StartMS)
 			}
 		}
-		m.plan.Clients = append(m.plan.Clients, part)
+		a.plan.Clients = append(a.plan.Clients, part)
 	}
-	for _, finding := range m.report.Findings {
+	for _, finding := range a.report.Findings {
 		if finding.IsUnsupportedConfig() {
-			m.plan.note(m.shortPath(finding.File) + ": " + finding.Message)
+			a.plan.Note(a.workspace.ShortPath(finding.File) + ": " + finding.Message)
 		}
 	}
-	if len(m.report.Clients) == 0 && !slices.ContainsFunc(m.report.Findings, audit.Finding.IsUnsupportedConfig) {
-		m.plan.note("No MCP server is configured; `mcpbudget audit` says where it looked.")
+	if len(a.report.Clients) == 0 && !slices.ContainsFunc(a.report.Findings, api.Finding.IsUnsupportedConfig) {
+		a.plan.Note("No MCP server is configured; `mcpbudget audit` says where it looked.")
 	}
 }
 
@@ -55,12 +52,16 @@ func successor(row *audit.Server, planned []*audit.Server) *audit.Server {
 	return planned[max(0, slices.IndexFunc(planned, func(other *audit.Server) bool { return other.Source.File.RealPath == row.Source.File.RealPath }))]
 }
 
-func (m *migration) describeServer(e *entry, before, after *audit.Server) *Server {
-	server := newServer(before.Source, Keep, launch.Mode(after.Mode), e.reason)
-	if before.Status == audit.Measured {
+func (a *attempt) describeServer(c *candidate, before, after *audit.Server) *plans.Server {
+	source := before.Source
+	server := &plans.Server{
+		Name: source.Name, Scope: api.Scope(source.Scope), File: source.File.Path, Line: source.Line,
+		Action: plans.Keep, Mode: api.Mode(after.Mode), Reason: c.reason,
+	}
+	if before.Status == api.Measured {
 		server.Before = &before.Figures
 	}
-	if after.Status == audit.Measured {
+	if after.Status == api.Measured {
 		server.After = &after.Figures
 	}
 	if after.Fallback != "" {
@@ -68,61 +69,31 @@ func (m *migration) describeServer(e *entry, before, after *audit.Server) *Serve
 	}
 	for _, tool := range after.Tools {
 		if tool.Pinned != "" {
-			server.Pinned = append(server.Pinned, Pin{tool.Name, tool.Pinned})
+			server.Pinned = append(server.Pinned, plans.Pin{Tool: tool.Name, Reason: tool.Pinned})
 		}
 	}
-	if after.Source.Via != nil && before.Source.Via != nil && !isLazy(e.now) {
+	if after.Source.Via != nil && before.Source.Via != nil && !inLazyFile(c.now) {
 		server.Reason = "the config has another server of this name: remove or rename one"
 		return server
 	}
-	if !m.edited(e) {
+	if !c.edited() {
 		return server
 	}
 	switch {
-	case isLazy(e.goal):
-		server.Action = Move
-	case e.goal == launch.Direct:
-		server.Action = Restore
-	case isWrapped(e.now):
-		server.Action = Update
+	case inLazyFile(c.goal):
+		server.Action = plans.Move
+	case c.goal == launch.Direct:
+		server.Action = plans.Restore
+	case c.now.Wrapped():
+		server.Action = plans.Update
 	default:
-		server.Action = Wrap
+		server.Action = plans.Wrap
 	}
-	if servers := m.mapOf(before.Source); e.now == launch.Direct && servers.wasUndoneByOthers(before.Name) {
-		m.plan.note(m.shortPath(servers.config.path) + " has lost an earlier migration. A client that was running may have written its own copy back: quit it before you apply this one.")
+	if c.now == launch.Direct && c.in.LostMigration(before.Name) {
+		a.plan.Note(a.workspace.ShortPath(c.in.Config.Path) + " has lost an earlier migration. A client that was running may have written its own copy back: quit it before you apply this one.")
 	}
 	if after.Source.Proxy != nil && after.Source.Via == nil {
-		m.noteCommand(m.byPath[e.id.realPath], after.Source.Entry.Command)
+		a.noteCommand(c.in.Config, after.Source.Entry.Command)
 	}
 	return server
-}
-
-func newServer(source *workspace.Server, action Action, mode launch.Mode, reason string) *Server {
-	return &Server{
-		Name: source.Name, Scope: string(source.Scope), File: source.File.Path, Line: source.Line,
-		Action: action, Mode: string(mode), Reason: reason,
-	}
-}
-
-// noteCommand says what the command written into a project's file asks of teammates.
-func (d *draft) noteCommand(f *file, command string) {
-	if f.shared && filepath.IsAbs(command) {
-		d.plan.note("The project's files name " + command + ", which teammates may not have. With mcpbudget on PATH, migrate writes the bare name.")
-	} else if f.shared {
-		d.plan.note("The project's files run mcpbudget: teammates need it installed.")
-	}
-}
-
-// nextSteps says what the clients need for the files that are, or are to be, written.
-func (p *Plan) nextSteps() []string {
-	steps := []string{}
-	for _, change := range p.Changes {
-		if change.Written || !p.Applied && p.Refusal == "" {
-			steps = appendNew(steps, change.file.next...)
-		}
-	}
-	// "Restart Cursor." goes without saying beside "Restart Cursor, and approve…".
-	return slices.DeleteFunc(slices.Clone(steps), func(step string) bool {
-		return slices.ContainsFunc(steps, func(other string) bool { return strings.HasPrefix(other, strings.TrimSuffix(step, ".")+",") })
-	})
 }

@@ -23,13 +23,13 @@ func TestAnEditMadeWhileTheBackupIsStoredIsNotOverwritten(t *testing.T) {
 	} {
 		l.reset(files{userCursor: config(heavy("a"))})
 		plan, edited := c.plan(), config(heavy("a"), heavy("new"))
-		plan.beforeWrite = func(path string) error {
+		plan.BeforeWrite = func(path string) error {
 			if path == l.path(c.file) {
 				l.write(files{c.file: edited})
 			}
 			return nil
 		}
-		if err := plan.Apply(t.Context()); err == nil || !strings.Contains(err.Error(), errEdited.Error()) || l.snapshot()[c.file] != edited {
+		if err := plan.Apply(t.Context()); err == nil || !strings.Contains(err.Error(), editedSinceRead) || l.snapshot()[c.file] != edited {
 			t.Errorf("%s: got %v, and the file holds %q", name, err, l.snapshot()[c.file])
 		}
 	}
@@ -42,7 +42,7 @@ func TestRevertDoesNotTrustADamagedBackup(t *testing.T) {
 		for _, damage := range []string{"", "{}", config(heavy("other"))} {
 			l.reset(original)
 			l.migrate(options)
-			l.check(os.WriteFile(historyOf(l.path(userCursor))[0].stored(".bak"), []byte(damage), 0o600))
+			l.check(os.WriteFile(l.newestBackup(userCursor)+".bak", []byte(damage), 0o600))
 			l.revert()
 			l.expect(original)
 		}
@@ -62,10 +62,7 @@ func TestRevertRefusesABackupThatDiffersOutsideItsEntries(t *testing.T) {
 	l.migrate(Options{})
 	migrated := l.snapshot()
 	// The backup is whole by its own digest, but lacks a server that the migration did not touch.
-	saved, wrong := historyOf(l.path(userCursor))[0], []byte(config(heavy("a")))
-	saved.Before = digest(wrong)
-	l.check(saved.save(wrong))
-	saved.settle()
+	l.forgeBackup(userCursor, config(heavy("a")), 1)
 	plan, err := Revert(l.selection)
 	if err == nil {
 		err = errors.Join(errors.New("the plan was made"), plan.Apply(t.Context()))

@@ -3,11 +3,9 @@ package migrate
 import (
 	"strings"
 	"testing"
-
-	"mcpbudget/internal/audit"
 )
 
-var hideTools = Options{Choice: audit.Choice{Mode: "tool-search"}}
+var hideTools = Options{Mode: "tool-search"}
 
 func TestAnEntryThatHidesToolsNamesItsClient(t *testing.T) {
 	original := files{projectCursor: config(heavy("a"))}

@@ -8,7 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/analyze/api"
+	"mcpbudget/internal/migrate/gitignore"
 )
 
 const (
@@ -35,7 +36,7 @@ func TestHubTakesWhatCanMove(t *testing.T) {
 	if info, err := os.Stat(l.path(userLazy)); err != nil || info.Mode().Perm() != 0o640 {
 		t.Errorf("the lazy file: %v, %v", info, err)
 	}
-	l.expectIn(outcome(l.migrate(Options{Hub: true, Choice: all}), "small"), "move hub")
+	l.expectIn(outcome(l.migrate(Options{Hub: true, All: true}), "small"), "move hub")
 	l.revertsTo(original)
 }
 
@@ -138,15 +139,14 @@ func TestALazyFileIsIgnoredLikeItsConfig(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip(err)
 	}
-	for gitignore, ignored := range map[string]bool{"mcp.json": true, ".cursor/*\n!.cursor/mcp.json": false, ".cursor\n": true, "": false} {
-		original := files{projectCursor: config(heavy("a")), "project/.gitignore": gitignore}
+	for patterns, ignored := range map[string]bool{"mcp.json": true, ".cursor/*\n!.cursor/mcp.json": false, ".cursor\n": true, "": false} {
+		original := files{projectCursor: config(heavy("a")), "project/.gitignore": patterns}
 		l := newLab(t, original)
-		repo := repository{dir: l.path("project")}
-		l.check(exec.Command("git", "init", "-q", repo.dir).Run())
+		l.check(exec.Command("git", "init", "-q", l.path("project")).Run())
 		l.write(files{"project/.git/info/exclude": "own"})
 		l.migrate(hub)
-		if repo.ignores(".cursor/mcp.lazy.json") != ignored {
-			t.Errorf("under %q the lazy file should be ignored: %v", gitignore, ignored)
+		if (gitignore.Cache{}).Ignores(l.path("project/.cursor/mcp.lazy.json")) != ignored {
+			t.Errorf("under %q the lazy file should be ignored: %v", patterns, ignored)
 		}
 		l.revertsTo(original)
 		if exclude := l.read("project/.git/info/exclude"); exclude != "own" {
@@ -182,8 +182,9 @@ func TestAnyHistoryRevertsToTheUsersOwnFile(t *testing.T) {
 				l.edit(name, `"count": 1`, `"count": 12`)
 				want = strings.Replace(want, `"count": 1`, `"count": 12`, 1)
 			default:
-				choice := audit.Choice{All: rapid.Bool().Draw(t, "all"), Mode: rapid.SampledFrom([]string{"", "", "passthrough", "names", "tool-search"}).Draw(t, "mode")}
-				l.migrate(Options{Hub: rapid.Bool().Draw(t, "hub"), Choice: choice})
+				choice := Options{All: rapid.Bool().Draw(t, "all"), Mode: rapid.SampledFrom([]api.Mode{"", "", "passthrough", "names", "tool-search"}).Draw(t, "mode")}
+				choice.Hub = rapid.Bool().Draw(t, "hub")
+				l.migrate(choice)
 			}
 		}
 		l.selection.Servers = nil

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/edit"
 	"mcpbudget/internal/workspace"
 )
 
@@ -81,7 +82,7 @@ func TestIsolateLeavesWrappedWhatAnythingElseNeeds(t *testing.T) {
 		l.expectIn(outcome(l.plan(isolate), "db"), "wrap outline", "not isolated: ", test.want)
 	}
 	l.reset(claudeProject(files{agentA: document("a", "mcp: [clock, mine]\n", ""), claudeState: `{"mcpServers": {` + heavy("mine") + `}}`}))
-	plan := l.plan(Options{Isolate: true, Choice: all})
+	plan := l.plan(Options{Isolate: true, All: true})
 	l.expectIn(outcome(plan, "mine"), "is shared with teammates")
 	l.expectIn(outcome(plan, "clock"), "wrap passthrough")
 }
@@ -175,10 +176,10 @@ func TestAKillAtAnyWriteLeavesAgentsTheirServers(t *testing.T) {
 		prepared := l.snapshot()
 		l.check(test.plan().Apply(t.Context()))
 		finished := l.snapshot()
-		for allowed, err := 0, ErrIncomplete; err != nil; allowed++ {
+		for allowed, err := 0, edit.ErrIncomplete; err != nil; allowed++ {
 			l.reset(prepared)
 			plan, writes := test.plan(), 0
-			plan.beforeWrite = func(path string) error {
+			plan.BeforeWrite = func(path string) error {
 				if !strings.HasPrefix(path, backupRoot()) {
 					writes++
 				}
@@ -197,7 +198,7 @@ func (l *lab) expectDeclaredServersReachable() {
 	ws := l.load()
 	for _, user := range ws.Agents {
 		agent := user
-		if user.Forks() && user.Front.Text(agentKey) != "" {
+		if user.Forks() && user.Front.Text("agent") != "" {
 			agent = ws.Runner(user)
 		}
 		for _, declared := range user.Declared {

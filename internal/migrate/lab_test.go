@@ -1,6 +1,9 @@
 package migrate
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -16,11 +19,13 @@ import (
 
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/edit"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/sampleserver"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
+	"mcpbudget/rewrite/plans"
 )
 
 // sharedCache keeps token counts from one test to the next, so that few of them load the tokenizer.
@@ -277,7 +282,36 @@ func heavy(name string) string {
 	return fmt.Sprintf(`%q: {"command": "run", "args": [%q]}`, name, name)
 }
 
-var (
-	hub = Options{Hub: true}
-	all = audit.Choice{All: true}
-)
+type Options = plans.Options
+
+var hub = Options{Hub: true}
+
+func backupRoot() string { return filepath.Join(userdir.State(), "backups") }
+
+// newestBackup returns the path of a file's newest backup, without an extension.
+func (l *lab) newestBackup(name string) string {
+	l.Helper()
+	records, _ := filepath.Glob(filepath.Join(backupRoot(), "*", "*.json"))
+	for _, record := range slices.Backward(records) {
+		if l.readBackup(record).Path == l.path(name) {
+			return strings.TrimSuffix(record, ".json")
+		}
+	}
+	l.Fatalf("%s has no backup", name)
+	return ""
+}
+
+func (l *lab) readBackup(path string) (saved edit.Backup) {
+	record, err := os.ReadFile(path)
+	l.check(errors.Join(err, json.Unmarshal(record, &saved)))
+	return saved
+}
+
+// forgeBackup gives a file's newest backup other content, with the right digest, and this version.
+func (l *lab) forgeBackup(name, content string, version int) {
+	stem := l.newestBackup(name)
+	saved := l.readBackup(stem + ".json")
+	saved.Version, saved.Before = version, fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+	record, err := json.Marshal(saved)
+	l.check(errors.Join(err, os.WriteFile(stem+".json", record, 0o600), os.WriteFile(stem+".bak", []byte(content), 0o600)))
+}

@@ -1,50 +1,18 @@
 package migrate
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-
 	"mcpbudget/internal/audit"
-	"mcpbudget/internal/launch"
-	"mcpbudget/internal/splice"
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/edit"
+	"mcpbudget/internal/migrate/agents"
+	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/internal/migrate/usagetable"
 	"mcpbudget/internal/workspace"
+	"mcpbudget/rewrite/plans"
 )
 
-const migrateCommand = "migrate"
-
-// Options say what a migration does. The zero value wraps each heavy server in place, in the mildest mode that meets the budget.
-type Options struct {
-	audit.Choice
-	// Hub moves the servers of each file behind one entry.
-	Hub bool
-	// Isolate gives a declared server only to its agents. Skills writes mcp: into skills as well as agents,
-	// and UsageTable keeps a table of the lazy servers in CLAUDE.md or AGENTS.md.
-	Isolate, Skills, UsageTable bool
-	// Command is the mcpbudget that entries run. When it is "", a project's files get the bare name if PATH
-	// has one, and personal files get the path of Executable, or else of the one on PATH.
-	Command string
-	// Executable is the running program, if that is mcpbudget.
-	Executable string
-}
-
-// Check reports options that make no sense.
-func (o Options) Check() error {
-	if o.Mode != "" && !launch.Mode(o.Mode).Wrapped() {
-		return fmt.Errorf("unknown mode %q: use %s; --hub and --isolate are flags of their own", o.Mode, launch.ModeHelp)
-	}
-	if o.Threshold != nil && *o.Threshold < 0 {
-		return errors.New("the threshold cannot be negative")
-	}
-	return nil
-}
-
-// Migrate plans the migration of the servers in an audit. It starts nothing and writes nothing.
-//
-// The plan has been checked by an audit of the planned files: a server that it would launch differently,
-// or not at all, is wrapped in place or left alone instead, with the reason.
-func Migrate(report *audit.Report, options Options) (*Plan, error) {
+// Migrate plans the migration of the servers in an audit.
+func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
@@ -56,244 +24,138 @@ func Migrate(report *audit.Report, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	settled := func(options Options) (*migration, *audit.Report, error) {
-		holds, forBudget := map[entryID]hold{}, map[entryID]audit.Verdict{}
-		// Each further attempt holds back at least one more entry, or makes one lighter.
-		for {
-			m := &migration{draft: newDraft(migrateCommand, report.Workspace), report: report, options: options, holds: holds, forBudget: forBudget}
-			m.binary = binary
-			after, err := m.build(readers)
-			if err != nil {
-				return nil, nil, err
-			}
-			if !m.again {
-				m.tighten(after)
-			}
-			if !m.again {
-				m.describe(after)
-				return m, after, nil
-			}
-		}
-	}
-	m, after, err := settled(options)
+	given := inputs{report, report.Workspace, readers, binary}
+	plan, after, err := given.solve(options)
 	if err != nil {
 		return nil, err
 	}
-	offerRemedies(m.plan, options, func(other Options) (*Plan, error) {
-		tried, _, err := settled(other)
-		if err != nil {
-			return nil, err
+	given.offerRemedies(plan, options)
+
+	tables := usagetable.NewEditor(plan.Draft, report.Workspace, after.Workspace, report.Options())
+	catalogs := map[*workspace.Server]*catalog.Catalog{}
+	for _, client := range after.Clients {
+		for _, row := range client.Servers {
+			catalogs[row.Source] = row.Catalog
+			if options.UsageTable {
+				tables.Require(row.Source)
+			}
 		}
-		return tried.plan, nil
-	})
-	if err := m.writeUsageTables(after); err != nil {
+	}
+	tables.Write(catalogs)
+	if err := plan.Finish(); err != nil {
 		return nil, err
 	}
-	m.plan.Next = m.plan.nextSteps()
-	return m.plan, m.keepLockTrue()
+	return plan, plan.updateLockfile(report.Workspace)
 }
 
-// A migration is one attempt at a plan.
-type migration struct {
-	*draft
-	report  *audit.Report
-	options Options
-	entries []*entry
-	// holds are what earlier attempts found cannot be done, and again is true once this one has added to them.
-	holds map[entryID]hold
-	again bool
-	// forBudget holds the lighter modes that earlier attempts found the budget to need.
-	forBudget map[entryID]audit.Verdict
+// inputs are what every attempt at a plan starts from.
+type inputs struct {
+	report    *audit.Report
+	workspace *workspace.Workspace
+	readers   map[servermap.ID][]*workspace.Server
+	binary    binary
 }
 
-// A hold keeps an entry from moving or, if total, from changing at all.
-type hold struct {
+// An attempt is one try at a plan. One that finds an edit impossible or the budget exceeded records
+// that for the next, which starts afresh. So no edit ever has to be taken back.
+type attempt struct {
+	inputs
+	options plans.Options
+	// restrictions are the edits that earlier attempts found impossible, and forBudget the lighter modes that they found necessary.
+	restrictions map[servermap.ID]restriction
+	forBudget    map[servermap.ID]audit.Verdict
+	// retry is true once this attempt has added to either.
+	retry bool
+
+	plan       *Plan
+	maps       *servermap.Set
+	agents     *agents.Editor
+	candidates []*candidate
+	byID       map[servermap.ID]*candidate
+	// hubs holds the candidates that join, stay in or leave the hub of each map whose hub has to be updated.
+	hubs map[*servermap.Map][]*candidate
+}
+
+// A restriction keeps an entry in its config. One that is frozen is not changed at all.
+type restriction struct {
 	reason string
-	total  bool
+	frozen bool
 }
 
-// build makes the edits and returns the audit that they would give.
-func (m *migration) build(readers map[entryID][]*workspace.Server) (*audit.Report, error) {
-	m.noteUnreadable(m.report.Options())
-	m.collect(readers)
-	for _, e := range m.entries {
-		m.decide(e)
-	}
-	m.chooseIsolated()
-	m.chooseHubs()
-	for _, e := range m.entries {
-		if err := m.place(e); err != nil {
-			m.holdBack(e, err.Error())
+// solve makes attempts until one succeeds, and returns its plan with the audit of the planned files.
+// The attempts end, because each that fails restricts one more entry or makes one lighter.
+func (in inputs) solve(options plans.Options) (*Plan, *audit.Report, error) {
+	restrictions, forBudget := map[servermap.ID]restriction{}, map[servermap.ID]audit.Verdict{}
+	for {
+		plan := newPlan(edit.Migrate, in.workspace, in.report.Options())
+		a := &attempt{
+			inputs: in, options: options, restrictions: restrictions, forBudget: forBudget, plan: plan,
+			maps: servermap.NewSet(plan.Draft, in.workspace), agents: agents.NewEditor(plan.Draft, in.workspace, in.report.Options()),
+			byID: map[servermap.ID]*candidate{}, hubs: map[*servermap.Map][]*candidate{},
 		}
-		m.dropCopy(e)
-		m.noteLostSwitches(e)
+		after, err := a.run()
+		if err != nil {
+			return nil, nil, err
+		}
+		if !a.retry {
+			a.tighten(after)
+		}
+		if !a.retry {
+			a.describe(after)
+			return plan, after, nil
+		}
 	}
-	m.writeHubs()
-	if m.again {
+}
+
+// run chooses the goals, makes the edits, and returns the audit that they would give.
+func (a *attempt) run() (*audit.Report, error) {
+	a.collect()
+	for _, c := range a.candidates {
+		a.decide(c)
+		a.considerIsolation(c)
+		a.considerHub(c)
+	}
+	for _, c := range a.candidates {
+		if err := a.place(c); err != nil {
+			a.restrict(c, err.Error())
+		}
+		a.dropCopy(c)
+		a.noteLostSwitches(c)
+	}
+	a.writeHubs()
+	if a.retry {
 		return nil, nil
 	}
-	m.declareServers()
-	if err := m.compileIsolated(); err != nil || m.again {
+	if err := a.writeAgents(); err != nil || a.retry {
 		return nil, err
 	}
-	m.settleLazyFiles()
-	if err := m.finish(); err != nil || len(m.plan.Changes) == 0 {
-		return m.report, err
+	a.maps.Settle()
+	if err := a.plan.Finish(); err != nil || len(a.plan.Changes) == 0 {
+		return a.report, err
 	}
-	after, err := m.report.With(m.plan.overlay())
+	after, err := a.report.With(a.plan.Overlay())
 	if err != nil {
 		return nil, err
 	}
-	return after, m.verify(after)
+	return after, a.verify(after)
 }
 
-// holdBack has the next attempt wrap e in place if this one moved it, and otherwise leave it alone.
-func (m *migration) holdBack(e *entry, reason string) {
-	_, held := m.holds[e.id]
-	if !e.heldBack {
-		m.holds[e.id], e.heldBack, m.again = hold{reason, held || !isLazy(e.goal) || isLazy(e.now)}, true, true
-	}
-}
-
-// decide sets the entry's goal as if there were no lazy files.
-func (m *migration) decide(e *entry) {
-	if held := m.holds[e.id]; held.total {
-		e.reason = held.reason
+// restrict has the next attempt wrap c in place if this one tried to move it out, and otherwise leave it alone.
+func (a *attempt) restrict(c *candidate, reason string) {
+	if c.failed {
 		return
 	}
-	for _, row := range e.audited {
-		verdict := m.verdictInPlace(row)
-		if e.goal == "" && (verdict.Mode != "" || verdict.Adjustable || row == e.lead) {
-			e.lead, e.goal, e.reason, e.adjustable = row, launch.Mode(verdict.Mode), verdict.Reason, verdict.Adjustable
-		}
-		e.pins = appendNew(e.pins, verdict.Pin...)
-	}
-	if lighter, needed := m.forBudget[e.id]; needed {
-		e.goal, e.reason = launch.Mode(lighter.Mode), lighter.Reason
-	}
-	for _, reader := range e.readers {
-		switch {
-		case !e.goal.Wrapped() || (reader.State == workspace.Off && reader.Client != e.lead.Source.Client):
-		case reader.Uneditable != "" && reader.Via == nil:
-			e.goal, e.reason, e.adjustable = "", "in "+reader.Client.Title+", "+reader.Uneditable, false
-		case reader.Unhideable != "" && e.goal == launch.ToolSearch:
-			e.goal, e.reason = launch.Outline, e.reason+", but in "+reader.Client.Title+", "+reader.Unhideable
-		}
-	}
+	_, restricted := a.restrictions[c.id]
+	movesOut := inLazyFile(c.goal) && !inLazyFile(c.now)
+	a.restrictions[c.id] = restriction{reason: reason, frozen: restricted || !movesOut}
+	c.failed, a.retry = true, true
 }
 
-// verdictInPlace takes a server in a lazy file for one that is wrapped in its config.
-func (m *migration) verdictInPlace(row *audit.Server) audit.Verdict {
-	if row.Source.Via == nil || row.Status != audit.Measured {
-		return m.report.Decide(row, m.options.Choice)
-	}
-	inPlace, source := *row, *row.Source
-	source.Via, source.Proxy = nil, &launch.Proxy{Name: row.Name}
-	inPlace.Source = &source
-	return m.report.Decide(&inPlace, m.options.Choice)
-}
+// isFrozen reports whether an attempt has found that c cannot be changed at all.
+func (a *attempt) isFrozen(c *candidate) bool { return a.restrictions[c.id].frozen }
 
-// place makes the edits that bring an entry to its goal.
-func (m *migration) place(e *entry) error {
-	source := e.lead.Source
-	if e.goal == "" && (!isWrapped(e.now) || source.Uneditable != "" || m.holds[e.id].total) || isLazy(e.goal) && e.goal == e.now {
-		return nil
-	}
-	servers := m.mapOf(source)
-	if err := servers.open(); err != nil {
-		return err
-	}
-	if isLazy(e.now) && isLazy(e.goal) {
-		_, err := servers.lazyRoot()
-		if err == nil {
-			servers.setIsolated(source.Name, e.goal == launch.Isolated)
-		}
-		return err
-	}
-	if isLazy(e.now) {
-		if err := servers.moveBack(source.Name); err != nil {
-			return err
-		}
-	}
-	def := servers.edit(source.Name)
-	current, err := proxyIn(def.Node)
-	switch {
-	case err != nil:
-		return err
-	case isWrapped(e.goal):
-		return m.rewrap(e, def, current)
-	case e.goal == "" && current != nil:
-		return def.setCommand(m.command(def, source, current))
-	case e.goal == "":
-		return nil
-	}
-	if err := def.unwrap(); err != nil || e.goal == launch.Direct {
-		return err
-	}
-	return servers.moveOut(source.Name, e.goal == launch.Isolated)
-}
-
-// dropCopy has the lazy file lose its copy of an entry that stays in the config, which a killed run can leave.
-func (m *migration) dropCopy(e *entry) {
-	servers, name := m.mapOf(e.lead.Source), e.id.name
-	if isLazy(e.now) || isLazy(e.goal) || e.lead.Source.Uneditable != "" {
-		return
-	}
-	if _, err := servers.lazyRoot(); err != nil || servers.moved().Get(name) == nil || servers.open() != nil || servers.servers.Get(name) == nil {
-		return
-	}
-	own := definition{servers.servers.Copy(name).Value(), servers, name}
-	if own.unwrap() == nil && splice.Equal(own.Node, servers.moved().Get(name)) {
-		servers.leaving = append(servers.leaving, name)
-		if hub, _ := servers.findHub(); hub != "" {
-			servers.hub = cmp.Or(servers.hub, &hubRequest{refresh: m.options.Hub})
-		}
-	}
-}
-
-// rewrap wraps an entry, or brings one that is wrapped in line, keeping the options that were added by hand.
-func (m *migration) rewrap(e *entry, def definition, current *launch.Proxy) error {
-	source := e.lead.Source
-	command, proxy := m.command(def, source, current), launch.Proxy{}
-	if current != nil {
-		proxy = *current
-	}
-	proxy.Name, proxy.Pin = source.Name, appendNew(slices.Clone(proxy.Pin), e.pins...)
-	// An outline that nobody asked for gets no flag, so that a later migration may make it lighter.
-	if proxy.Mode != "" || m.options.Mode != "" || e.goal != launch.Outline {
-		proxy.Mode = e.goal
-	}
-	// With --client, a proxy knows that a config runs it, and hides nothing unless it finds that config.
-	proxy.Client = ""
-	if e.goal == launch.ToolSearch && m.workspace.MustBeFound(source) {
-		proxy.Client = source.Format.Client
-	}
-	takeFilters(&proxy, source, e.goal)
-	// Behind the proxy the server starts later, and the proxy has to allow as much time as the client does.
-	if source.StartupTimeout > m.report.Settings.Complete(proxy, source.Name).StartupTimeout {
-		proxy.StartupTimeout = source.StartupTimeout
-	}
-	var err error
-	if current != nil && slices.Equal(proxy.Args(command), current.Args(command)) {
-		err = def.setCommand(command)
-	} else if err = def.unwrap(); err == nil {
-		proxy.Command, proxy.URL, proxy.URLEnv, proxy.HeaderEnv, proxy.BearerEnv = nil, "", "", nil, ""
-		proxy.Transport = source.Launch.Transport
-		err = def.wrap(command, proxy)
-	}
-	def.admit(metaToolsFor(e))
-	return err
-}
-
-// command chooses the binary for an entry. One that sets its own PATH may not find ours by name.
-func (m *migration) command(def definition, source *workspace.Server, current *launch.Proxy) string {
-	running := ""
-	if current != nil {
-		running = def.Get("command").Text()
-	}
-	command := m.commandFor(def.in.config, running)
-	if path, own := source.Launch.Vars["PATH"]; own && command == launch.Program && m.binary.given == "" && len(programsOn(path)) == 0 {
-		return cmp.Or(m.binary.path, command)
-	}
-	return command
+// choice returns the options that bear on a server's mode.
+func (a *attempt) choice() audit.Choice {
+	o := a.options
+	return audit.Choice{Threshold: o.Threshold, All: o.All, Remote: o.Remote, Mode: string(o.Mode), Usage: o.Usage}
 }

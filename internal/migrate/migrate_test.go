@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/internal/edit"
 )
 
 func TestWrapChangesOnlyCommandAndArgs(t *testing.T) {
@@ -49,7 +49,7 @@ func TestRunningAgainBringsEntriesInLine(t *testing.T) {
 	l.expectIn(outcome(l.migrate(hiding), "a"), "update tool-search")
 	entry(`["proxy", "--name", "a", "--mode", "tool-search", "--pin", "erase", "--idle-timeout", "1m0s", "--client", "cursor", "--", "run", "a"]`)
 
-	l.migrate(Options{Choice: audit.Choice{Mode: "passthrough"}})
+	l.migrate(Options{Mode: "passthrough"})
 	entry(`["proxy", "--name", "a", "--mode", "passthrough", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)
 
 	l.migrate(Options{Command: "/opt/budget"})
@@ -118,7 +118,7 @@ func TestTheDiffShowsNoSecret(t *testing.T) {
 	l := newLab(t, original)
 	for _, options := range []Options{{}, hub} {
 		for _, plan := range []*Plan{l.migrate(options), l.planRevert()} {
-			shown, _ := json.Marshal(plan)
+			shown, _ := json.Marshal(plan.Public())
 			if len(plan.Changes) == 0 || strings.Contains(string(shown), "HUSH") || len(shown) > 4000 {
 				t.Errorf("%.5000s", shown)
 			}
@@ -146,7 +146,7 @@ func TestTheDiffShowsOnlyOrdinaryArguments(t *testing.T) {
 func TestTheThresholdCountsTheToolsAlone(t *testing.T) {
 	l := newLab(t, files{claudeState: config(heavy("a"))})
 	loaded := l.plan(Options{}).Clients[0].Before.Loaded
-	plan := l.plan(Options{Choice: audit.Choice{Threshold: new(loaded - 1)}})
+	plan := l.plan(Options{Threshold: new(loaded - 1)})
 	l.expectIn(outcome(plan, "a"), "keep direct: within the threshold", "without what the client adds")
 }
 
@@ -162,8 +162,8 @@ func TestThePlanSaysWhatIsLeftToDo(t *testing.T) {
 	l := newLab(t, files{userCursor: config(heavy("a")), projectCursor: config(heavy("b"))})
 	plan := l.plan(Options{Command: l.path("absent")})
 	l.expectIn(strings.Join(plan.Notes, " "), "There is no program at "+l.path("absent"))
-	if len(plan.Next) != 1 {
-		t.Errorf("Cursor needs one restart: %q", plan.Next)
+	if len(plan.NextSteps()) != 1 {
+		t.Errorf("Cursor needs one restart: %q", plan.NextSteps())
 	}
 }
 
@@ -187,8 +187,8 @@ func TestWhichBinaryIsWritten(t *testing.T) {
 			if err := plan.Apply(t.Context()); err == nil || err.Error() != notInstalled || l.read(userCursor) != original[userCursor] {
 				t.Errorf("%s: %v", c.executable, err)
 			}
-			if len(plan.Next) > 0 {
-				t.Errorf("a plan that cannot be applied has next steps: %q", plan.Next)
+			if len(plan.NextSteps()) > 0 {
+				t.Errorf("a plan that cannot be applied has next steps: %q", plan.NextSteps())
 			}
 			continue
 		}
@@ -201,7 +201,7 @@ func TestWhichBinaryIsWritten(t *testing.T) {
 func TestURLEntries(t *testing.T) {
 	l := newLab(t, nil)
 	t.Setenv("TOKEN", "value")
-	remote := Options{Choice: audit.Choice{Remote: true}}
+	remote := Options{Remote: true}
 	for _, c := range []struct{ file, entry, wrapped string }{
 		{
 			claudeState, `{"type": "http", "url": "https:\/\/example.invalid/mcp", "headers": {"Authorization": "Bearer ${TOKEN}", "x.y": "1", "x-y": "2"}}`,
@@ -256,7 +256,7 @@ func TestRevertLeavesAProxyThatNoURLEntryCanReplace(t *testing.T) {
 func TestOneBadFileDoesNotStopTheRest(t *testing.T) {
 	l := newLab(t, files{userCursor: `{"mcpServers": {`, projectCursor: config(heavy("a"))})
 	err := l.plan(Options{}).Apply(t.Context())
-	if !errors.Is(err, ErrIncomplete) || l.read(userCursor) != `{"mcpServers": {` {
+	if !errors.Is(err, edit.ErrIncomplete) || l.read(userCursor) != `{"mcpServers": {` {
 		t.Fatal(err)
 	}
 	l.expectIn(l.read(projectCursor), `"proxy"`)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/edit"
 	"mcpbudget/internal/sampleserver"
 )
 
@@ -21,13 +22,13 @@ func TestTheLockFollowsOnlyTheConfigsThatWereWritten(t *testing.T) {
 	_, err := audit.Lock(t.Context(), audit.LockOptions{Options: gate})
 	l.check(err)
 	original := l.snapshot()
-	migration := func() *Plan { return l.plan(Options{Choice: audit.Choice{All: true, Mode: "tool-search"}}) }
+	migration := func() *Plan { return l.plan(Options{All: true, Mode: "tool-search"}) }
 	l.check(migration().Apply(t.Context()))
 	finished := l.snapshot()
 
 	refuse := func(names ...string) func(*Plan) {
 		return func(plan *Plan) {
-			plan.beforeWrite = func(path string) error {
+			plan.BeforeWrite = func(path string) error {
 				if slices.ContainsFunc(names, func(name string) bool { return path == l.path(name) }) {
 					return errors.New("held by another program")
 				}
@@ -49,7 +50,7 @@ func TestTheLockFollowsOnlyTheConfigsThatWereWritten(t *testing.T) {
 			l.reset(original)
 			plan := migration()
 			c.interfere(plan)
-			if err := plan.Apply(t.Context()); !errors.Is(err, ErrIncomplete) {
+			if err := plan.Apply(t.Context()); !errors.Is(err, edit.ErrIncomplete) {
 				t.Fatalf("got %v", err)
 			}
 			if unchanged := l.read(lock) == original[lock]; unchanged != c.lockUnchanged {

@@ -2,6 +2,9 @@ package migrate
 
 import (
 	"testing"
+
+	"mcpbudget/internal/edit"
+	"mcpbudget/internal/userdir"
 )
 
 func TestRevertOfOneServerLeavesTheOthersWrapped(t *testing.T) {
@@ -21,10 +24,7 @@ func TestRevertIgnoresABackupOfALaterRelease(t *testing.T) {
 	l := newLab(t, original)
 	l.migrate(Options{})
 	// A later release may store something other than the file's bytes.
-	saved, other := historyOf(l.path(userCursor))[0], []byte(config(`"a": {"command": "other"}`))
-	saved.Version, saved.Before = backupVersion+1, digest(other)
-	l.check(saved.save(other))
-	saved.settle()
+	l.forgeBackup(userCursor, config(`"a": {"command": "other"}`), 2)
 	l.revert()
 	l.expect(original)
 }
@@ -35,8 +35,10 @@ func TestRevertNeverUndoesARevert(t *testing.T) {
 	l := newLab(t, files{userCursor: config(wrapped)})
 	l.revert()
 	l.expect(files{userCursor: config(heavy("a"))})
-	reverted := &file{realPath: l.path(userCursor)}
-	if stored, undoable := len(historyOf(reverted.realPath)), len(reverted.migrations()); stored != 1 || undoable != 0 {
+	draft := edit.NewDraft(edit.Revert, userdir.State())
+	reverted, err := draft.Read(l.path(userCursor))
+	l.check(err)
+	if stored, undoable := len(draft.History(reverted.RealPath)), len(reverted.Migrations()); stored != 1 || undoable != 0 {
 		t.Errorf("of %d backups, %d count as a migration's", stored, undoable)
 	}
 	if changes := l.planRevert().Changes; len(changes) > 0 {

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/userdir"
 )
@@ -16,7 +15,7 @@ const (
 	wrappedRun    = `"command": "mcpbudget", "args": ["proxy", "--name", "a", "--", "run"]`
 )
 
-var passthrough = Options{Choice: audit.Choice{Mode: "passthrough"}}
+var passthrough = Options{Mode: "passthrough"}
 
 // measureAs stores the usual catalog for every server, with a change.
 func (l *lab) measureAs(change func(*catalog.Catalog)) {
@@ -32,7 +31,7 @@ func (l *lab) measureAs(change func(*catalog.Catalog)) {
 func (l *lab) expectDirect(reason string) {
 	l.Helper()
 	before := l.snapshot()
-	for _, options := range []Options{{}, {Choice: audit.Choice{All: true, Remote: true}}, {Choice: all, Hub: true}, passthrough} {
+	for _, options := range []Options{{}, {All: true, Remote: true}, {All: true, Hub: true}, passthrough} {
 		l.expectIn(outcome(l.migrate(options), "a"), "keep direct", reason)
 		l.expect(before)
 	}

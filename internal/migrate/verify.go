@@ -7,16 +7,19 @@ import (
 
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/workspace"
 )
 
 // A readerID is an entry as one client sees it.
 type readerID struct {
-	entryID
+	servermap.ID
 	client string
 }
 
-func readerOf(server *workspace.Server) readerID { return readerID{idOf(server), server.Client.ID} }
+func readerOf(server *workspace.Server) readerID {
+	return readerID{servermap.IDOf(server), server.Client.ID}
+}
 
 // byReader prefers the copy that runs, where an entry is in both a config and its lazy file.
 func byReader(servers []*workspace.Server) map[readerID]*workspace.Server {
@@ -29,11 +32,11 @@ func byReader(servers []*workspace.Server) map[readerID]*workspace.Server {
 	return found
 }
 
-// verify holds back each entry whose edit would change how any server is launched, or whether it is.
-func (m *migration) verify(after *audit.Report) error {
-	m.checkExpandedCommand(after)
-	before, planned := byReader(m.workspace.Servers), byReader(after.Workspace.Servers)
-	for _, server := range m.workspace.Servers {
+// verify restricts each entry whose edit would change how any server is launched, or whether it is.
+func (a *attempt) verify(after *audit.Report) error {
+	a.checkExpandedCommand(after)
+	before, planned := byReader(a.workspace.Servers), byReader(after.Workspace.Servers)
+	for _, server := range a.workspace.Servers {
 		if before[readerOf(server)] != server {
 			continue
 		}
@@ -41,21 +44,22 @@ func (m *migration) verify(after *audit.Report) error {
 		if harm == "" {
 			continue
 		}
-		suspects := m.suspects(server)
-		if len(suspects) == 0 && !m.again {
+		suspects := a.suspects(server)
+		if len(suspects) == 0 && !a.retry {
 			return fmt.Errorf("%s: nothing was written, because afterwards %s %s", server.File.Path, server.Name, harm)
 		}
-		for _, e := range suspects {
-			if e.id == idOf(server) {
-				m.holdBack(e, "in "+server.Client.Title+" it "+harm)
+		for _, c := range suspects {
+			if c.id == servermap.IDOf(server) {
+				a.restrict(c, "in "+server.Client.Title+" it "+harm)
 			} else {
-				m.holdBack(e, fmt.Sprintf("%s in %s %s", server.Name, server.File.Path, harm))
+				a.restrict(c, fmt.Sprintf("%s in %s %s", server.Name, server.File.Path, harm))
 			}
 		}
 	}
 	return nil
 }
 
+// harmTo says how a server would be worse off after the plan, or is "".
 func harmTo(before, after *workspace.Server) string {
 	switch {
 	case after == nil:
@@ -81,20 +85,21 @@ func sameLaunch(a, b launch.Spec) bool {
 
 // suspects returns the edited entries that can have harmed a server: its own, or else those that it is merged with,
 // shadowed by or a duplicate of, or else those that moved to a hub, whose name may have clashed.
-func (m *migration) suspects(server *workspace.Server) []*entry {
-	for _, related := range []func(*entry) bool{
-		func(e *entry) bool { return e.id == idOf(server) },
-		func(e *entry) bool {
-			own := e.lead.Source.Launch
-			return e.id.name == server.Name || own.Command == server.Launch.Command && own.URL == server.Launch.URL && slices.Equal(own.Args, server.Launch.Args)
+func (a *attempt) suspects(server *workspace.Server) []*candidate {
+	for _, related := range []func(*candidate) bool{
+		func(c *candidate) bool { return c.id == servermap.IDOf(server) },
+		func(c *candidate) bool {
+			own := c.lead.Source.Launch
+			isDuplicate := own.Command == server.Launch.Command && own.URL == server.Launch.URL && slices.Equal(own.Args, server.Launch.Args)
+			return c.id.Name == server.Name || isDuplicate
 		},
-		func(e *entry) bool { return isLazy(e.goal) },
+		func(c *candidate) bool { return inLazyFile(c.goal) },
 	} {
-		var found []*entry
-		for _, e := range m.entries {
-			// An entry that an earlier attempt held back for good is not to blame again, so the attempts end.
-			if related(e) && m.edited(e) && (e.heldBack || !m.holds[e.id].total) {
-				found = append(found, e)
+		var found []*candidate
+		for _, c := range a.candidates {
+			// An entry that an earlier attempt froze is not blamed again, so the attempts end.
+			if related(c) && c.edited() && (c.failed || !a.isFrozen(c)) {
+				found = append(found, c)
 			}
 		}
 		if len(found) > 0 {
@@ -102,10 +107,4 @@ func (m *migration) suspects(server *workspace.Server) []*entry {
 		}
 	}
 	return nil
-}
-
-// edited reports whether the plan changes the entry.
-func (m *migration) edited(e *entry) bool {
-	config := m.byPath[e.id.realPath]
-	return config != nil && config.changed[joinKeys(e.id.keys, e.id.name)]
 }

@@ -128,7 +128,7 @@ func planCells(client *rewrite.Client, escape func(string) string) (headings []s
 		}
 	}
 	for _, server := range client.Servers {
-		row := []string{escape(server.Name), server.Scope, string(server.Action), server.Mode, "-", "-", "-", "-"}
+		row := []string{escape(server.Name), string(server.Scope), string(server.Action), string(server.Mode), "-", "-", "-", "-"}
 		for at, figures := range []*analyze.Figures{server.Before, server.After} {
 			if figures != nil {
 				row[4+at], row[6+at] = plain.Number(figures.Loaded), deferred(*figures)

@@ -1,0 +1,151 @@
+// Package entry edits one server's entry in a config: it puts the proxy in front of the server, and takes it out again.
+// The user's values are moved, never written anew, so that undoing an edit gives back their bytes.
+package entry
+
+import (
+	"errors"
+	"slices"
+
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/lists"
+	"mcpbudget/internal/splice"
+	"mcpbudget/internal/workspace"
+)
+
+// An Entry is one server's definition, being edited.
+type Entry struct {
+	*splice.Node
+	Format *workspace.Format
+	// Original returns the entry as it was before it was wrapped, or nil if that is not known.
+	// It settles what the wrapped form no longer shows once a client has laid the file out anew.
+	Original func() *splice.Node
+}
+
+// ProxyIn returns the options with which an entry runs our proxy, or nil if it does not run it.
+func ProxyIn(node *splice.Node) (*launch.Proxy, error) {
+	args := node.Get("args").Strings()
+	if !launch.Runs(node.Get("command").Text(), args) {
+		return nil, nil
+	}
+	proxy, err := launch.Parse(args)
+	if err != nil {
+		return nil, errors.New("its arguments to the proxy are not ones that this release knows; correct them by hand")
+	}
+	return &proxy, nil
+}
+
+// Wrap makes the entry run our proxy, as command, with these options. The server itself is taken from the entry,
+// and transport says how a remote one is reached. An entry that has these options already keeps its layout.
+func (e Entry) Wrap(command string, proxy launch.Proxy, transport launch.Transport) error {
+	if current, _ := ProxyIn(e.Node); current != nil && slices.Equal(proxy.Args(command), current.Args(command)) {
+		e.SetCommand(command, proxy)
+		return nil
+	}
+	if err := e.Unwrap(); err != nil {
+		return err
+	}
+	proxy.Command, proxy.URL, proxy.URLEnv, proxy.HeaderEnv, proxy.BearerEnv = nil, "", "", nil, ""
+	proxy.Transport = transport
+	if urlKeyIn(e.Node, e.Format) != "" {
+		return e.wrapRemote(command, proxy)
+	}
+	if args := e.Get("args"); !args.IsString() && args.Text() == "null" {
+		e.Delete("args")
+	}
+	if !e.Get("command").IsString() || (e.Get("args") != nil && !e.Get("args").IsArray()) {
+		return errors.New("its command and arguments are not both written in this entry")
+	}
+	args := e.Get("args")
+	if args == nil {
+		args = e.Add(e.Index("command")+1, "args", "[]")
+	} else {
+		args.Mark()
+	}
+	serverCommand := e.Replace("command", e.String(command))
+	args.Prepend(append(e.strings(append(proxy.Args(command), "--")), serverCommand)...)
+	return nil
+}
+
+func (e Entry) strings(texts []string) []*splice.Node {
+	nodes := make([]*splice.Node, len(texts))
+	for at, text := range texts {
+		nodes[at] = e.String(text)
+	}
+	return nodes
+}
+
+// Unwrap takes our proxy out of an entry, however often it is there. A hub is not a wrapped server, and stays.
+func (e Entry) Unwrap() error {
+	for {
+		proxy, err := ProxyIn(e.Node)
+		if proxy == nil || proxy.FromConfig() {
+			return err
+		}
+		if len(proxy.Command) > 0 {
+			e.unwrapCommand(len(proxy.Command))
+		} else if err := e.unwrapRemote(*proxy); err != nil {
+			return err
+		}
+		e.dropMetaTools(*proxy)
+	}
+}
+
+// unwrapCommand takes the server's command line from the last count arguments.
+func (e Entry) unwrapCommand(count int) {
+	args := e.Get("args")
+	e.Replace("command", args.At(args.Len()-count))
+	if count == 1 {
+		e.clear("args")
+		return
+	}
+	for args.Len() >= count {
+		args.Remove(0)
+	}
+}
+
+// clear empties a member that holds only our values, and removes it unless the user's entry had it.
+func (e Entry) clear(key string) {
+	had := e.Get(key).Empty()
+	if original := e.Original(); original != nil {
+		had = original.Get(key) != nil
+	}
+	if !had {
+		e.Delete(key)
+	}
+}
+
+// dropMetaTools undoes Admit.
+func (e Entry) dropMetaTools(proxy launch.Proxy) {
+	list := e.Get(e.Format.IncludeKey)
+	for at := 0; list.IsArray() && at < list.Len(); {
+		if proxy.OnlyForMeta(list.At(at).Text()) {
+			list.Remove(at)
+		} else {
+			at++
+		}
+	}
+}
+
+// Admit adds tools of ours to the entry's include filter, if it has one.
+func (e Entry) Admit(tools []string) {
+	if list := e.Get(e.Format.IncludeKey); list.IsArray() && len(tools) > 0 {
+		list.Prepend(e.strings(lists.Without(tools, list.Strings()...))...)
+	}
+}
+
+// SetCommand changes the binary of an entry that runs our proxy with these options. It also gives
+// a remote server's proxy the variables for the network, if the entry was written without them.
+func (e Entry) SetCommand(command string, proxy launch.Proxy) {
+	if len(proxy.Command) == 0 && !proxy.FromConfig() {
+		e.forwardNetwork(proxy.BearerEnv)
+	}
+	if e.Get("command").Text() == command {
+		return
+	}
+	e.Replace("command", e.String(command))
+	// A binary of another name is recognised by a marker, which Args puts second.
+	if args := e.Get("args"); !launch.Runs(command, args.Strings()) {
+		first := args.Remove(0)
+		args.Prepend(first, e.String(proxy.Args(command)[1]))
+	}
+}

@@ -1,0 +1,42 @@
+package entry
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpbudget/internal/lists"
+)
+
+// forwardNetwork has the client give our proxy the variables with which it would reach a remote server itself.
+// A list that holds anything but the bearer token's variable is the user's, and stays as it is.
+func (e Entry) forwardNetwork(bearer string) {
+	network, forwarded := e.Format.NetworkVariables, e.Get(forwardKey)
+	switch {
+	case network == nil:
+	case forwarded == nil:
+		e.Add(e.Index("args")+1, forwardKey, "[]").Prepend(e.strings(network)...)
+	case forwarded.Len() == 1 && slices.Equal(forwarded.Strings(), []string{bearer}):
+		forwarded.Prepend(e.strings(network)...)
+	}
+}
+
+// dropForwarded turns the variables that a remote server's proxy is given back into what a url entry says.
+func (e Entry) dropForwarded(bearer string) error {
+	network, forwarded := e.Format.NetworkVariables, e.Get(forwardKey)
+	if bearer == "" && (network == nil || forwarded == nil) {
+		return nil
+	}
+	names := forwarded.Strings()
+	others := lists.Without(names, network...)
+	if len(names) != forwarded.Len() || !slices.Equal(others, strings.Fields(bearer)) {
+		return fmt.Errorf("%w, because its %s is not what migrate writes", ErrNoURLForm, forwardKey)
+	}
+	if bearer == "" {
+		e.Delete(forwardKey)
+		return nil
+	}
+	e.Replace(forwardKey, forwarded.At(slices.Index(names, bearer)))
+	e.Rename(forwardKey, BearerKey)
+	return nil
+}

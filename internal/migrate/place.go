@@ -1,0 +1,133 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpbudget/internal/audit"
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/entry"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/lists"
+	"mcpbudget/internal/workspace"
+)
+
+// place makes the edits that bring an entry to its goal.
+func (a *attempt) place(c *candidate) error {
+	source, name := c.lead.Source, c.id.Name
+	// Without a goal, a wrapped entry may still need another command.
+	mayUpdate := c.now.Wrapped() && source.Uneditable == "" && !a.isFrozen(c)
+	switch {
+	case c.goal == "" && !mayUpdate, inLazyFile(c.goal) && c.goal == c.now:
+		return nil
+	case inLazyFile(c.now) && inLazyFile(c.goal):
+		return c.in.SetIsolated(name, c.goal == launch.Isolated)
+	case inLazyFile(c.now):
+		if err := c.in.MoveBack(name); err != nil {
+			return err
+		}
+	}
+	edited, err := c.in.Edit(name)
+	if err != nil {
+		return err
+	}
+	current, err := entry.ProxyIn(edited.Node)
+	switch {
+	case err != nil:
+		return err
+	case c.goal.Wrapped():
+		err := edited.Wrap(a.commandForEntry(c, edited, current), a.proxyFor(c, current), source.Launch.Transport)
+		edited.Admit(metaToolsFor(c))
+		return err
+	case c.goal == "":
+		if current != nil {
+			edited.SetCommand(a.commandForEntry(c, edited, current), *current)
+		}
+		return nil
+	}
+	if err := edited.Unwrap(); err != nil || c.goal == launch.Direct {
+		return err
+	}
+	return c.in.MoveOut(name, c.goal == launch.Isolated)
+}
+
+// dropCopy removes the copy that a killed run may have left in the lazy file, for an entry that stays in its config.
+func (a *attempt) dropCopy(c *candidate) {
+	if inLazyFile(c.now) || inLazyFile(c.goal) || c.lead.Source.Uneditable != "" {
+		return
+	}
+	hubAffected := c.in.DropCopy(c.id.Name)
+	if hubAffected {
+		a.updateHub(c.in)
+	}
+}
+
+// proxyFor returns the options for a wrapped entry. It keeps those of current, which may have been added by hand.
+func (a *attempt) proxyFor(c *candidate, current *launch.Proxy) launch.Proxy {
+	source, proxy := c.lead.Source, launch.Proxy{}
+	if current != nil {
+		proxy = *current
+	}
+	proxy.Name, proxy.Pin = source.Name, lists.AppendNew(slices.Clone(proxy.Pin), c.pins...)
+	// An outline that nobody asked for gets no flag, so that a later migration may make it lighter.
+	if proxy.Mode != "" || a.options.Mode != "" || c.goal != launch.Outline {
+		proxy.Mode = c.goal
+	}
+	// With --client, a proxy knows that a config runs it, and hides nothing unless it finds that config.
+	proxy.Client = ""
+	if c.goal == launch.ToolSearch && a.workspace.MustBeFound(source) {
+		proxy.Client = source.Format.Client
+	}
+	takeFilters(&proxy, source, c.goal)
+	// Behind the proxy the server starts later, and the proxy has to allow as much time as the client does.
+	if source.StartupTimeout > a.report.Settings.Complete(proxy, source.Name).StartupTimeout {
+		proxy.StartupTimeout = source.StartupTimeout
+	}
+	return proxy
+}
+
+// takeFilters decides which of the client's own tool filters go on the proxy's command line.
+// Where tools keep their names the client applies its filters itself, and a copy would only go out of date.
+func takeFilters(proxy *launch.Proxy, source *workspace.Server, mode launch.Mode) {
+	if source.Include != nil {
+		proxy.Include = nil
+	}
+	// The client's list may name search_tools for the server's own tool or for ours. Only --include tells the two apart.
+	if source.Include != nil && (mode == launch.ToolSearch || slices.ContainsFunc(source.Include, launch.IsMetaTool)) {
+		proxy.Include = source.Include
+	}
+	if mode.KeepsNames() {
+		proxy.Exclude = lists.Without(proxy.Exclude, source.Exclude...)
+	} else {
+		// An exclusion that the client's list lacks may have been added by hand, and so is never dropped.
+		proxy.Exclude = lists.AppendNew(slices.Clone(proxy.Exclude), source.Exclude...)
+	}
+}
+
+// metaToolsFor returns the names that the client's include filter has to admit for an entry's goal.
+func metaToolsFor(c *candidate) []string {
+	hasOwn := slices.ContainsFunc(c.audited, func(row *audit.Server) bool {
+		return row.Catalog != nil && slices.ContainsFunc(row.Catalog.Tools, func(tool catalog.Tool) bool { return tool.Name == launch.SearchTools })
+	})
+	switch {
+	case c.goal == launch.ToolSearch:
+		return launch.MetaTools()
+	case c.goal.Shortens() && !hasOwn:
+		return []string{launch.SearchTools}
+	}
+	return nil
+}
+
+// noteLostSwitches warns when the plan hides tools from a client whose switches for single tools we cannot honour.
+func (a *attempt) noteLostSwitches(c *candidate) {
+	if c.goal == c.now || (c.goal != launch.ToolSearch && c.goal != launch.Hub) {
+		return
+	}
+	for _, reader := range c.readers {
+		// A client that reads another client's file is shown outlines, which hide no tool.
+		if client := reader.Client; client.HasToolSwitches && reader.Format == client.Format {
+			a.plan.Note(fmt.Sprintf("%s's switches and approvals for single tools will stop applying to the tools that tool search or a hub hides. "+
+				"They keep working under --mode outline or names, without --hub.", client.Title))
+		}
+	}
+}
