@@ -83,6 +83,7 @@ func TestDoubtfulCatalogIsConfirmedInTheBackground(t *testing.T) {
 			s := newShifting(t, state{Tools: test.first})
 			s.set(state{Tools: []string{"new"}})
 			test.doubt(s)
+			s.timeouts.Linger = manyIdles
 			c := s.open().legacy("{}")
 			testserver.Eventually(t, "the new list is served", func() bool { return c.tools() == "new" })
 			equal(t, s.warm(), "new")

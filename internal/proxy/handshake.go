@@ -3,150 +3,62 @@ package proxy
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
+	"mcpbudget/internal/backend"
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/era"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
 
-// admit finds the era of a request. With false, the request has been refused.
-func (p *proxy) admit(c *call) bool {
-	var version, capabilities, info string
-	for key, value := range wire.Members(c.meta) {
-		switch key {
-		case wire.MetaVersion:
-			version = wire.Unquote(value)
-		case wire.MetaCapabilities:
-			capabilities = value
-		case wire.MetaClientInfo:
-			info = value
+// describesNewClient reports whether a request says who the client is, and that differs from what the pool has.
+func (p *proxy) describesNewClient(c *call) bool {
+	if !c.Modern {
+		return c.Method == "initialize"
+	}
+	known := p.pool.Client()
+	return !p.legacy && (!known.Modern || known.Capabilities != c.Client.Capabilities)
+}
+
+// greet serves initialize and server/discover. A hub's handshake waits for no server, since one would hold up the rest.
+func (p *proxy) greet(c *call) *backend.Obstacle {
+	if s := p.only(); s != nil {
+		if obstacle := s.CheckGreeting(); obstacle != nil {
+			return obstacle
 		}
-	}
-	switch {
-	case c.method == "initialize" && version != wire.ModernVersion:
-		return true
-	case version == "" && c.method != "server/discover" && (!p.client.Modern || c.method == "ping"):
-		return true
-	case version != "" && !slices.Contains(wire.Versions(), version):
-		data := wire.Object("supported", supportedVersions(), "requested", wire.Quote(version))
-		p.reply(c, wire.Message{Error: wire.Object(
-			"code", strconv.Itoa(wire.CodeUnsupportedVersion), "message", `"Unsupported protocol version"`, "data", data)})
-		return false
-	case version != "" && version != wire.ModernVersion && c.method != "server/discover":
-		return true
-	case version == "" || !wire.IsObject(capabilities):
-		p.refuse(c, wire.CodeInvalidParams, "_meta needs "+wire.MetaVersion+" and "+wire.MetaCapabilities+", or send initialize first")
-		return false
-	case c.method == "initialize":
-		p.refuse(c, wire.CodeNoMethod, "Method not found: initialize belongs to another revision of the protocol")
-		return false
-	}
-	c.modern = true
-	if !p.legacy && (!p.client.Modern || capabilities != p.client.Capabilities) {
-		p.meet(upstream.Client{Modern: true, Info: info, Capabilities: capabilities})
-	}
-	return true
-}
-
-func supportedVersions() string {
-	versions := wire.Versions()
-	for at, version := range versions {
-		versions[at] = wire.Quote(version)
-	}
-	return wire.Array(versions)
-}
-
-// meet records who the client is, serves the catalogs that its kind was last given, and has those in doubt confirmed.
-func (p *proxy) meet(client upstream.Client) {
-	p.client = client
-	changed := false
-	for _, s := range p.servers {
-		before := s.catalog
-		s.choose(client)
-		changed = changed || s.catalog != before
-		if p.mustRun(s) && s.run == nil {
-			p.start(s)
-		}
-		p.confirmIfDoubtful(s)
-	}
-	if changed {
-		p.reshape()
-	}
-}
-
-func (p *proxy) initialize(c *call) {
-	client := upstream.Client{Version: wire.Unquote(wire.Get(c.params, "protocolVersion"))}
-	if client.Version == wire.ModernVersion || !slices.Contains(wire.Versions(), client.Version) {
-		client.Version = wire.LegacyVersion
-	}
-	if info := wire.Get(c.params, "clientInfo"); wire.IsObject(info) {
-		client.Info = info
-	}
-	if capabilities := wire.Get(c.params, "capabilities"); wire.IsObject(capabilities) {
-		client.Capabilities = capabilities
-	}
-	p.meet(client)
-	if !p.mayGreet(c) {
-		return
-	}
-	p.legacy, p.greeted = true, true
-	p.succeed(c, wire.Object(
-		"protocolVersion", wire.Quote(client.Version), "capabilities", p.capabilities(),
-		"serverInfo", p.serverInfo(), "instructions", p.instructions()))
-	p.askWhatWaited()
-}
-
-// askWhatWaited passes on the requests that a server made before the client's handshake was answered.
-func (p *proxy) askWhatWaited() {
-	for _, s := range p.servers {
-		if s.run == nil {
-			continue
-		}
-		for _, q := range s.run.asked {
-			if q.question == "" {
-				q.question = p.ask(q.request.Method, q.request.Params, q.answer)
-			}
-		}
-	}
-}
-
-func (p *proxy) discover(c *call) {
-	if !p.mayGreet(c) {
-		return
 	}
 	p.greeted = true
-	// Tasks of the legacy kind cannot be asked for in a modern request.
-	p.succeed(c, wire.Object(
-		"supportedVersions", supportedVersions(), "capabilities", wire.Set(p.capabilities(), "tasks", ""),
-		"instructions", p.instructions(), "_meta", wire.Object(wire.MetaServerInfo, p.serverInfo())))
+	var instructions string
+	if text := p.shown().Instructions; text != "" {
+		instructions = wire.Quote(text)
+	}
+	if c.Modern {
+		// Tasks of the legacy kind cannot be asked for in a modern request.
+		return p.succeed(c, wire.Object(
+			"supportedVersions", era.SupportedVersions(), "capabilities", wire.Set(p.capabilities(), "tasks", ""),
+			"instructions", instructions, "_meta", wire.Object(wire.MetaServerInfo, p.serverInfo())))
+	}
+	p.legacy = true
+	return p.succeed(c, wire.Object(
+		"protocolVersion", wire.Quote(c.Client.Version), "capabilities", p.capabilities(),
+		"serverInfo", p.serverInfo(), "instructions", instructions))
 }
 
 func (p *proxy) serverInfo() string {
-	name, version := launch.Program, p.options.Version
-	if !p.hub {
-		if info := p.servers[0].catalog.ServerInfo; info != "" {
-			return info
-		}
-		name, version = p.servers[0].Name, ""
+	if s := p.only(); s != nil {
+		return cmp.Or(s.Catalog().ServerInfo, wire.Object("name", wire.Quote(s.Name), "version", `"0"`))
 	}
-	return wire.Object("name", wire.Quote(name), "version", wire.Quote(cmp.Or(version, "0")))
-}
-
-func (p *proxy) instructions() string {
-	if text := p.shown().Instructions; text != "" {
-		return wire.Quote(text)
-	}
-	return ""
+	return wire.Object("name", wire.Quote(launch.Program), "version", wire.Quote(cmp.Or(p.options.Version, "0")))
 }
 
 // capabilities are the server's own, except that any list can change: the next start may find another one.
 func (p *proxy) capabilities() string {
-	capabilities := p.hubCapabilities
-	if !p.hub {
-		capabilities = p.servers[0].capabilities
+	var all string
+	if s := p.only(); s != nil {
+		all = ownCapabilities(s.Catalog())
+	} else {
+		all = hubCapabilities(p.pool.Servers())
 	}
-	all := capabilities()
 	for _, list := range []string{"tools", "prompts", "resources"} {
 		if own := wire.Get(all, list); wire.IsObject(own) && wire.Get(own, "listChanged") != "true" {
 			all = wire.Set(all, list, wire.Set(own, "listChanged", "true"))
@@ -155,21 +67,19 @@ func (p *proxy) capabilities() string {
 	return all
 }
 
-func (s *server) capabilities() string {
-	if len(s.catalog.Tools) > 0 && !s.catalog.Declares("tools") {
-		return wire.Set(s.catalog.Capabilities, "tools", "{}")
+func ownCapabilities(known *catalog.Catalog) string {
+	if len(known.Tools) > 0 && !known.Declares("tools") {
+		return wire.Set(known.Capabilities, "tools", "{}")
 	}
-	return cmp.Or(s.catalog.Capabilities, "{}")
+	return cmp.Or(known.Capabilities, "{}")
 }
 
 // hubCapabilities has what any server has, or may turn out to have.
-func (p *proxy) hubCapabilities() string {
+func hubCapabilities(servers []*backend.Server) string {
 	some := func(value string, path ...string) string {
-		for _, s := range p.servers {
-			if s.learning {
-				return value
-			}
-			if s.catalog != nil && !slices.Contains([]string{"", "false", "null"}, wire.Get(s.catalog.Capabilities, path...)) {
+		for _, s := range servers {
+			known := s.Catalog()
+			if s.Learning() || (known != nil && !slices.Contains([]string{"", "false", "null"}, wire.Get(known.Capabilities, path...))) {
 				return value
 			}
 		}

@@ -47,7 +47,7 @@ func newMachine(t testing.TB) *machine {
 	return m
 }
 
-// write changes a file in place without ever leaving it empty: a patrol that came just then would find a valid
+// write changes a file in place without ever leaving it empty: a poll that came just then would find a valid
 // file with no servers and no rules.
 func (m *machine) write(name, text string) string {
 	path := filepath.Join(m.Machine.SystemRoot, name)

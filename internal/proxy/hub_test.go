@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpbudget/internal/backend"
 	"mcpbudget/internal/testserver"
 	"mcpbudget/internal/wire"
 )
@@ -88,7 +89,7 @@ func TestHubFindsAServerThatFailedBefore(t *testing.T) {
 	began := time.Now()
 	c := m.dial("--config", m.hubFile(servers{"one": one, "mended": mended})).legacy("{}")
 	// On a busy machine the hub may rightly have given up.
-	if got := c.call(through("weld", "")); time.Since(began) < learnPatience {
+	if got := c.call(through("weld", "")); time.Since(began) < backend.LearnTimeout {
 		equal(t, got, "mended/weld")
 	}
 }
@@ -103,7 +104,7 @@ func TestHubFollowsItsFile(t *testing.T) {
 
 	m.hubFile(servers{"one": one, "two": two})
 	equal(t, c.call(through("weld", "")), "two/weld")
-	c.hear(toolsChanged)
+	c.hear(wire.ToolsChanged)
 	m.write("home/servers.json", `{"mcpServers":`)
 	c.call(through("one/release", ""))
 	equal(t, said(c.answer(waiting)), "released")

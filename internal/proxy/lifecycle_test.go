@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpbudget/internal/testserver"
+	"mcpbudget/internal/wire"
 )
 
 const resetNote = "\nNote: the raw server was restarted before this call, so its state from earlier calls was reset."
@@ -169,12 +170,12 @@ func TestCache(t *testing.T) {
 	equal(t, c.tools(), "echo old")
 	equal(t, server.Starts(), 1)
 	equal(t, c.call(tool("old", "")), "error -32602: Unknown tool: old")
-	c.hear(toolsChanged)
+	c.hear(wire.ToolsChanged)
 	equal(t, open("{}").tools(), "echo new")
 
 	c = open(`{"sampling":{}}`)
 	c.call(tool("echo", ""))
-	c.hear(toolsChanged)
+	c.hear(wire.ToolsChanged)
 	equal(t, open(`{"sampling":{}}`).tools(), "sample echo new")
 	equal(t, open("{}").tools(), "echo new")
 	equal(t, server.Starts(), 3)
@@ -190,7 +191,7 @@ func TestAToolCanBeUsedAsSoonAsItIsAnnounced(t *testing.T) {
 	_, c := wrapped(t, "")
 	c.legacy("{}").call(through("grow", ""))
 	equal(t, c.call(through("grown", "")), "/grown")
-	c.hear(toolsChanged)
+	c.hear(wire.ToolsChanged)
 }
 
 var fullSoak = flag.Bool("soak", false, "run TestSoak with 100,000 calls and 200 crashes, and TestIdleStop with a call of 70 s")
@@ -209,7 +210,8 @@ func TestSoak(t *testing.T) {
 			if at == calls/2 {
 				ids = append(ids, c.start("tools/call", through("crash", "")))
 			}
-			if ids = append(ids, c.start("tools/call", through("echo", ""))); len(ids) < 20 {
+			ids = append(ids, c.start("tools/call", through("echo", "")))
+			if len(ids) < 20 {
 				continue
 			}
 			for _, id := range ids {

@@ -83,5 +83,5 @@ func TestAnAnnouncementIsPassedOnWhereEveryToolIsListed(t *testing.T) {
 	m.learn(server)
 	c := m.dial(wrapping(server, "--mode", "outline")...).legacy("{}")
 	equal(t, c.call(tool("announce", "")), "/announce")
-	c.hear(toolsChanged)
+	c.hear(wire.ToolsChanged)
 }

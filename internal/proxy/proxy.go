@@ -1,8 +1,8 @@
-// Package proxy is the MCP server that clients launch. It answers from catalogs, starts a server when a call needs it,
-// and relays all else as it was sent.
+// Package proxy is one client's connection to the MCP server that clients launch. It answers from catalogs,
+// has a server started when a call needs it, and relays all else as it was sent.
 //
-// One mutex guards all state. Nothing that holds it waits for a peer: a request that cannot go on yet is put aside,
-// and is routed afresh, under the rules of that moment, whenever something changes.
+// The lock of the backend.Pool guards all state here too, and every method runs under it unless its comment says otherwise.
+// A request that cannot go on is queued with its obstacle, and is routed afresh once that is gone; see queue.go.
 package proxy
 
 import (
@@ -10,24 +10,29 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
-	"sync"
+	"runtime/debug"
+	"sync/atomic"
 	"time"
 
+	"mcpbudget/internal/backend"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/invoke"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/upstream"
+	"mcpbudget/internal/proxyconfig"
+	"mcpbudget/internal/proxylog"
 	"mcpbudget/internal/wire"
 	"mcpbudget/internal/workspace"
 )
 
 const (
-	// drainPatience is how long open calls may still be answered after the client's input has ended.
-	drainPatience = 500 * time.Millisecond
-	// pipedPatience takes its place when a call has yet to reach its server, as when a script pipes its requests in.
-	pipedPatience = 4 * time.Second
-	// flushPatience is how long the last answers may wait for a client that does not read.
-	flushPatience = 100 * time.Millisecond
+	// drainTimeout is how long open calls may still be answered after the client's input has ended.
+	drainTimeout = 500 * time.Millisecond
+	// pipedTimeout takes its place when a call has yet to reach its server, as when a script pipes its requests in.
+	pipedTimeout = 4 * time.Second
+	// flushTimeout is how long the last answers may wait for a client that does not read.
+	flushTimeout = 100 * time.Millisecond
+	// tidyDelay is how long there must be no work before memory is given back to the system.
+	tidyDelay = time.Second
 )
 
 // Options say what to serve and where.
@@ -45,136 +50,141 @@ type Options struct {
 	Out, Log io.Writer
 	// Signals brings the client's signals. The first ends the proxy, and each is passed on to its servers.
 	Signals <-chan os.Signal
-	// idleTimeout, if set, takes the place of defaultIdleTimeout.
-	idleTimeout time.Duration
-	// beforeStart, if set, is called when a server is about to be started for a call.
+
+	// These are passed on to the pool.
+	timeouts    backend.Timeouts
 	beforeStart func()
 }
 
 type proxy struct {
 	options Options
+	hub     bool
 	out     *wire.Writer
-	log     logger
-	// life ends at shutdown, and tasks counts the goroutines that own a server's processes.
-	life  context.Context
-	tasks sync.WaitGroup
+	log     *proxylog.Logger
+	pool    *backend.Pool
+	source  *proxyconfig.Source
+	// config changes together with the pool's servers. It may be read without the lock.
+	config atomic.Pointer[proxyconfig.Config]
 
-	mu sync.Mutex
-	serving
+	// greeted is true once a handshake of either era has been answered, and legacy if that was initialize.
+	greeted, legacy bool
+	// calls holds every call that is not finished, and queue those that wait, in the order of their arrival.
+	calls    map[*call]bool
+	queue    []*call
+	arrivals int
+	// drained, once the input has ended, is closed when no request is unanswered.
+	drained chan struct{}
+
 	// view is nil until it is needed. told is an earlier one, if the client has yet to hear of the difference.
 	view, told *view
+	seen       invoke.Seen
 	// introduced holds the servers of a hub whose instructions a search has shown.
 	introduced map[string]bool
-	// lookedUp holds the definitions that the model has been shown.
-	lookedUp map[definition]bool
+	// misinstructed holds the servers whose instructions are no longer those that the client was given.
+	misinstructed map[*backend.Server]bool
+	// subscribed holds a legacy client's resources, and listeners a modern one's subscriptions/listen by id.
+	subscribed map[string]*backend.Server
+	listeners  map[string]listener
+	bridge     bridge
 
-	client upstream.Client
-	// greeted is true once a handshake of either era has been answered.
-	greeted bool
-	// legacy is true once the client has sent initialize, and logLevel is what it then set.
-	legacy   bool
-	logLevel string
-	// calls holds the unanswered requests by the client's id, and waiting those that are put aside.
-	calls   map[string]*call
-	waiting []*call
-	// parkedCalls holds, by handle, the calls whose client has gone for input.
-	parkedCalls map[string]*call
-	// drained, once the input has ended, is closed when no call is open.
-	drained chan struct{}
-	questions
-	subscriptions
-	stopping
+	tidyTimer *time.Timer
 }
 
 // Serve runs until the client's input ends, a signal comes or ctx ends, and returns once every server's processes have ended.
 func Serve(ctx context.Context, options Options) error {
-	ctx, end := context.WithCancel(ctx)
-	defer end()
-	p := &proxy{
-		options: options, log: logger{out: options.Log}, life: ctx, out: wire.NewWriter(options.Out),
-		calls: map[string]*call{}, introduced: map[string]bool{}, lookedUp: map[definition]bool{},
-	}
-	defer p.log.flush()
+	p := newProxy(ctx, options)
+	defer p.log.Flush()
 	defer p.out.Close()
-	if err := p.begin(); err != nil {
+	if err := p.source.Load(); err != nil {
+		p.pool.Stop(nil)
 		return err
 	}
-	finished := make(chan struct{})
 	go func() {
 		p.read(wire.NewReader(options.In))
 		p.drain()
-		close(finished)
+		p.pool.Stop(nil)
 	}()
-	go p.patrol()
 	served := make(chan struct{})
 	defer close(served)
-	go p.relaySignals(end, served)
+	go p.relaySignals(served)
 	select {
-	case <-finished:
-	case <-ctx.Done():
+	case <-p.pool.Stopping():
 	case <-p.out.Done():
 	}
-	// No task begins once life has ended under the lock.
-	p.locked(end)
+	p.pool.Stop(nil)
 	p.out.Close()
-	p.tasks.Wait()
-	waitFor(p.out.Done(), flushPatience)
+	p.pool.Wait()
+	waitFor(p.out.Done(), flushTimeout)
 	return nil
 }
 
-func waitFor(done <-chan struct{}, patience time.Duration) {
-	select {
-	case <-done:
-	case <-time.After(patience):
+func newProxy(ctx context.Context, options Options) *proxy {
+	p := &proxy{
+		options: options, hub: options.Command.IsHub(), out: wire.NewWriter(options.Out), log: &proxylog.Logger{Out: options.Log},
+		calls: map[*call]bool{}, seen: invoke.Seen{}, introduced: map[string]bool{}, misinstructed: map[*backend.Server]bool{},
+		subscribed: map[string]*backend.Server{}, listeners: map[string]listener{},
 	}
+	p.bridge = bridge{proxy: p, asked: map[string]func(wire.Message){}}
+	p.pool = backend.NewPool(ctx, backend.Options{
+		Observer: observer{p}, Store: options.Store, Log: p.log, Hub: p.hub, Timeouts: options.timeouts,
+		Ancestry: options.Machine.Getenv(backend.AncestryVariable), BeforeStart: options.beforeStart, Throttle: p.out.Throttle,
+		// A start can take long, and the calls that waited for it go by the rules of the moment that they are sent.
+		AfterStart: func() { p.source.Refresh() },
+	})
+	p.source = proxyconfig.NewSource(proxyconfig.Options{
+		Command: options.Command, Machine: options.Machine, ClientCommands: options.ClientCommands, Log: p.log,
+		Apply: p.configure, Done: p.pool.Stopping(),
+	})
+	return p
 }
 
-func (p *proxy) locked(work func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	work()
+// configure serves a new reading of the files. It runs without the lock.
+func (p *proxy) configure(config *proxyconfig.Config, large bool) {
+	p.pool.Configure(config.Backends(), func() {
+		p.config.Store(config)
+		p.dropView()
+		if large {
+			p.noteGarbage()
+		}
+	})
 }
 
-// after runs work under the lock when delay has passed.
-func (p *proxy) after(delay time.Duration, work func()) *time.Timer {
-	return time.AfterFunc(delay, func() { p.locked(work) })
-}
-
-// task runs work, without the lock, in a goroutine that shutdown waits for.
-func (p *proxy) task(work func()) {
-	if p.life.Err() == nil {
-		p.tasks.Go(work)
-	}
-}
-
-func (p *proxy) read(in *wire.Reader) {
+// relaySignals runs without the lock, until done is closed.
+func (p *proxy) relaySignals(done <-chan struct{}) {
 	for {
-		message, err := in.Read()
-		if bad, ok := errors.AsType[*wire.BadMessage](err); ok {
-			p.locked(func() { p.rejectLine(bad) })
-		} else if err != nil {
+		select {
+		case <-done:
 			return
-		} else {
-			p.locked(func() { p.fromClient(message) })
+		case signal := <-p.options.Signals:
+			p.pool.Stop(signal)
 		}
 	}
 }
 
-func (p *proxy) fromClient(message wire.Message) {
-	switch {
-	case message.Method == "":
-		p.answerQuestion(message)
-	case message.ID == "":
-		p.clientNotified(message)
-	default:
-		p.accept(message)
+// read takes the client's messages until its input ends. It runs without the lock.
+func (p *proxy) read(in *wire.Reader) {
+	for {
+		message, err := in.Read()
+		switch bad, isBad := errors.AsType[*wire.BadMessage](err); {
+		case isBad:
+			p.pool.Do(func() { p.rejectLine(bad) })
+		case err != nil:
+			return
+		case message.Method == "":
+			p.pool.Do(func() { p.bridge.takeResponse(message) })
+		case message.ID == "":
+			p.pool.Do(func() { p.clientNotified(message) })
+		default:
+			p.accept(message)
+		}
 	}
 }
 
 func (p *proxy) rejectLine(bad *wire.BadMessage) {
-	p.log.printf(warn, "rejected a line from the client: %s", bad.Reason)
+	p.log.Printf(proxylog.Warn, "rejected a line from the client: %s", bad.Reason)
 	failure := wire.Failure(bad.ID, bad.Code, bad.Reason)
-	if !bad.Request && p.answerQuestion(failure) {
+	if !bad.Request && p.bridge.awaits(failure.ID) {
+		p.bridge.takeResponse(failure)
 		return
 	}
 	if failure.ID == "" {
@@ -183,27 +193,34 @@ func (p *proxy) rejectLine(bad *wire.BadMessage) {
 	p.out.Send(failure)
 }
 
-// drain follows the end of input, and leaves no request without an answer.
+// drain follows the end of input, and leaves no request without an answer. It runs without the lock.
 func (p *proxy) drain() {
-	drained, patience := make(chan struct{}), drainPatience
-	p.locked(func() {
-		if slices.ContainsFunc(p.waiting, func(c *call) bool { return !c.over }) {
-			patience = pipedPatience
+	drained, timeout := make(chan struct{}), drainTimeout
+	p.pool.Do(func() {
+		if len(p.queue) > 0 {
+			timeout = pipedTimeout
 		}
 		p.drained = drained
-		p.noteDrained()
 	})
-	waitFor(drained, patience)
-	p.locked(func() {
-		for _, c := range p.calls {
+	waitFor(drained, timeout)
+	p.pool.Do(func() {
+		for _, c := range p.callsWhere((*call).attached) {
 			p.fail(c, "The proxy's input ended before the answer came. Keep it open for as long as a request is.")
 		}
 	})
 }
 
-func (p *proxy) noteDrained() {
-	if p.drained != nil && len(p.calls) == 0 {
-		close(p.drained)
-		p.drained = nil
+func waitFor(done <-chan struct{}, timeout time.Duration) {
+	select {
+	case <-done:
+	case <-time.After(timeout):
 	}
+}
+
+// noteGarbage has memory given back to the system once the work is over.
+func (p *proxy) noteGarbage() {
+	if p.tidyTimer == nil {
+		p.tidyTimer = time.AfterFunc(tidyDelay, debug.FreeOSMemory)
+	}
+	p.tidyTimer.Reset(tidyDelay)
 }

@@ -65,11 +65,11 @@ func TestProgressAndCancellation(t *testing.T) {
 	server, c := wrapped(t, "")
 	id := c.legacy("{}").start("tools/call", wire.SetMeta(through("wait", ""), "progressToken", `"p"`))
 	equal(t, c.hear("notifications/progress").Params, `{"progressToken":"p","progress":1}`)
-	c.send(wire.Message{Method: cancelled, Params: `{"requestId":` + id + `,"reason":"bored"}`})
+	c.send(wire.Message{Method: wire.Cancelled, Params: `{"requestId":` + id + `,"reason":"bored"}`})
 	equal(t, c.call(through("release", "")), "/release")
 	equal(t, len(c.passed), 0)
 	// The server knows the call by another id: it follows the handshake and four lists.
-	equal(t, strings.Join(server.Events(cancelled), ""), `{"reason":"bored","requestId":6}`)
+	equal(t, strings.Join(server.Events(wire.Cancelled), ""), `{"reason":"bored","requestId":6}`)
 }
 
 func TestRootsComeBeforeTheFirstCall(t *testing.T) {
@@ -93,7 +93,7 @@ func retrying(params, asked, response string) string {
 	return wire.Set(params, "requestState", wire.Get(asked, "requestState"), "inputResponses", wire.Object("input-1", response))
 }
 
-func TestParkedCall(t *testing.T) {
+func TestSuspendedCall(t *testing.T) {
 	t.Parallel()
 	server, c := wrapped(t, "")
 	c.modern(`{"elicitation":{}}`)
@@ -117,7 +117,7 @@ func TestModernClientOfLegacyServer(t *testing.T) {
 	c.modern("{}")
 	response := c.request("tools/call", through("echo", ""))
 	equal(t, said(response), `{"name":"echo","arguments":{}}`)
-	equal(t, gjson.Get(response.Result, "resultType").Str, complete)
+	equal(t, gjson.Get(response.Result, "resultType").Str, "complete")
 	equal(t, c.request("resources/read", `{"uri":"missing"}`).Code(), wire.CodeInvalidParams)
 	contains(t, c.request("resources/read", `{"uri":"a"}`).Result, `"ttlMs":0,"cacheScope":"private"`)
 	equal(t, c.request("ping", "").Code(), wire.CodeNoMethod)
@@ -167,10 +167,4 @@ func TestURLErrorBecomesAnInputRequest(t *testing.T) {
 	equal(t, wire.Get(asked, "inputRequests"), `{"input-1":{"method":"elicitation/create","params":{"mode":"url","url":"u"}}}`)
 	equal(t, c.request("tools/call", retrying(visit, asked, `{"action":"accept"}`)).Result, asked)
 	contains(t, c.call(retrying(visit, asked, `{"action":"decline"}`)), "failed: ", "declined")
-}
-
-func TestWhatALegacyClientCannotTake(t *testing.T) {
-	equal(t, withLegacyStructure(`{"content":[],"structuredContent":[1]}`), `{"content":[{"type":"text","text":"[1]"}]}`)
-	equal(t, withLegacyStructure(`{ "structuredContent":{} }`), `{ "structuredContent":{} }`)
-	equal(t, withLegacyOutput(`{"name":"a","outputSchema":{"type":"array"}}`), `{"name":"a"}`)
 }

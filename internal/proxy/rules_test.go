@@ -44,12 +44,12 @@ func TestANewRuleHoldsForTheVeryNextCall(t *testing.T) {
 		}
 		path := m.write(file, `{"permissions":{"deny":["mcp__raw__release"]}}`)
 		contains(t, c.call(through("release", "")), "failed: release is not available here, because of the deny rule mcp__raw__release")
-		c.hear(toolsChanged)
+		c.hear(wire.ToolsChanged)
 		equal(t, c.tools(), "search_tools use_tool read_tool release")
 		_ = os.Remove(path)
 		// With no request to prompt it, the proxy finds the change by itself.
 		if strings.HasPrefix(file, "home") {
-			c.hear(toolsChanged)
+			c.hear(wire.ToolsChanged)
 		}
 	}
 	equal(t, server.Starts(), 2)

@@ -40,7 +40,7 @@ func (m *machine) open(server *testserver.Server, flags ...string) *client {
 func TestDefaultIdleStopSparesAServerThatWasWrittenTo(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.idleTimeout = shortIdle
+	m.timeouts.Idle = shortIdle
 	server := m.ledger()
 	c := m.open(server)
 	equal(t, c.call(tool("read", "")), "read")
@@ -55,7 +55,7 @@ func TestDefaultIdleStopSparesAServerThatWasWrittenTo(t *testing.T) {
 func TestDefaultIdleStopSparesAServerThatHadToBeKilled(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.idleTimeout = shortIdle
+	m.timeouts.Idle = shortIdle
 	server := m.ledger("stubborn")
 	c := m.open(server)
 	c.call(tool("read", ""))
@@ -73,14 +73,15 @@ func TestDefaultIdleStopSparesAServerThatHadToBeKilled(t *testing.T) {
 func TestAServerThatHadToBeKilledIsKeptAfterItConfirmsItsCatalog(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
+	m.timeouts.Linger = shortIdle
 	server := m.ledger("stubborn")
 	old := *m.Store.Cached(server.Spec)
 	old.Learned = old.Learned.AddDate(0, -1, 0)
 	equal(t, m.Store.Entry(server.Spec).Save(&old), nil)
 	c := m.open(server)
 	c.tools()
-	testserver.Eventually(t, "the server is started to be listed", func() bool { return server.Starts() == 2 })
-	time.Sleep(lingerTimeout + manyIdles)
+	testserver.Eventually(t, "the server is listed again", func() bool { return time.Since(m.Store.Cached(server.Spec).Learned) < time.Hour })
+	time.Sleep(manyIdles)
 	c.call(tool("read", ""))
 	equal(t, server.Starts(), 2)
 }
@@ -237,6 +238,6 @@ func TestClientSpellsIDsOtherwise(t *testing.T) {
 	equal(t, said(c.answer(id)), `{"action":"decline"}`)
 
 	c.send(wire.Message{ID: "7", Method: "tools/call", Params: through("wait", "")})
-	c.send(wire.Message{Method: cancelled, Params: `{"requestId":7.0}`})
-	testserver.Eventually(t, "the call is cancelled", func() bool { return len(server.Events(cancelled)) == 1 })
+	c.send(wire.Message{Method: wire.Cancelled, Params: `{"requestId":7.0}`})
+	testserver.Eventually(t, "the call is cancelled", func() bool { return len(server.Events(wire.Cancelled)) == 1 })
 }

@@ -1,193 +1,107 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
+	"mcpbudget/internal/backend"
 	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/launch"
-	"mcpbudget/internal/outline"
-	"mcpbudget/internal/plain"
-	"mcpbudget/internal/surface"
+	"mcpbudget/internal/era"
+	"mcpbudget/internal/invoke"
 	"mcpbudget/internal/wire"
 )
 
-func (p *proxy) listTools(c *call) {
-	p.refresh()
-	// A hub that hides its tools can name its servers before it knows them.
-	if !p.current(c) || (!p.shown().Hides() && !p.learned(c)) {
-		return
+func (p *proxy) listTools(c *call) *backend.Obstacle {
+	if obstacle := p.pool.CheckListed(nil); obstacle != nil {
+		return obstacle
 	}
 	v := p.shown()
+	// A hub that hides its tools can name its servers before it knows them.
+	if obstacle := p.pool.CheckLearned(false); obstacle != nil && !v.Hides() {
+		return obstacle
+	}
 	tools := v.Tools()
 	items := make([]string, len(tools))
 	for at, tool := range tools {
 		items[at] = tool.Raw
 	}
 	for at, route := range v.Listed {
-		if item := &items[len(v.Meta)+at]; !c.modern && v.catalogs[route.Server].Era == catalog.Modern {
-			*item = withLegacyOutput(*item)
+		if item := &items[len(v.Meta)+at]; !c.Modern && v.catalogs[route.Server].Era == catalog.Modern {
+			*item = era.LegacyTool(*item)
 		}
 	}
-	p.page(c, "tools", items)
+	return p.answerList(c, "tools", items)
 }
 
-// withLegacyOutput drops an output schema that the legacy era does not allow.
-func withLegacyOutput(tool string) string {
-	if schema := wire.Get(tool, "outputSchema"); schema != "" && wire.Get(schema, "type") != `"object"` {
-		return wire.Set(tool, "outputSchema", "")
-	}
-	return tool
-}
-
-// page answers with a whole list.
-func (p *proxy) page(c *call, key string, items []string) {
-	if wire.Unquote(wire.Get(c.params, "cursor")) != "" {
-		p.refuse(c, wire.CodeInvalidParams, "Invalid cursor: the list has one page")
-		return
-	}
-	p.succeed(c, wire.Object(key, wire.Array(items)))
-}
-
-// A toolCall holds the params of tools/call.
-type toolCall struct {
-	name, arguments string
-	// plain is true when the name is written once and without escapes, so that no parser can read another.
-	plain bool
-}
-
-// readToolCall reads params as JSON.parse does. Other parsers take the first of two keys, or ignore their case.
-func readToolCall(params string) toolCall {
-	var request toolCall
-	names := 0
-	for key, value := range wire.Members(params) {
-		switch key {
-		case "name":
-			request.name, request.plain = wire.Unquote(value), !strings.Contains(value, `\`)
-		case "arguments":
-			request.arguments = value
-		}
-		if isNameKey(key) {
-			names++
-		}
-	}
-	request.plain = request.plain && names == 1
-	return request
-}
-
-// isNameKey reports whether some parser would take key for "name". Those in C end a key at NUL.
-func isNameKey(key string) bool {
-	key, _, _ = strings.Cut(key, "\x00")
-	return strings.EqualFold(key, "name")
-}
-
-// renamed returns params that name one tool or prompt and nothing else.
-func renamed(params, name string) string {
-	return wire.Edit(params, isNameKey, "name", wire.Quote(name))
-}
-
-func (p *proxy) callTool(c *call) {
-	p.refresh()
-	request, v := readToolCall(c.params), p.shown()
-	_, own := v.Direct(request.name)
-	// The client's list may be from before a rule ended tool search. With nothing hidden, use_tool can only say so.
-	outdated := !own && p.command.Mode == launch.ToolSearch && launch.IsMetaTool(request.name)
-	switch meta := v.IsMeta(request.name) || outdated; {
-	case meta && (request.name == launch.UseTool || request.name == launch.ReadTool):
-		p.useTool(c, request)
-	case meta:
-		p.searchTools(c, request.arguments)
-	default:
-		p.callDirect(c, request)
-	}
-}
-
-func (p *proxy) callDirect(c *call, request toolCall) {
+func (p *proxy) callTool(c *call) *backend.Obstacle {
 	v := p.shown()
-	route, ok := v.Direct(request.name)
-	var err error
-	if !ok {
-		// The client's list may be from before a rule was lifted. Outside a hub, a tool's own name meets every rule.
-		route, err = v.Through(request.name, false)
-		ok = err == nil && !p.hub
-	}
-	if !ok {
-		text := "Unknown tool: " + plain.Shorten(request.name, 200)
-		if err != nil && !errors.Is(err, surface.ErrUnknown) {
-			text = err.Error()
+	request, err := v.Read(c.Params)
+	switch {
+	case err != nil:
+		return p.fail(c, err.Error())
+	case request.Kind == invoke.Search:
+		return p.searchTools(c, request.Query)
+	case request.Kind == invoke.Through:
+		var named *backend.Server
+		if prefix, _, qualified := strings.Cut(request.Name, "/"); qualified {
+			named = p.serverNamed(prefix)
 		}
-		// The name of a meta-tool comes from an earlier mode, and the server will not have it.
-		mayBeNew := errors.Is(err, surface.ErrUnknown) && !launch.IsMetaTool(request.name)
-		prefix, _, _ := strings.Cut(request.name, "__")
-		if p.current(c) && p.learnedAll(c) && (!mayBeNew || p.listedFor(c, p.serverNamed(prefix))) {
-			p.refuse(c, wire.CodeInvalidParams, text)
+		if obstacle := p.checkKnown(named); obstacle != nil {
+			return obstacle
 		}
-		return
 	}
-	params := c.params
-	if !request.plain || route.Tool.Name != request.name {
-		params = renamed(params, route.Tool.Name)
+	c.tool, err = v.Resolve(&request, p.seen)
+	switch badName, isBadName := errors.AsType[*invoke.NameError](err); {
+	case isBadName:
+		return p.rejectName(c, &request, badName)
+	case err != nil:
+		return p.fail(c, err.Error())
 	}
-	if route.Form == surface.NameOnly {
-		input, _ := outline.Read(route.Tool.Schema) // A tool whose schema cannot be read is listed whole.
-		if p.needsLookup(route, input, request.arguments) {
-			p.answerWithDefinition(c, route)
-			return
-		}
-		params = withTypedArguments(params, request.arguments, input)
-	}
-	if route.Form != surface.Whole {
-		c.abridged, c.arguments = &route, request.arguments
-	}
-	p.send(c, v.servers[route.Server], params)
+	return p.send(c, v.servers[c.tool.Server], c.tool.Params)
 }
 
-// useTool serves use_tool and read_tool.
-func (p *proxy) useTool(c *call, request toolCall) {
-	use, err := readUse(request)
-	if err != nil {
-		p.fail(c, err.Error())
-		return
+// checkKnown checks for the catalog of the server that a call names, or with nil for those of all.
+func (p *proxy) checkKnown(named *backend.Server) *backend.Obstacle {
+	if named != nil {
+		return named.CheckCatalog()
 	}
-	prefix, _, qualified := strings.Cut(use.name, "/")
-	if s := p.serverNamed(prefix); qualified && s != nil {
-		if !p.known(c, s) {
-			return
-		}
-	} else if !p.learned(c) {
-		return
-	}
-	v := p.shown()
-	route, err := v.Through(use.name, request.name == launch.ReadTool)
-	if err != nil {
-		if p.current(c) && (!errors.Is(err, surface.ErrUnknown) || (p.learnedAll(c) && p.listedFor(c, p.serverNamed(prefix)))) {
-			p.explainName(c, use.name, err)
-		}
-		return
-	}
-	s := v.servers[route.Server]
-	arguments, err := use.argumentsFor(route.Tool)
-	if err != nil {
-		p.fail(c, err.Error()+"\n"+route.Signature())
-		return
-	}
-	c.abridged, c.arguments = &route, arguments
-	replaced := func(key string) bool { return isNameKey(key) || strings.EqualFold(key, "arguments") }
-	p.send(c, s, wire.Edit(c.params, replaced, "name", wire.Quote(route.Tool.Name), "arguments", arguments))
+	return p.pool.CheckLearned(false)
 }
 
-func (p *proxy) explainName(c *call, name string, err error) {
-	if !errors.Is(err, surface.ErrUnknown) {
-		p.fail(c, err.Error())
-		return
+// rejectName answers that a name leads to no tool, once no listing that is to come could change that.
+func (p *proxy) rejectName(c *call, request *invoke.Request, badName *invoke.NameError) *backend.Obstacle {
+	direct := request.Kind == invoke.Direct
+	obstacle := p.pool.CheckListed(nil)
+	if obstacle == nil && (direct || badName.Unknown) {
+		obstacle = p.pool.CheckLearned(true)
 	}
-	index := p.shown().index
-	go func() {
-		text := fmt.Sprintf("There is no tool named %q.", plain.Shorten(name, 200))
-		if nearest := index().Nearest(name, 5); len(nearest) > 0 {
-			text += " Nearest: " + strings.Join(nearest, ", ") + "."
+	if obstacle == nil && badName.Unknown {
+		separator := "/"
+		if direct {
+			separator = "__"
 		}
-		p.locked(func() { p.fail(c, text+" Find tools with "+launch.SearchTools+"."+p.absentees()) })
-	}()
+		prefix, _, _ := strings.Cut(request.Name, separator)
+		obstacle = p.listForName(c, p.serverNamed(prefix))
+	}
+	switch {
+	case obstacle != nil:
+		return obstacle
+	case direct:
+		return p.refuse(c, wire.CodeInvalidParams, badName.Reason)
+	case badName.Unknown:
+		return p.suggestNames(c, request.Name)
+	}
+	return p.fail(c, badName.Reason)
+}
+
+// listForName gives a call of an unknown name one new listing, and returns the obstacle while that goes on.
+// named is the server that the name can only belong to, or nil: a hub starts no server for a name that could be any one's.
+func (p *proxy) listForName(c *call, named *backend.Server) *backend.Obstacle {
+	named = cmp.Or(p.only(), named)
+	if !c.relisted {
+		c.relisted = true
+		p.pool.ListAgain(named)
+	}
+	return p.pool.CheckListed(named)
 }

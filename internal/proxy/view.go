@@ -4,94 +4,81 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"time"
 
+	"mcpbudget/internal/backend"
 	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/launch"
-	"mcpbudget/internal/search"
-	"mcpbudget/internal/surface"
+	"mcpbudget/internal/invoke"
 	"mcpbudget/internal/wire"
-	"mcpbudget/internal/workspace"
-)
-
-// The notifications of a changed list.
-const (
-	toolsChanged     = "notifications/tools/list_changed"
-	promptsChanged   = "notifications/prompts/list_changed"
-	resourcesChanged = "notifications/resources/list_changed"
 )
 
 // A view is what the client is shown while catalogs and rules stay as they are.
 type view struct {
-	*surface.Surface
+	*invoke.Toolset
 	// servers are those that a Route's Server counts in, and catalogs what they had then.
-	servers  []*server
+	servers  []*backend.Server
 	catalogs []*catalog.Catalog
+	offered  func() *offers
 	// clientInfo is that of the client that it was made for.
 	clientInfo string
-	// index may be called without the lock.
-	index   func() *search.Index
-	offered func() *offers
 }
 
 // shown returns the current view.
 func (p *proxy) shown() *view {
-	if p.view != nil && p.view.clientInfo == p.client.Info {
-		return p.view
-	}
-	v := &view{servers: p.servers, clientInfo: p.client.Info}
-	launcher := wire.Unquote(wire.Get(p.client.Info, "name"))
-	launcherRules := workspace.LauncherRules(launcher, p.ownClients)
-	inputs := make([]surface.Server, len(p.servers))
-	for at, s := range p.servers {
-		v.catalogs = append(v.catalogs, s.catalog)
-		inputs[at] = surface.Server{
-			Name: s.Name, Catalog: s.catalog, Rules: slices.Concat(s.Rules, p.interim[s.Name], launcherRules), Pin: s.settings.Pin,
-			Filters: []surface.Filter{
-				{Include: s.settings.Include, Exclude: s.settings.Exclude},
-				{Include: s.Include, Exclude: s.Exclude},
-			},
+	if info := p.pool.Client().Info; p.view == nil || p.view.clientInfo != info {
+		v := &view{servers: p.pool.Servers(), clientInfo: info}
+		for _, s := range v.servers {
+			v.catalogs = append(v.catalogs, s.Catalog())
 		}
+		v.Toolset = invoke.NewToolset(p.config.Load().Surface(v.catalogs, info))
+		v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })
+		p.view = v
 	}
-	v.Surface = surface.Build(inputs, surface.Options{
-		Mode: p.command.Mode, Hub: p.hub, PrefixTools: p.command.PrefixTools,
-		ClientDefers: workspace.LauncherDefers(launcher, p.options.Machine),
-		HubRules:     slices.Concat(p.hubRules, p.interim[launch.Program], launcherRules),
-	})
-	v.index = sync.OnceValue(func() *search.Index { return v.Index(inputs) })
-	v.offered = sync.OnceValue(func() *offers { return gatherOffers(v) })
-	p.view = v
-	return v
+	return p.view
 }
 
-// reshape follows a change of catalogs or rules.
-func (p *proxy) reshape() {
-	p.told, p.view = cmp.Or(p.told, p.view), nil
-	p.tellChanges()
-}
+// dropView follows a change of catalogs or rules.
+func (p *proxy) dropView() { p.told, p.view = cmp.Or(p.told, p.view), nil }
 
-// tellChanges tells the client of each list that is now different, once for all the servers that a hub is learning.
-func (p *proxy) tellChanges() {
-	if p.learning() && time.Now().Before(p.learnUntil) {
+// announceChanges tells the client of each list that is now different, once for all the servers that a hub is learning.
+func (p *proxy) announceChanges() {
+	before := p.told
+	if before == nil || p.pool.ExpectsCatalogs() {
 		return
 	}
-	before := p.told
 	p.told = nil
-	if before == nil || !p.legacy && len(p.listeners) == 0 {
+	if !p.legacy && len(p.listeners) == 0 {
 		return
 	}
 	now := p.shown()
 	if !slices.Equal(before.Tools(), now.Tools()) {
-		p.announce(toolsChanged)
+		p.announce(wire.ToolsChanged)
 	}
 	if slices.Equal(before.catalogs, now.catalogs) {
 		return
 	}
 	had, has := before.offered(), now.offered()
 	if !slices.Equal(had.prompts, has.prompts) {
-		p.announce(promptsChanged)
+		p.announce(wire.PromptsChanged)
 	}
 	if !slices.Equal(had.resources, has.resources) || !slices.Equal(had.templates, has.templates) {
-		p.announce(resourcesChanged)
+		p.announce(wire.ResourcesChanged)
 	}
+}
+
+// only returns the one server of a proxy that is not a hub, and nil in a hub.
+func (p *proxy) only() *backend.Server {
+	if p.hub {
+		return nil
+	}
+	return p.pool.Servers()[0]
+}
+
+// serverNamed returns a hub's server of that name, or nil.
+func (p *proxy) serverNamed(name string) *backend.Server {
+	for _, s := range p.pool.Servers() {
+		if p.hub && s.Name == name {
+			return s
+		}
+	}
+	return nil
 }

@@ -1,0 +1,70 @@
+// Package proxyconfig reads what a running proxy takes from files (its servers, their rules and the settings),
+// and notices when those files change.
+package proxyconfig
+
+import (
+	"slices"
+
+	"mcpbudget/internal/backend"
+	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/surface"
+	"mcpbudget/internal/wire"
+	"mcpbudget/internal/workspace"
+)
+
+// A Config is one reading of the files. It is never changed once made.
+type Config struct {
+	// command is the command line, completed from the settings.
+	command launch.Proxy
+	machine workspace.Machine
+	servers []server
+	// hubRules are the rules under a hub's own name.
+	hubRules []workspace.Rule
+	// ownClients are those whose own files hold our entry.
+	ownClients []*workspace.Client
+	// interim holds, by name, the rules that were read while the file of servers could not be.
+	interim map[string][]workspace.Rule
+}
+
+type server struct {
+	workspace.Served
+	settings launch.Proxy
+}
+
+// Live reports whether an edit has to hold for the very next call: the proxy enforces rules, or serves a file.
+// A wrapped server whose tools keep their names is under the client's own rules, so its calls need no look at any file.
+func (c *Config) Live() bool { return c.command.FromConfig() || !c.command.Mode.KeepsNames() }
+
+// Backends says how to run each server.
+func (c *Config) Backends() []backend.Config {
+	configs := make([]backend.Config, len(c.servers))
+	for at, s := range c.servers {
+		configs[at] = backend.Config{
+			Name: s.Name, Launch: s.Launch, Located: s.Located, Fixed: !c.command.FromConfig(), Unavailable: s.Unavailable,
+			IdleTimeout: s.settings.IdleTimeout, StartupTimeout: s.settings.StartupTimeout,
+		}
+	}
+	return configs
+}
+
+// Surface returns the arguments of surface.Build. catalogs are those of the servers, in the order of Backends.
+func (c *Config) Surface(catalogs []*catalog.Catalog, clientInfo string) ([]surface.Server, surface.Options) {
+	launcher := wire.Unquote(wire.Get(clientInfo, "name"))
+	launcherRules := workspace.LauncherRules(launcher, c.ownClients)
+	servers := make([]surface.Server, len(c.servers))
+	for at, s := range c.servers {
+		servers[at] = surface.Server{
+			Name: s.Name, Catalog: catalogs[at], Rules: slices.Concat(s.Rules, c.interim[s.Name], launcherRules), Pin: s.settings.Pin,
+			Filters: []surface.Filter{
+				{Include: s.settings.Include, Exclude: s.settings.Exclude},
+				{Include: s.Include, Exclude: s.Exclude},
+			},
+		}
+	}
+	return servers, surface.Options{
+		Mode: c.command.Mode, Hub: c.command.IsHub(), PrefixTools: c.command.PrefixTools,
+		ClientDefers: workspace.LauncherDefers(launcher, c.machine),
+		HubRules:     slices.Concat(c.hubRules, c.interim[launch.Program], launcherRules),
+	}
+}
