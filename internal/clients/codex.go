@@ -23,6 +23,13 @@ const (
 	codexKey  = "mcp_servers"
 )
 
+// A url entry names the variable that holds its token in BearerKey, and a command is given only the variables that
+// ForwardKey lists. Our proxy's --bearer-env stands for the first, in whichever file it is found.
+const (
+	BearerKey  = "bearer_token_env_var"
+	ForwardKey = "env_vars"
+)
+
 var (
 	codexSkills = &Place{Kind: Skill, InProject: ".codex/skills", inUser: "skills", userDir: codexDir}
 	codexGuide  = &Place{Kind: Guide, inUser: "AGENTS.md", userDir: codexDir}
@@ -36,7 +43,7 @@ func codexGuideFor(e *Env, server *Server, choose func(names ...string) string) 
 }
 
 func codex() *Client {
-	signIn := []string{"bearer_token_env_var", "env_http_headers", "oauth", "scopes"}
+	signIn := []string{BearerKey, "env_http_headers", "oauth", "scopes"}
 	return &Client{
 		ID: codexID, Title: "Codex", Defers: true, capabilities: `{"elicitation":{}}`,
 		AfterEdit: func(Scope) string { return "Start a new Codex session." },
@@ -44,11 +51,10 @@ func codex() *Client {
 		Format: &Format{
 			Client: codexID, Key: codexKey, toml: true,
 			URLKeys: []string{"url"}, HeadersKey: "http_headers", SignInKeys: signIn,
-			BearerKey: "bearer_token_env_var", ForwardKey: "env_vars",
 			IncludeKey: "enabled_tools", ExcludeKey: "disabled_tools",
 			NetworkVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"},
-			reads:            []string{"cwd"}, launchKeys: append([]string{"env_vars"}, signIn...),
-			staysWith:  []string{"env_vars", "bearer_token_env_var", "env_http_headers", "required", "tool_timeout_sec", "default_tools_approval_mode", "tools"},
+			reads:            []string{"cwd"}, launchKeys: append([]string{ForwardKey}, signIn...),
+			staysWith:  []string{ForwardKey, BearerKey, "env_http_headers", "required", "tool_timeout_sec", "default_tools_approval_mode", "tools"},
 			strictKeys: true, harmlessKeys: codexHarmlessKeys,
 			prepare: codexPrepare, finish: codexFinish,
 		},
@@ -151,7 +157,7 @@ func merged(upper, lower gjson.Result) gjson.Result {
 func codexPrepare(l *launcher) {
 	l.spec.ReadsAllProxy = true
 	l.inheritOnly("LANG", "LC_ALL", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING")
-	for _, item := range jsondoc.Items(l.server.field("env_vars")) {
+	for _, item := range jsondoc.Items(l.server.field(ForwardKey)) {
 		name := cmp.Or(item.Str, jsondoc.Get(item, "name").Str)
 		if _, set := l.env.Machine.Lookup(l.environ, name); !set && l.server.onlyForNetwork(name) {
 			continue // Most machines have none of these, and that is no fault.
@@ -191,7 +197,7 @@ func codexFinish(l *launcher) {
 			l.spec.SetHeader(member.Key.Str, value)
 		}
 	}
-	if name := server.field("bearer_token_env_var").Str; name != "" {
+	if name := server.field(BearerKey).Str; name != "" {
 		token, _ := l.variable(name)
 		l.spec.SetHeader("Authorization", "Bearer "+token)
 		if token == "" {

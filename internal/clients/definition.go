@@ -22,11 +22,11 @@ func (s *Server) Definition() string {
 		}
 	}
 	if s.forwardsOnlyNetwork() {
-		delete(others, "env_vars")
+		delete(others, ForwardKey)
 	}
 	if s.Proxy != nil && s.Proxy.BearerEnv != "" {
-		delete(others, "env_vars")
-		others["bearer_token_env_var"] = json.RawMessage(jsondoc.String(s.Proxy.BearerEnv))
+		delete(others, ForwardKey)
+		others[BearerKey] = json.RawMessage(jsondoc.String(s.Proxy.BearerEnv))
 	}
 	env := s.Own.Env
 	if s.Own.URL != "" {

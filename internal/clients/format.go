@@ -25,8 +25,6 @@ type Format struct {
 	SignInKeys []string
 	// HTTPKey is the one of URLKeys that means Streamable HTTP by itself, or "".
 	HTTPKey string
-	// BearerKey names the variable that holds a bearer token, and ForwardKey lists those that a command is given. Each may be "".
-	BearerKey, ForwardKey string
 	// SplitsCommand is true when "command" may hold the arguments too.
 	SplitsCommand bool
 	// IncludeKey and ExcludeKey hold lists of exact tool names. They are "" in a format without filters.

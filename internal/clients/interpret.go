@@ -32,7 +32,7 @@ func Interpret(e *Env, server *Server, environ []string) {
 		server.Yields = true
 	}
 	for _, key := range server.Format.staysWith {
-		if value := server.field(key); value.Exists() && value.Type != gjson.False && (key != server.Format.ForwardKey || !server.forwardsOnlyNetwork()) {
+		if value := server.field(key); value.Exists() && value.Type != gjson.False && (key != ForwardKey || !server.forwardsOnlyNetwork()) {
 			keepFirst(&server.Immovable, fmt.Sprintf("its %q would no longer apply", key))
 		}
 	}

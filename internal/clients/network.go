@@ -18,7 +18,7 @@ func (s *Server) onlyForNetwork(variable string) bool {
 
 // forwardsOnlyNetwork reports whether the ForwardKey holds exactly the list that migrate adds to a remote server's proxy.
 func (s *Server) forwardsOnlyNetwork() bool {
-	return s.runsProxyAlone() && slices.Equal(jsondoc.Strings(s.field(s.Format.ForwardKey)), s.Format.NetworkVariables)
+	return s.runsProxyAlone() && slices.Equal(jsondoc.Strings(s.field(ForwardKey)), s.Format.NetworkVariables)
 }
 
 // checkNetwork keeps a url entry from the proxy if the client reaches it through a variable that it withholds from

@@ -46,7 +46,7 @@ var inertKeys = []string{
 }
 
 // CommandKeys are the keys that say how a command runs. Beside a URL a client ignores them, or refuses the entry.
-var CommandKeys = []string{"command", "args", "env", "env_vars", "envFile", "cwd"}
+var CommandKeys = []string{"command", "args", "env", ForwardKey, "envFile", "cwd"}
 
 // checkRemoteKeys keeps a url entry from the proxy unless each of its keys is known. A client may enforce a key
 // on a remote server alone, as Claude Code does with toolPermissions, and the proxy's entry is a command.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
@@ -12,21 +11,18 @@ import (
 
 // unwrap sets Proxy and Own for an entry that runs our proxy. The fault says why the proxy would not start.
 func (s *Server) unwrap() (fault string) {
-	if !launch.Runs(s.Entry.Command, s.Entry.Args) {
-		return ""
-	}
-	proxy, err := launch.Parse(s.Entry.Args)
+	proxy, err := launch.Read(s.Entry.Command, s.Entry.Args)
 	if err != nil {
 		return "mcpbudget proxy does not take these arguments; see mcpbudget proxy --help"
 	}
-	s.Proxy = &proxy
+	s.Proxy = proxy
 	switch {
-	case proxy.FromConfig():
+	case proxy == nil || proxy.FromConfig():
 		return ""
 	case len(proxy.Command) > 0:
 		s.Own.Command, s.Own.Args = proxy.Command[0], proxy.Command[1:]
 	default:
-		s.Own = s.Format.ownURLEntry(s.Entry, proxy)
+		s.Own = s.Format.ownURLEntry(s.Entry, *proxy)
 	}
 	if s.Format.IncludeKey != "" && s.Own.Include == nil {
 		s.Own.Include = exactNames(proxy.Include)
@@ -50,11 +46,10 @@ func (f *Format) ownURLEntry(entry Entry, proxy launch.Proxy) Entry {
 	if proxy.URLEnv != "" {
 		own.URL = carried(proxy.URLEnv)
 	}
-	for _, pair := range proxy.HeaderEnv {
+	for header, variable := range proxy.Headers() {
 		if own.Headers == nil {
 			own.Headers = map[string]string{}
 		}
-		header, variable, _ := strings.Cut(pair, "=")
 		own.Headers[header] = carried(variable)
 	}
 	if len(own.Env) == 0 {
@@ -85,8 +80,7 @@ func ThroughURL(m host.Machine, proxy launch.Proxy, process launch.Spec) (spec l
 			fault = fmt.Sprintf("the variable %s, which --url-env names, is not set", proxy.URLEnv)
 		}
 	}
-	for _, pair := range proxy.HeaderEnv {
-		header, variable, _ := strings.Cut(pair, "=")
+	for header, variable := range proxy.Headers() {
 		value, set := m.Lookup(process.Env, variable)
 		if header == "" || !onlyOf(variable, "_.-") {
 			keepFirst(&fault, "--header-env takes HEADER=VARIABLE")

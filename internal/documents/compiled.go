@@ -46,11 +46,9 @@ func compiledAmong(listed []frontmatter.Value) []Item {
 		}
 		entry := item.Items[0]
 		command, args := entry.Get("command").Text, entry.Get("args").Strings()
-		if !launch.Runs(command, args) {
-			continue
-		}
-		if proxy, err := launch.Parse(args); err == nil && proxy.FromConfig() && !proxy.IsHub() && lazyfile.Is(proxy.Config) {
-			items = append(items, Item{index, item.Line, command, proxy})
+		proxy, _ := launch.Read(command, args) // An item that the proxy would refuse is not ours.
+		if proxy != nil && proxy.FromConfig() && !proxy.IsHub() && lazyfile.Is(proxy.Config) {
+			items = append(items, Item{index, item.Line, command, *proxy})
 		}
 	}
 	return items

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/disk"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/paths"
-	"mcpbudget/internal/workspace"
 )
 
 // A Command is what a draft is made for. Each backup records it.
@@ -74,7 +74,7 @@ func (d *Draft) Problem(path string, line int, message string) {
 }
 
 // File returns the draft's version of a file that was read earlier. Paths that lead to one real file share it.
-func (d *Draft) File(source *workspace.File) *File {
+func (d *Draft) File(source *disk.File) *File {
 	f := d.byPath[source.RealPath]
 	if f == nil {
 		f = &File{
@@ -100,7 +100,7 @@ func (d *Draft) Read(path string) (*File, error) {
 	if err != nil {
 		return nil, cause(err)
 	}
-	return d.File(&workspace.File{Path: path, RealPath: realPath, Source: source}), nil
+	return d.File(&disk.File{Path: path, RealPath: realPath, Source: source}), nil
 }
 
 // Finish turns the edits into Changes. It may be called again after other files have been edited.

@@ -6,16 +6,16 @@ import (
 	"errors"
 	"slices"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/splice"
-	"mcpbudget/internal/workspace"
 )
 
 // An Entry is one server's definition, being edited.
 type Entry struct {
 	*splice.Node
-	Format *workspace.Format
+	Format *clients.Format
 	// Original returns the entry as it was before it was wrapped, or nil if that is not known.
 	// It settles what the wrapped form no longer shows once a client has laid the file out anew.
 	Original func() *splice.Node
@@ -23,15 +23,11 @@ type Entry struct {
 
 // ProxyIn returns the options with which an entry runs our proxy, or nil if it does not run it.
 func ProxyIn(node *splice.Node) (*launch.Proxy, error) {
-	args := node.Get("args").Strings()
-	if !launch.Runs(node.Get("command").Text(), args) {
-		return nil, nil
-	}
-	proxy, err := launch.Parse(args)
+	proxy, err := launch.Read(node.Get("command").Text(), node.Get("args").Strings())
 	if err != nil {
 		return nil, errors.New("its arguments to the proxy are not ones that this release knows; correct them by hand")
 	}
-	return &proxy, nil
+	return proxy, nil
 }
 
 // Wrap makes the entry run our proxy, as command, with these options. The server itself is taken from the entry,

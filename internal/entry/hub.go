@@ -7,13 +7,13 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/splice"
-	"mcpbudget/internal/workspace"
 )
 
 // NewHub returns a hub's entry as JSON. It has a type if one of the entries that it replaces had one.
-func NewHub(format *workspace.Format, command string, args []string, members []*splice.Node) string {
+func NewHub(format *clients.Format, command string, args []string, members []*splice.Node) string {
 	// sjson cannot fail here: the keys are ours, and the values are JSON.
 	hub := "{}"
 	if slices.ContainsFunc(members, func(member *splice.Node) bool { return member.Get(format.TypeKey) != nil }) {

@@ -7,25 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/splice"
-	"mcpbudget/internal/workspace"
 )
 
 // The variables that carry what must stay out of a command line.
 const (
 	urlVariable    = "MCPBUDGET_URL"
 	headerVariable = "MCPBUDGET_HEADER_"
-)
-
-// In Codex, a url entry names the variable that holds its token in BearerKey, and a command is given
-// only the variables that forwardKey lists.
-const (
-	BearerKey  = "bearer_token_env_var"
-	forwardKey = "env_vars"
 )
 
 // ErrNoURLForm is Unwrap's error for a remote entry that cannot be unwrapped. Such an entry was written by hand.
@@ -47,11 +40,11 @@ func (e Entry) wrapRemote(command string, proxy launch.Proxy) error {
 		}
 		e.Rename(headersKey, "env")
 	}
-	proxy.BearerEnv = e.Get(BearerKey).Text()
+	proxy.BearerEnv = e.Get(clients.BearerKey).Text()
 	if proxy.BearerEnv != "" {
-		e.Rename(BearerKey, forwardKey)
+		e.Rename(clients.BearerKey, clients.ForwardKey)
 		forwarded := e.Array()
-		forwarded.Prepend(e.Replace(forwardKey, forwarded))
+		forwarded.Prepend(e.Replace(clients.ForwardKey, forwarded))
 	}
 	e.Rename(urlKey, "command")
 	address := e.Replace("command", e.String(command))
@@ -86,8 +79,8 @@ func (e Entry) checkRemote() error {
 	urlKey := urlKeyIn(e.Node, format)
 	for _, key := range e.Keys() {
 		signsIn := slices.Contains(format.SignInKeys, key)
-		carried := key == urlKey || key == format.HeadersKey || key == format.TypeKey || (key == BearerKey && signsIn)
-		if !carried && (signsIn || slices.Contains(format.URLKeys, key) || slices.Contains(workspace.CommandKeys, key)) {
+		carried := key == urlKey || key == format.HeadersKey || key == format.TypeKey || (key == clients.BearerKey && signsIn)
+		if !carried && (signsIn || slices.Contains(format.URLKeys, key) || slices.Contains(clients.CommandKeys, key)) {
 			return fmt.Errorf("the proxy cannot carry its %q", key)
 		}
 	}
@@ -133,8 +126,7 @@ func (e Entry) unwrapRemote(proxy launch.Proxy) error {
 		}
 	}
 	headers := map[string]string{}
-	for _, pair := range proxy.HeaderEnv {
-		header, variable, _ := strings.Cut(pair, "=")
+	for header, variable := range proxy.Headers() {
 		headers[variable] = header
 	}
 	for _, variable := range lists.AppendNew(slices.Sorted(maps.Keys(headers)), proxy.URLEnv) {
@@ -177,9 +169,8 @@ func (e Entry) remoteForm(transport launch.Transport) (urlKey, kind string) {
 	if urlKey != "" && typed == (kind != "") && (!typed || strings.Contains(strings.ToLower(kind), string(transport))) {
 		return urlKey, kind
 	}
-	// One format has a key of its own for Streamable HTTP.
-	const httpKey = "httpUrl"
-	if slices.Contains(format.URLKeys, httpKey) && transport == launch.HTTP && !typed {
+	httpKey := format.HTTPKey
+	if httpKey != "" && transport == launch.HTTP && !typed {
 		return httpKey, ""
 	}
 	urlKey = format.URLKeys[slices.IndexFunc(format.URLKeys, func(key string) bool { return key != httpKey })]
@@ -190,7 +181,7 @@ func (e Entry) remoteForm(transport launch.Transport) (urlKey, kind string) {
 }
 
 // urlKeyIn returns the key that holds an entry's URL, or "".
-func urlKeyIn(entry *splice.Node, format *workspace.Format) string {
+func urlKeyIn(entry *splice.Node, format *clients.Format) string {
 	for _, key := range format.URLKeys {
 		if entry.Get(key).Text() != "" {
 			return key

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -222,6 +223,30 @@ func (p Proxy) Args(command string) []string {
 // Runs reports whether an entry with this command and these arguments runs our proxy.
 func Runs(command string, args []string) bool {
 	return len(args) > 0 && args[0] == "proxy" && (isOurs(command) || (len(args) > 1 && args[1] == "--"+Program))
+}
+
+// Read returns the proxy that an entry with this command and these arguments runs, or nil if it runs something else.
+func Read(command string, args []string) (*Proxy, error) {
+	if !Runs(command, args) {
+		return nil, nil
+	}
+	proxy, err := Parse(args)
+	if err != nil {
+		return nil, err
+	}
+	return &proxy, nil
+}
+
+// Headers yields each header of HeaderEnv with the variable that carries its value.
+func (p Proxy) Headers() iter.Seq2[string, string] {
+	return func(yield func(header, variable string) bool) {
+		for _, pair := range p.HeaderEnv {
+			header, variable, _ := strings.Cut(pair, "=")
+			if !yield(header, variable) {
+				return
+			}
+		}
+	}
 }
 
 // Parse reads arguments for which Runs is true.

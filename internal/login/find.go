@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
@@ -20,20 +22,20 @@ type Server struct {
 }
 
 // Find returns the remote server with this name in the clients' files, or the one at this URL.
-// Clients and configs narrow the search as in workspace.Options.
-func Find(name string, clients, configs []string) (Server, error) {
+// clientIDs and configs narrow the search as in workspace.Options.
+func Find(name string, clientIDs, configs []string) (Server, error) {
 	if strings.HasPrefix(name, "https://") || strings.HasPrefix(name, "http://") {
 		return Server{plain.Line(secret.URL(name)), launch.Spec{URL: name, Env: os.Environ()}}, nil
 	}
-	machine, err := workspace.ThisMachine()
+	machine, err := host.This()
 	if err != nil {
 		return Server{}, err
 	}
-	loaded, err := workspace.Load(workspace.Options{Machine: machine, Clients: clients, Configs: configs})
+	loaded, err := workspace.Load(workspace.Options{Machine: machine, Clients: clientIDs, Configs: configs})
 	if err != nil {
 		return Server{}, err
 	}
-	var named []*workspace.Server
+	var named []*clients.Server
 	for _, server := range loaded.Servers {
 		if server.Name == name || server.RuleName == name {
 			named = append(named, server)
@@ -45,9 +47,9 @@ func Find(name string, clients, configs []string) (Server, error) {
 	return choose(plain.Word(name), named)
 }
 
-func choose(label string, named []*workspace.Server) (Server, error) {
-	usable := slices.DeleteFunc(slices.Clone(named), func(server *workspace.Server) bool {
-		return !server.Launch.Remote() || server.State == workspace.Broken
+func choose(label string, named []*clients.Server) (Server, error) {
+	usable := slices.DeleteFunc(slices.Clone(named), func(server *clients.Server) bool {
+		return !server.Launch.Remote() || server.State == clients.Broken
 	})
 	if len(usable) == 0 {
 		if named[0].Launch.Command != "" {
@@ -55,9 +57,9 @@ func choose(label string, named []*workspace.Server) (Server, error) {
 		}
 		return Server{}, fmt.Errorf("%s cannot be reached from here: %s", label, named[0].Reason)
 	}
-	isActive := func(server *workspace.Server) bool { return server.State == workspace.Active }
+	isActive := func(server *clients.Server) bool { return server.State == clients.Active }
 	if slices.ContainsFunc(usable, isActive) {
-		usable = slices.DeleteFunc(usable, func(server *workspace.Server) bool { return !isActive(server) })
+		usable = slices.DeleteFunc(usable, func(server *clients.Server) bool { return !isActive(server) })
 	}
 	first := usable[0]
 	for _, other := range usable {
@@ -82,7 +84,7 @@ func notFound(name string, loaded *workspace.Workspace) error {
 	hint := "give a name that `mcpbudget status` lists, or a URL"
 	if nearest := plain.Nearest(name, remote); nearest != "" {
 		hint = "did you mean " + plain.Word(nearest) + "?"
-	} else if at := slices.IndexFunc(loaded.Problems, func(problem workspace.Problem) bool { return problem.Fatal }); at >= 0 {
+	} else if at := slices.IndexFunc(loaded.Problems, func(problem clients.Problem) bool { return problem.Fatal }); at >= 0 {
 		problem := loaded.Problems[at]
 		hint = fmt.Sprintf("it may be in a file that cannot be read: %s:%d: %s", problem.File, problem.Line, problem.Message)
 	}

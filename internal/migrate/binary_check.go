@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/proctree"
-	"mcpbudget/internal/workspace"
 )
 
 // TryCommand runs a value for Options.Command once, asking for the proxy's help, to see that it starts mcpbudget.
@@ -44,7 +44,7 @@ func (a *attempt) checkExpandedCommand(after *audit.Report) {
 		return
 	}
 	for _, server := range slices.Concat(after.Workspace.Servers, after.Workspace.Hubs) {
-		if server.Entry.Command != given || server.State != workspace.Active {
+		if server.Entry.Command != given || server.State != clients.Active {
 			continue
 		}
 		if _, err := proctree.LookPath(after.Workspace.ProxyLaunch(server)); err != nil {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/servermap"
@@ -17,7 +19,7 @@ type candidate struct {
 	in *servermap.Map
 	// audited holds the report's rows for the entry, and readers every client's view of it, even that of one left out of the audit.
 	audited []*audit.Server
-	readers []*workspace.Server
+	readers []*clients.Server
 	// lead is the row whose verdict counts.
 	lead *audit.Server
 
@@ -30,7 +32,7 @@ type candidate struct {
 	// adjustable is true when the budget may give it a lighter goal.
 	adjustable bool
 	// owners are the agents and the forking skills that have it to themselves, if it is to be isolated.
-	owners []*workspace.Document
+	owners []*documents.Document
 }
 
 // inLazyFile reports whether an entry in this mode stands in the lazy file, not in its config.
@@ -40,10 +42,10 @@ func inLazyFile(mode launch.Mode) bool { return mode == launch.Hub || mode == la
 func (c *candidate) edited() bool { return c.in.Changed(c.id.Name) }
 
 // allReaders finds the clients that read each entry, since a shared file must go on working for those left out of the audit.
-func allReaders(report *audit.Report) (map[servermap.ID][]*workspace.Server, error) {
+func allReaders(report *audit.Report) (map[servermap.ID][]*clients.Server, error) {
 	ws := report.Workspace
 	if options := ws.Options; len(options.Clients) > 0 && len(options.Configs) == 0 &&
-		slices.ContainsFunc(ws.Servers, func(server *workspace.Server) bool { return server.File.Shared }) {
+		slices.ContainsFunc(ws.Servers, func(server *clients.Server) bool { return server.File.Shared }) {
 		options.Clients = nil
 		var err error
 		ws, err = workspace.Load(options)
@@ -51,7 +53,7 @@ func allReaders(report *audit.Report) (map[servermap.ID][]*workspace.Server, err
 			return nil, err
 		}
 	}
-	readers := map[servermap.ID][]*workspace.Server{}
+	readers := map[servermap.ID][]*clients.Server{}
 	for _, server := range ws.Servers {
 		readers[servermap.IDOf(server)] = append(readers[servermap.IDOf(server)], server)
 	}
@@ -60,7 +62,7 @@ func allReaders(report *audit.Report) (map[servermap.ID][]*workspace.Server, err
 
 // collect lists the audited entries in the order in which they are written.
 func (a *attempt) collect() {
-	rows := map[*workspace.Server]*audit.Server{}
+	rows := map[*clients.Server]*audit.Server{}
 	for _, client := range a.report.Clients {
 		for _, row := range client.Servers {
 			rows[row.Source] = row
@@ -104,7 +106,7 @@ func (a *attempt) decide(c *candidate) {
 	}
 	for _, reader := range c.readers {
 		switch {
-		case !c.goal.Wrapped() || (reader.State == workspace.Off && reader.Client != c.lead.Source.Client):
+		case !c.goal.Wrapped() || (reader.State == clients.Off && reader.Client != c.lead.Source.Client):
 		case reader.Uneditable != "" && reader.Via == nil:
 			c.goal, c.reason, c.adjustable = "", "in "+reader.Client.Title+", "+reader.Uneditable, false
 		case reader.Unhideable != "" && c.goal == launch.ToolSearch:

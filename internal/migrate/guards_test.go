@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
 )
 
 func TestAnEditMadeWhileTheBackupIsStoredIsNotOverwritten(t *testing.T) {
@@ -93,7 +93,7 @@ func TestAnyChangeOfALaunchIsHarm(t *testing.T) {
 		"headers":   {remote, func(s *launch.Spec) { s.Headers = nil }},
 		"helper":    {remote, func(s *launch.Spec) { s.HeadersHelper = "helper" }},
 	} {
-		before, after := &workspace.Server{Launch: c.before}, &workspace.Server{Launch: c.before}
+		before, after := &clients.Server{Launch: c.before}, &clients.Server{Launch: c.before}
 		if harm := harmTo(before, after); harm != "" {
 			t.Errorf("%s: an equal launch %s", name, harm)
 		}

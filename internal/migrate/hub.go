@@ -7,10 +7,12 @@ import (
 
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/paths"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 // considerHub sends an entry to its map's hub if it can go, and takes it out if it can no longer stay.
@@ -55,7 +57,7 @@ func (a *attempt) updateHub(in *servermap.Map, concerned ...*candidate) {
 func inOwnHub(row *audit.Server) bool {
 	server, via := row.Source, row.Source.Via
 	return via != nil && via.Mode == launch.Hub && server.Uneditable == "" &&
-		server.File.RealPath == paths.Real(workspace.LazyPath(via.Origin.Path))
+		server.File.RealPath == paths.Real(lazyfile.Path(via.Origin.Path))
 }
 
 // obstacleToMoving says why an entry must stay in its config, whether for a hub or for agents.
@@ -73,7 +75,7 @@ func (a *attempt) obstacleToMoving(c *candidate) string {
 	}
 	source := c.lead.Source
 	// An ignore list or a rule against reading may name the config, and would not name the lazy file.
-	if place := c.lead.CredentialPlace(); place != "" && (source.Scope == workspace.Project || source.File.Shared) {
+	if place := c.lead.CredentialPlace(); place != "" && (source.Scope == clients.Project || source.File.Shared) {
 		return "it has a credential written out in " + place + ", which must not go to another file"
 	}
 	if source.StartupTimeout > a.report.Settings.StartupTimeout {
@@ -92,13 +94,13 @@ func (a *attempt) obstacleToMoving(c *candidate) string {
 func (a *attempt) obstacleToHub(c *candidate) string {
 	for _, row := range c.audited {
 		for _, use := range a.report.Uses(row) {
-			if document := use.Document; document.Kind != workspace.Guide || len(use.Tools) > 0 {
+			if document := use.Document; document.Kind != clients.Guide || len(use.Tools) > 0 {
 				return fmt.Sprintf("the %s %s names it", document.Kind, document.Name)
 			}
 		}
 		for _, rule := range a.workspace.RulesFor(row.Source) {
 			// The entry's own filter moves with it.
-			if ownFilter := rule.Effect == workspace.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && !rule.InPlaceOnly && concerns(rule, row) {
+			if ownFilter := rule.Effect == policy.Toggle && rule.Text == row.Source.Format.IncludeKey; !ownFilter && !rule.InPlaceOnly && concerns(rule, row) {
 				return describeRule(rule)
 			}
 		}
@@ -117,7 +119,7 @@ func (a *attempt) obstacleToHub(c *candidate) string {
 	return ""
 }
 
-func describeRule(rule workspace.Rule) string {
+func describeRule(rule policy.Rule) string {
 	place := "the client's command line"
 	if rule.File != "" {
 		place = rule.ShortFile
@@ -125,7 +127,7 @@ func describeRule(rule workspace.Rule) string {
 	return fmt.Sprintf("the %s in %s covers it", rule.Effect, place)
 }
 
-func concerns(rule workspace.Rule, row *audit.Server) bool {
+func concerns(rule policy.Rule, row *audit.Server) bool {
 	if rule.Whole || rule.Exact != "" {
 		return true
 	}
@@ -136,14 +138,14 @@ func concerns(rule workspace.Rule, row *audit.Server) bool {
 
 // A hubName is the name of a hub in one client.
 type hubName struct {
-	client *workspace.Client
+	client *clients.Client
 	name   string
 }
 
 // writeHubs brings each hub's entry in line with its lazy file. Personal hubs choose their names first.
 func (a *attempt) writeHubs() {
 	taken := map[hubName]bool{}
-	for _, scope := range []workspace.Scope{workspace.User, workspace.Local, workspace.Project} {
+	for _, scope := range []clients.Scope{clients.User, clients.Local, clients.Project} {
 		for _, in := range a.maps.All {
 			concerned, asked := a.hubs[in]
 			if !asked || in.Scope != scope {
@@ -173,8 +175,8 @@ func (a *attempt) writeHub(in *servermap.Map, taken map[hubName]bool) error {
 	}
 	for _, client := range in.Clients {
 		taken[hubName{client, update.Name}] = true
-		if hub.Name == "" && in.Scope == workspace.Project && client.ID == workspace.ClaudeCodeID {
-			in.Config.AddNextStep(fmt.Sprintf("Approve the project's new server %q when Claude Code asks.", update.Name))
+		if hub.Name == "" && in.Scope == clients.Project && client.Approves != nil {
+			in.Config.AddNextStep(fmt.Sprintf("Approve the project's new server %q when %s asks.", update.Name, client.Title))
 		}
 	}
 	for _, c := range a.hubs[in] {
@@ -192,13 +194,13 @@ func (a *attempt) writeHub(in *servermap.Map, taken map[hubName]bool) error {
 // nameHub returns our own name, unless a client of the map sees another entry of that name.
 func (a *attempt) nameHub(in *servermap.Map, taken map[hubName]bool) string {
 	free := func(name string) bool {
-		clashes := func(other *workspace.Server) bool {
+		clashes := func(other *clients.Server) bool {
 			return slices.Contains(in.Clients, other.Client) && (other.Name == name || (other.Via != nil && other.Via.Name == name))
 		}
 		return !in.Has(name) && !slices.ContainsFunc(a.workspace.Servers, clashes) &&
-			!slices.ContainsFunc(in.Clients, func(client *workspace.Client) bool { return taken[hubName{client, name}] })
+			!slices.ContainsFunc(in.Clients, func(client *clients.Client) bool { return taken[hubName{client, name}] })
 	}
-	if in.Scope != workspace.Local && free(launch.Program) {
+	if in.Scope != clients.Local && free(launch.Program) {
 		return launch.Program
 	}
 	name := launch.Program + "-" + string(in.Scope)

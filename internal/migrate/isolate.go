@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/migrate/agents"
 	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/workspace"
 )
 
 // considerIsolation gives a heavy server to its agents if only they need it.
@@ -35,8 +36,8 @@ func (a *attempt) considerIsolation(c *candidate) {
 	}
 }
 
-func (a *attempt) ownersOf(c *candidate) (owners []*workspace.Document, obstacle string) {
-	var audited []*workspace.Server
+func (a *attempt) ownersOf(c *candidate) (owners []*documents.Document, obstacle string) {
+	var audited []*clients.Server
 	for _, row := range c.audited {
 		audited = append(audited, row.Source)
 	}
@@ -62,7 +63,7 @@ func (a *attempt) writeAgents() error {
 	if a.retry {
 		return nil
 	}
-	a.agents.Drop(func(server *workspace.Server) bool {
+	a.agents.Drop(func(server *clients.Server) bool {
 		c := a.byID[servermap.IDOf(server)]
 		return c != nil && !a.isFrozen(c)
 	}, a.options.Isolate)
@@ -73,17 +74,17 @@ func (a *attempt) writeAgents() error {
 func (a *attempt) needsOf(c *candidate) []agents.Need {
 	var needs []agents.Need
 	for _, row := range c.audited {
-		if cmp.Or(c.goal, c.now) == launch.Direct || row.Source.State == workspace.Off || row.Source.State == workspace.Shadowed {
+		if cmp.Or(c.goal, c.now) == launch.Direct || row.Source.State == clients.Off || row.Source.State == clients.Shadowed {
 			continue
 		}
 		for _, use := range a.report.Uses(row) {
-			if kind := use.Document.Kind; use.Named && (kind == workspace.Agent || (kind == workspace.Skill && a.options.Skills)) {
+			if kind := use.Document.Kind; use.Named && (kind == clients.Agent || (kind == clients.Skill && a.options.Skills)) {
 				needs = append(needs, agents.Need{Document: use.Document, Server: row.Source})
 			}
 		}
 	}
 	for _, owner := range c.owners {
-		if owner.Kind == workspace.Agent {
+		if owner.Kind == clients.Agent {
 			needs = append(needs, agents.Need{Document: owner, Server: c.lead.Source})
 		}
 	}
@@ -116,20 +117,20 @@ func (a *attempt) noteIsolation(c *candidate) {
 	source := c.lead.Source
 	loss := fmt.Sprintf("The main conversation loses %s and its %s, as does every agent that does not declare it",
 		plain.Line(source.Name), plain.Count(len(c.lead.Tools), "tool"))
-	if source.Scope == workspace.User {
+	if source.Scope == clients.User {
 		loss += ", in every project"
 	}
 	a.plan.Note(loss + ". It is kept for " + agents.Titles(c.owners) + ".")
 	for _, owner := range c.owners {
 		if owner.AccessTo(source).None() {
-			a.plan.Note(fmt.Sprintf("%s had no tool of %s and gains none; add mcp__%s to its tools: if it should.",
-				a.workspace.ShortPath(owner.File.Path), plain.Line(source.Name), workspace.ClaudeName(source.Name)))
+			a.plan.Note(fmt.Sprintf("%s had no tool of %s and gains none; add "+clients.QualifiedStart+"%s to its tools: if it should.",
+				a.workspace.ShortPath(owner.File.Path), plain.Line(source.Name), clients.Spell(source.Name)))
 		}
 	}
-	if source.Scope == workspace.Project {
+	if source.Scope == clients.Project {
 		a.noteCommand(c.in.Config, a.commandFor(c.in.Config, ""))
-		if !a.workspace.Trusted() {
-			c.in.Config.AddNextStep("Open this folder in Claude Code and accept its trust dialog: until then it skips the servers of the project's agents.")
+		if !a.workspace.TrustsAgents() {
+			c.in.Config.AddNextStep(clients.WithAgents().Agents.HowToTrust)
 		}
 	}
 }

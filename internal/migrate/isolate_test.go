@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 var isolate = Options{Isolate: true}
@@ -202,8 +204,8 @@ func (l *lab) expectDeclaredServersReachable() {
 			agent = ws.Runner(user)
 		}
 		for _, declared := range user.Declared {
-			inSession := slices.ContainsFunc(ws.Namesakes(declared.Name), func(server *workspace.Server) bool { return !server.Isolated() })
-			if agent == nil || !user.Generated() && !inSession && !slices.ContainsFunc(agent.Items, func(item workspace.Item) bool {
+			inSession := slices.ContainsFunc(ws.Namesakes(declared.Name), func(server *clients.Server) bool { return !server.Isolated() })
+			if agent == nil || !user.Generated() && !inSession && !slices.ContainsFunc(agent.Items, func(item documents.Item) bool {
 				return item.Proxy.Name == declared.Name && ws.Behind(item) != nil && ws.Behind(item).Digest() == item.Proxy.Digest
 			}) {
 				l.Fatalf("%s cannot reach %s: %q", user.Name, declared.Name, l.snapshot())
@@ -216,7 +218,7 @@ func TestAServerThatAHookCallsStaysInTheSession(t *testing.T) {
 	l := newLab(t, claudeProject(files{
 		"project/.claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "mcp_tool", "server": "db", "tool": "count"}]}]}}`,
 	}))
-	l.expectIn(outcome(l.plan(hub), "db"), "wrap outline", "not in the hub: ", string(workspace.Call))
+	l.expectIn(outcome(l.plan(hub), "db"), "wrap outline", "not in the hub: ", string(policy.Call))
 	l.write(files{agentA: document("a", "mcp: [db]\n", "")})
 	l.expectIn(outcome(l.plan(isolate), "db"), "wrap outline", "not isolated: a hook calls one of its tools")
 }

@@ -19,8 +19,10 @@ import (
 
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/locate"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/sampleserver"
 	"mcpbudget/internal/userdir"
@@ -153,7 +155,7 @@ func (l *lab) plan(options Options) *Plan {
 	l.Helper()
 	store := catalog.Store{Dir: userdir.Cache()}
 	for _, server := range l.load().Servers {
-		if server.State == workspace.Active && server.Launch.Command != "missing" && store.Cached(server.Launch) == nil {
+		if server.State == clients.Active && server.Launch.Command != "missing" && store.Cached(server.Launch) == nil {
 			l.check(store.Entry(server.Launch).Save(catalogFor(server.Launch)))
 		}
 	}
@@ -223,7 +225,7 @@ func (l *lab) launches() []string {
 		}
 	}
 	for _, server := range ws.Servers {
-		if spec := server.Launch; server.State == workspace.Active && (server.Via == nil || !server.Via.Stale) {
+		if spec := server.Launch; server.State == clients.Active && (server.Via == nil || !server.Via.Stale) {
 			reached[fmt.Sprint(server.Client.ID, server.Name, spec.Command, spec.Args, spec.Vars, spec.URL, spec.Headers)] = true
 		}
 	}
@@ -238,10 +240,10 @@ func (l *lab) expectLaunches(want []string) {
 }
 
 // serve returns what the first hub of this name serves when it is started in the selected folder.
-func (l *lab) serve(name string) []workspace.Served {
+func (l *lab) serve(name string) []locate.Served {
 	ws := l.load()
-	entry := ws.Hubs[slices.IndexFunc(ws.Hubs, func(hub *workspace.Server) bool { return hub.Name == name })]
-	serving, err := workspace.ForProxy(ws.Options.Machine, *entry.Proxy, nil)
+	entry := ws.Hubs[slices.IndexFunc(ws.Hubs, func(hub *clients.Server) bool { return hub.Name == name })]
+	serving, err := locate.ForProxy(ws.Options.Machine, *entry.Proxy, nil)
 	l.check(err)
 	return serving.Servers
 }

@@ -3,6 +3,7 @@ package migrate
 import (
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/migrate/agents"
 	"mcpbudget/internal/migrate/servermap"
@@ -32,7 +33,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	given.offerRemedies(plan, options)
 
 	tables := usagetable.NewEditor(plan.Draft, report.Workspace, after.Workspace, report.Options())
-	catalogs := map[*workspace.Server]*catalog.Catalog{}
+	catalogs := map[*clients.Server]*catalog.Catalog{}
 	for _, client := range after.Clients {
 		for _, row := range client.Servers {
 			catalogs[row.Source] = row.Catalog
@@ -52,7 +53,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 type inputs struct {
 	report    *audit.Report
 	workspace *workspace.Workspace
-	readers   map[servermap.ID][]*workspace.Server
+	readers   map[servermap.ID][]*clients.Server
 	binary    binary
 }
 

@@ -6,10 +6,10 @@ import (
 
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
-	"mcpbudget/internal/workspace"
 )
 
 // place makes the edits that bring an entry to its goal.
@@ -88,7 +88,7 @@ func (a *attempt) proxyFor(c *candidate, current *launch.Proxy) launch.Proxy {
 
 // takeFilters decides which of the client's own tool filters go on the proxy's command line.
 // Where tools keep their names the client applies its filters itself, and a copy would only go out of date.
-func takeFilters(proxy *launch.Proxy, source *workspace.Server, mode launch.Mode) {
+func takeFilters(proxy *launch.Proxy, source *clients.Server, mode launch.Mode) {
 	if source.Include != nil {
 		proxy.Include = nil
 	}

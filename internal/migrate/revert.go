@@ -9,7 +9,9 @@ import (
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/migrate/agents"
 	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/migrate/usagetable"
@@ -50,7 +52,7 @@ type reversal struct {
 // findMaps finds the maps to revert. Those that a client keeps for other projects count only when their file is named.
 func (r reversal) findMaps() {
 	for _, server := range slices.Concat(r.workspace.Servers, r.workspace.Hubs) {
-		if r.options.Selects(server) && server.Scope != workspace.Plugin && server.Scope != workspace.Managed {
+		if r.options.Selects(server) && server.Scope != clients.Plugin && server.Scope != clients.Managed {
 			r.maps.Of(server)
 		}
 	}
@@ -73,7 +75,7 @@ func (r reversal) restoreConfigs() error {
 	// A hub that could not find its lazy file is no longer a problem once the backup has removed the hub.
 	r.plan.Problems = slices.DeleteFunc(r.plan.Problems, func(problem edit.Problem) bool {
 		f := r.plan.Find(paths.Real(problem.File))
-		return f != nil && f.Rewound() && !bytes.Contains(f.Text(), []byte(filepath.Base(workspace.LazyPath(f.Path))))
+		return f != nil && f.Rewound() && !bytes.Contains(f.Text(), []byte(filepath.Base(lazyfile.Path(f.Path))))
 	})
 	for _, in := range r.maps.All {
 		if err := in.Restore(selects); err != nil {
@@ -103,11 +105,11 @@ func (r reversal) restoreDocuments() error {
 
 // describe lists the entries that go back to their clients.
 func (r reversal) describe() {
-	known := map[servermap.ID]*workspace.Server{}
+	known := map[servermap.ID]*clients.Server{}
 	for _, server := range r.workspace.Servers {
 		known[servermap.IDOf(server)] = server
 	}
-	for _, client := range workspace.Clients() {
+	for _, client := range clients.All() {
 		part := &plans.Client{Client: client.ID, Title: client.Title}
 		for _, in := range r.maps.All {
 			if slices.Contains(in.Clients, client) {
@@ -120,7 +122,7 @@ func (r reversal) describe() {
 	}
 }
 
-func restoredRows(in *servermap.Map, known map[servermap.ID]*workspace.Server) []*plans.Server {
+func restoredRows(in *servermap.Map, known map[servermap.ID]*clients.Server) []*plans.Server {
 	var rows []*plans.Server
 	for _, id := range in.Restored(func(id servermap.ID) bool { return known[id] != nil }) {
 		row := &plans.Server{

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/documents"
 )
 
 func TestUsageTable(t *testing.T) {
@@ -15,7 +15,7 @@ func TestUsageTable(t *testing.T) {
 	l := newLab(t, original)
 	l.migrate(Options{UsageTable: true})
 	// A new CLAUDE.md would hide AGENTS.md from Claude Code, and a personal server is nothing to teammates.
-	l.expectIn(l.read(guide), "# Notes\n\n"+workspace.TableBegin,
+	l.expectIn(l.read(guide), "# Notes\n\n"+documents.TableBegin,
 		"| `db` | read, write, erase, list, find, copy, move, count | call its tools directly |\n")
 	l.expectIn(l.read("home/.claude/CLAUDE.md"), "| `mine` |")
 	if _, made := l.snapshot()["project/CLAUDE.md"]; made || strings.Contains(l.read(guide), "mine") {
@@ -26,9 +26,9 @@ func TestUsageTable(t *testing.T) {
 	l.expectIn(l.read(guide), "count | `mcp__db__search_tools`, then `mcp__db__use_tool` |\n")
 
 	// The table is no use of a server, and a later migration keeps it true.
-	l.edit(guide, workspace.TableEnd+"\n", workspace.TableEnd+"\nMore notes.\n")
+	l.edit(guide, documents.TableEnd+"\n", documents.TableEnd+"\nMore notes.\n")
 	l.migrate(hub)
-	l.expectIn(l.read(guide), "__use_tool` |\n"+workspace.TableEnd+"\nMore notes.\n", "count | `mcp__mcpbudget")
+	l.expectIn(l.read(guide), "__use_tool` |\n"+documents.TableEnd+"\nMore notes.\n", "count | `mcp__mcpbudget")
 	want := maps.Clone(original)
 	want[guide] += "More notes.\n"
 	l.revertsTo(want)

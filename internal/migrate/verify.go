@@ -2,13 +2,10 @@ package migrate
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"mcpbudget/internal/audit"
-	"mcpbudget/internal/launch"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/migrate/servermap"
-	"mcpbudget/internal/workspace"
 )
 
 // A readerID is an entry as one client sees it.
@@ -17,13 +14,13 @@ type readerID struct {
 	client string
 }
 
-func readerOf(server *workspace.Server) readerID {
+func readerOf(server *clients.Server) readerID {
 	return readerID{servermap.IDOf(server), server.Client.ID}
 }
 
 // byReader prefers the copy that runs, where an entry is in both a config and its lazy file.
-func byReader(servers []*workspace.Server) map[readerID]*workspace.Server {
-	found := map[readerID]*workspace.Server{}
+func byReader(servers []*clients.Server) map[readerID]*clients.Server {
+	found := map[readerID]*clients.Server{}
 	for _, server := range servers {
 		if known := found[readerOf(server)]; known == nil || known.Via != nil {
 			found[readerOf(server)] = server
@@ -60,38 +57,29 @@ func (a *attempt) verify(after *audit.Report) error {
 }
 
 // harmTo says how a server would be worse off after the plan, or is "".
-func harmTo(before, after *workspace.Server) string {
+func harmTo(before, after *clients.Server) string {
 	switch {
 	case after == nil:
 		return "would be lost"
-	case before.State == workspace.Broken:
+	case before.State == clients.Broken:
 		return ""
-	case before.State == workspace.Active && after.State != workspace.Active:
+	case before.State == clients.Active && after.State != clients.Active:
 		return "would not run: " + after.Reason
-	case before.State != workspace.Active && after.State == workspace.Active && (before.Via == nil || before.State == workspace.Off):
+	case before.State != clients.Active && after.State == clients.Active && (before.Via == nil || before.State == clients.Off):
 		return "would start to run"
-	case before.State == workspace.Active && !sameLaunch(before.Launch, after.Launch):
+	case before.State == clients.Active && !before.Launch.SameServer(after.Launch):
 		return "would not be launched the same way"
 	}
 	return ""
 }
 
-func sameLaunch(a, b launch.Spec) bool {
-	if a.Remote() {
-		return a.URL == b.URL && a.Transport == b.Transport && maps.Equal(a.Headers, b.Headers) && a.HeadersHelper == b.HeadersHelper
-	}
-	return a.Command == b.Command && slices.Equal(a.Args, b.Args) && a.Dir == b.Dir && maps.Equal(a.Vars, b.Vars)
-}
-
 // suspects returns the edited entries that can have harmed a server: its own, or else those that it is merged with,
 // shadowed by or a duplicate of, or else those that moved to a hub, whose name may have clashed.
-func (a *attempt) suspects(server *workspace.Server) []*candidate {
+func (a *attempt) suspects(server *clients.Server) []*candidate {
 	for _, related := range []func(*candidate) bool{
 		func(c *candidate) bool { return c.id == servermap.IDOf(server) },
 		func(c *candidate) bool {
-			own := c.lead.Source.Launch
-			isDuplicate := own.Command == server.Launch.Command && own.URL == server.Launch.URL && slices.Equal(own.Args, server.Launch.Args)
-			return c.id.Name == server.Name || isDuplicate
+			return c.id.Name == server.Name || c.lead.Source.Launch.SameTarget(server.Launch)
 		},
 		func(c *candidate) bool { return inLazyFile(c.goal) },
 	} {

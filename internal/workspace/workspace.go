@@ -70,7 +70,7 @@ func Load(options Options) (*Workspace, error) {
 		return nil, err
 	}
 	w.Set = documents.Load(w.env, w.Servers, w.Namesakes)
-	w.book = rulebook.New(w.env, w.serversOf, w.Set.Rules)
+	w.book = rulebook.New(w.env, w.serversOf, w.Rules)
 	w.shareLimits()
 	return w, nil
 }

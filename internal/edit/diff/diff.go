@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/lists"
@@ -67,13 +68,13 @@ func showValue(node *splice.Node, key string) string {
 		return splice.List(showArgs(node))
 	case key == "command" && value.IsString():
 		return jsondoc.String(showCommand(value.Text()))
-	case (key == "type" || key == entry.BearerKey) && value.IsString():
+	case (key == "type" || key == clients.BearerKey) && value.IsString():
 		return jsondoc.String(value.Text())
 	case strings.HasSuffix(strings.ToLower(key), "url") && value.IsString():
 		return jsondoc.String(showURL(value.Text()))
 	case key == "cwd" || key == "envFile":
 		return jsondoc.String(showOrdinary(value.Text()))
-	case value.IsArray() && (strings.HasSuffix(strings.ToLower(key), "tools") || key == "env_vars"):
+	case value.IsArray() && (strings.HasSuffix(strings.ToLower(key), "tools") || key == clients.ForwardKey):
 		return splice.List(value.Strings())
 	case value.IsTable():
 		var members []string

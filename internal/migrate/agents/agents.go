@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/lists"
@@ -26,16 +28,16 @@ type Editor struct {
 	options   audit.Options
 	ignored   gitignore.Cache
 	// changes holds what WriteItems is to do in each document.
-	changes map[*workspace.Document]*itemChange
+	changes map[*documents.Document]*itemChange
 }
 
 // NewEditor returns an editor for the documents of a workspace that was loaded with these options.
 func NewEditor(draft *edit.Draft, ws *workspace.Workspace, options audit.Options) *Editor {
-	return &Editor{draft, ws, options, gitignore.Cache{}, map[*workspace.Document]*itemChange{}}
+	return &Editor{draft, ws, options, gitignore.Cache{}, map[*documents.Document]*itemChange{}}
 }
 
 // currentFront returns a document's frontmatter with the draft's edits so far.
-func (e *Editor) currentFront(document *workspace.Document) *frontmatter.Doc {
+func (e *Editor) currentFront(document *documents.Document) *frontmatter.Doc {
 	if f := e.draft.Find(document.File.RealPath); f != nil {
 		return frontmatter.Parse(string(f.Text()))
 	}
@@ -43,32 +45,32 @@ func (e *Editor) currentFront(document *workspace.Document) *frontmatter.Doc {
 }
 
 // setFront records an edit of a document's frontmatter, which is about these servers.
-func (e *Editor) setFront(document *workspace.Document, front *frontmatter.Doc, when edit.Stage, servers ...string) *edit.File {
+func (e *Editor) setFront(document *documents.Document, front *frontmatter.Doc, when edit.Stage, servers ...string) *edit.File {
 	f := e.draft.File(document.File)
 	f.SetText([]byte(front.Source), when, servers...)
 	return f
 }
 
-func (e *Editor) covers(document *workspace.Document) bool {
+func (e *Editor) covers(document *documents.Document) bool {
 	return e.options.Covers(e.workspace, document.File.Path)
 }
 
 // A Need says that a document uses a lazy server.
 type Need struct {
-	Document *workspace.Document
-	Server   *workspace.Server
+	Document *documents.Document
+	Server   *clients.Server
 }
 
 // Declare writes into each document's mcp: field the servers that it needs and does not declare yet.
 func (e *Editor) Declare(needs []Need) {
-	additions := map[*workspace.Document][]workspace.Declaration{}
+	additions := map[*documents.Document][]documents.Declaration{}
 	for _, need := range needs {
 		document, server := need.Document, need.Server
 		if document.Declares(server) || document.Generated() || document.Defines(server.Name) {
 			continue
 		}
 		// A required name would fail the gate wherever the document is read without the server.
-		addition := workspace.Declaration{Name: server.Name, Optional: !e.isDefinedWherever(server, document)}
+		addition := documents.Declaration{Name: server.Name, Optional: !e.isDefinedWherever(server, document)}
 		if at := slices.Index(namesOf(additions[document]), server.Name); at < 0 {
 			additions[document] = append(additions[document], addition)
 		} else if !addition.Optional {
@@ -82,7 +84,7 @@ func (e *Editor) Declare(needs []Need) {
 	}
 }
 
-func (e *Editor) declareIn(document *workspace.Document, added []workspace.Declaration) {
+func (e *Editor) declareIn(document *documents.Document, added []documents.Declaration) {
 	if obstacle := obstacleToEditing(document); obstacle != "" {
 		e.draft.Note(fmt.Sprintf("%s gets no mcp: field, because %s. The tools that it names stay listed.",
 			e.workspace.ShortPath(document.File.Path), obstacle))
@@ -98,7 +100,7 @@ func (e *Editor) declareIn(document *workspace.Document, added []workspace.Decla
 	}
 }
 
-func obstacleToEditing(document *workspace.Document) string {
+func obstacleToEditing(document *documents.Document) string {
 	if flaw := document.Flaw; flaw != nil {
 		return fmt.Sprintf("%s (line %d)", flaw.Problem, flaw.Line)
 	}
@@ -110,16 +112,16 @@ func obstacleToEditing(document *workspace.Document) string {
 
 // isDefinedWherever reports whether server is defined wherever document is read: in every project if the document is
 // the user's, and for every teammate if it is the project's.
-func (e *Editor) isDefinedWherever(server *workspace.Server, document *workspace.Document) bool {
-	if document.Scope == workspace.User {
-		return server.Scope == workspace.User && !document.File.Shared
+func (e *Editor) isDefinedWherever(server *clients.Server, document *documents.Document) bool {
+	if document.Scope == clients.User {
+		return server.Scope == clients.User && !document.File.Shared
 	}
 	config, _ := servermap.Home(server)
-	return server.Scope == workspace.Project && config.Shared && paths.Within(server.Launch.Project, document.Base) &&
+	return server.Scope == clients.Project && config.Shared && paths.Within(server.Launch.Project, document.Base) &&
 		(!e.ignored.Ignores(config.Path) || e.ignored.Ignores(document.File.Path))
 }
 
-func namesOf(declared []workspace.Declaration) []string {
+func namesOf(declared []documents.Declaration) []string {
 	names := make([]string, len(declared))
 	for i, declaration := range declared {
 		names[i] = declaration.Name

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/frontmatter"
-	"mcpbudget/internal/workspace"
 )
 
 // otherGroup takes the names that are added to an mcp: of named groups.
@@ -16,21 +16,21 @@ const otherGroup = "other"
 //
 // A new field is the first line of the frontmatter, where no multi-line value above it can take it in. People start
 // with name:, so when there is no backup that place also shows that the field is ours.
-func declare(front *frontmatter.Doc, added []workspace.Declaration) (*frontmatter.Doc, []workspace.Declaration) {
-	added = slices.SortedFunc(slices.Values(added), func(a, b workspace.Declaration) int { return strings.Compare(a.Name, b.Name) })
-	switch field := front.Get(workspace.DeclarationKey); {
+func declare(front *frontmatter.Doc, added []documents.Declaration) (*frontmatter.Doc, []documents.Declaration) {
+	added = slices.SortedFunc(slices.Values(added), func(a, b documents.Declaration) int { return strings.Compare(a.Name, b.Name) })
+	switch field := front.Get(documents.DeclarationKey); {
 	case len(added) == 0:
 		return front, nil
 	case field.Kind == frontmatter.Absent:
-		return front.Insert(front.Start, workspace.DeclarationKey+": "+newDeclarations(added)), added
+		return front.Insert(front.Start, documents.DeclarationKey+": "+newDeclarations(added)), added
 	case field.Kind == frontmatter.Empty:
 		return front.Set(field, newDeclarations(added)), added
 	}
-	var written []workspace.Declaration
+	var written []documents.Declaration
 	for _, addition := range added {
-		before, _ := workspace.Declarations(front)
+		before, _ := documents.Declarations(front)
 		edited := addDeclaration(front, addition)
-		after, flaw := workspace.Declarations(edited)
+		after, flaw := documents.Declarations(edited)
 		if flaw == nil && edited.Flaw == nil && len(after) == len(before)+1 && slices.Contains(namesOf(after), addition.Name) {
 			front, written = edited, append(written, addition)
 		}
@@ -38,7 +38,7 @@ func declare(front *frontmatter.Doc, added []workspace.Declaration) (*frontmatte
 	return front, written
 }
 
-func newDeclarations(declared []workspace.Declaration) string {
+func newDeclarations(declared []documents.Declaration) string {
 	var required, optional []string
 	for _, declaration := range declared {
 		if declaration.Optional {
@@ -51,17 +51,17 @@ func newDeclarations(declared []workspace.Declaration) string {
 	case len(optional) == 0:
 		return frontmatter.FlowList(required, frontmatter.Quote)
 	case len(required) == 0:
-		return "{" + group(workspace.OptionalGroup, optional...) + "}"
+		return "{" + group(documents.OptionalGroup, optional...) + "}"
 	}
-	return "{" + group(workspace.RequiredGroup, required...) + ", " + group(workspace.OptionalGroup, optional...) + "}"
+	return "{" + group(documents.RequiredGroup, required...) + ", " + group(documents.OptionalGroup, optional...) + "}"
 }
 
 func group(key string, names ...string) string {
 	return key + ": " + frontmatter.FlowList(names, frontmatter.Quote)
 }
 
-func addDeclaration(front *frontmatter.Doc, addition workspace.Declaration) *frontmatter.Doc {
-	list := front.Get(workspace.DeclarationKey)
+func addDeclaration(front *frontmatter.Doc, addition documents.Declaration) *frontmatter.Doc {
+	list := front.Get(documents.DeclarationKey)
 	if groups := list; groups.Kind == frontmatter.Map {
 		key := groupFor(groups, addition)
 		if list = groups.Get(key); list.Kind == frontmatter.Absent {
@@ -85,38 +85,38 @@ func addDeclaration(front *frontmatter.Doc, addition workspace.Declaration) *fro
 	return front
 }
 
-func groupFor(groups frontmatter.Value, addition workspace.Declaration) string {
+func groupFor(groups frontmatter.Value, addition documents.Declaration) string {
 	named := slices.ContainsFunc(groups.Items, func(group frontmatter.Value) bool {
-		return group.Key != workspace.RequiredGroup && group.Key != workspace.OptionalGroup
+		return group.Key != documents.RequiredGroup && group.Key != documents.OptionalGroup
 	})
 	switch {
 	case addition.Optional:
-		return workspace.OptionalGroup
-	case named && groups.Get(workspace.RequiredGroup).Kind == frontmatter.Absent:
+		return documents.OptionalGroup
+	case named && groups.Get(documents.RequiredGroup).Kind == frontmatter.Absent:
 		return otherGroup
 	}
-	return workspace.RequiredGroup
+	return documents.RequiredGroup
 }
 
 // undeclare takes out of mcp: the names for which goes is true. It does so only if the field is exactly what declare
 // would make of the earlier one, and ours is true for every added name. A field that was edited since is the user's.
 func undeclare(front, earlier *frontmatter.Doc, ours, goes func(name string) bool) (_ *frontmatter.Doc, removed []string) {
-	now, _ := workspace.Declarations(front)
-	then, _ := workspace.Declarations(earlier)
-	added := slices.DeleteFunc(now, func(d workspace.Declaration) bool { return slices.Contains(namesOf(then), d.Name) })
-	if len(added) == 0 || slices.ContainsFunc(added, func(d workspace.Declaration) bool { return !ours(d.Name) }) {
+	now, _ := documents.Declarations(front)
+	then, _ := documents.Declarations(earlier)
+	added := slices.DeleteFunc(now, func(d documents.Declaration) bool { return slices.Contains(namesOf(then), d.Name) })
+	if len(added) == 0 || slices.ContainsFunc(added, func(d documents.Declaration) bool { return !ours(d.Name) }) {
 		return front, nil
 	}
 	// An editor or git may have changed the line endings.
 	asWritten := func(front *frontmatter.Doc) string {
-		return strings.ReplaceAll(front.Text(workspace.DeclarationKey), "\r\n", "\n")
+		return strings.ReplaceAll(front.Text(documents.DeclarationKey), "\r\n", "\n")
 	}
 	if again, _ := declare(earlier, added); asWritten(again) != asWritten(front) {
 		return front, nil
 	}
 	removed = slices.DeleteFunc(namesOf(added), func(name string) bool { return !goes(name) })
-	kept, _ := declare(earlier, slices.DeleteFunc(added, func(d workspace.Declaration) bool { return goes(d.Name) }))
-	field, _ := front.Field(workspace.DeclarationKey)
+	kept, _ := declare(earlier, slices.DeleteFunc(added, func(d documents.Declaration) bool { return goes(d.Name) }))
+	field, _ := front.Field(documents.DeclarationKey)
 	return front.Replace(field, asWritten(kept)), removed
 }
 

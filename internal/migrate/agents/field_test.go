@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/frontmatter"
-	"mcpbudget/internal/workspace"
 )
 
 func TestMain(m *testing.M) {
@@ -31,7 +31,7 @@ func TestDeclareKeepsTheShape(t *testing.T) {
 		"mcp:\n  required:\n  optional: []\n": "mcp:\n  required: [x]\n  optional: [\"@o\"]\n",
 		"mcp: {talk: [a], code: [b]}\n":       "mcp: {talk: [a], code: [b], optional: [\"@o\"], other: [x]}\n",
 	} {
-		got, _ := declare(frontmatter.Parse("---\n"+before+"---\n"), []workspace.Declaration{{Name: "x"}, {Name: "@o", Optional: true}})
+		got, _ := declare(frontmatter.Parse("---\n"+before+"---\n"), []documents.Declaration{{Name: "x"}, {Name: "@o", Optional: true}})
 		if got.Source != "---\n"+want+"---\n" {
 			t.Errorf("%q: got %q, want %q", before, got.Source, want)
 		}
@@ -52,17 +52,17 @@ func TestEditsOfFrontmatterAreUndoneToTheByte(t *testing.T) {
 			if rapid.Bool().Draw(t, "windows") {
 				source = "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")
 			}
-			original, servers, agent := frontmatter.Parse(source), names.Draw(t, "servers"), &workspace.Document{Front: frontmatter.Parse("")}
-			var added []workspace.Declaration
+			original, servers, agent := frontmatter.Parse(source), names.Draw(t, "servers"), &documents.Document{Front: frontmatter.Parse("")}
+			var added []documents.Declaration
 			for _, name := range servers {
-				added = append(added, workspace.Declaration{Name: name})
+				added = append(added, documents.Declaration{Name: name})
 			}
 			front, written := declare(original, added)
 			for _, name := range servers {
 				args := []string{"proxy", "--name", name, "--config", "x.lazy.json", "--server", name}
 				front = markItems(agent, appendItem(front, name, "mcpbudget", frontmatter.FlowList(args, frontmatter.Quoted)))
 			}
-			if len(written) != len(servers) || len(workspace.Items(front)) != len(servers) || front.Flaw != nil {
+			if len(written) != len(servers) || len(documents.Items(front)) != len(servers) || front.Flaw != nil {
 				t.Fatalf("not all of %q were written: %q", servers, front.Source)
 			}
 			for _, name := range servers {

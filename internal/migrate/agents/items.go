@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
-	"mcpbudget/internal/workspace"
 )
 
 // An Item is the inline server through which an agent reaches an isolated server.
@@ -35,7 +36,7 @@ type itemChange struct {
 	dropped []string
 }
 
-func (e *Editor) changeOf(document *workspace.Document) *itemChange {
+func (e *Editor) changeOf(document *documents.Document) *itemChange {
 	if e.changes[document] == nil {
 		e.changes[document] = &itemChange{}
 	}
@@ -51,7 +52,7 @@ func (c *itemChange) losses() []string {
 
 // Give asks for an item for server in an owner that Owners returned. The item lists the server's own tools,
 // so that every permission rule meets its name, and only those that the owner had.
-func (e *Editor) Give(owner *workspace.Document, server *workspace.Server, item Item) {
+func (e *Editor) Give(owner *documents.Document, server *clients.Server, item Item) {
 	if !e.canEdit(owner) {
 		return
 	}
@@ -62,14 +63,14 @@ func (e *Editor) Give(owner *workspace.Document, server *workspace.Server, item 
 }
 
 // limited narrows a proxy to an agent's tools, since Claude Code grants all that an inline server lists.
-func limited(proxy launch.Proxy, access workspace.Access, tools []string) launch.Proxy {
+func limited(proxy launch.Proxy, access documents.Access, tools []string) launch.Proxy {
 	if access.None() {
 		proxy.Exclude = []string{"*"}
 	}
 	for _, spelled := range access.Tools {
 		// A name that the server does not offer now is kept, as the agent would have the tool if it came back.
 		own := spelled
-		if at := slices.IndexFunc(tools, func(tool string) bool { return workspace.ClaudeName(tool) == spelled }); at >= 0 && !slices.Contains(tools, own) {
+		if at := slices.IndexFunc(tools, func(tool string) bool { return clients.Spell(tool) == spelled }); at >= 0 && !slices.Contains(tools, own) {
 			own = tools[at]
 		}
 		proxy.Include = append(proxy.Include, launch.Literal(own))
@@ -79,9 +80,9 @@ func limited(proxy launch.Proxy, access workspace.Access, tools []string) launch
 
 // Drop asks for the removal of each item whose server is in the migration, unless Give asks for it too.
 // With orphans, it also asks for the removal of the items whose server is gone.
-func (e *Editor) Drop(inMigration func(*workspace.Server) bool, orphans bool) {
+func (e *Editor) Drop(inMigration func(*clients.Server) bool, orphans bool) {
 	for _, agent := range e.workspace.Agents {
-		_, _, marked := agent.Front.Comment(workspace.CompiledMark)
+		_, _, marked := agent.Front.Comment(documents.CompiledMark)
 		if (!marked && len(agent.Items) == 0) || !e.canEdit(agent) {
 			continue
 		}
@@ -96,9 +97,9 @@ func (e *Editor) Drop(inMigration func(*workspace.Server) bool, orphans bool) {
 }
 
 // wouldHaveFound reports whether the workspace would surely hold an item's server, if there were one.
-func (e *Editor) wouldHaveFound(agent *workspace.Document, item workspace.Item) bool {
+func (e *Editor) wouldHaveFound(agent *documents.Document, item documents.Item) bool {
 	return e.covers(agent) && len(e.options.Configs) == 0 && !e.workspace.Incomplete() &&
-		(len(e.options.Clients) == 0 || slices.Contains(e.options.Clients, workspace.ClaudeCodeID)) && e.selects(item.Proxy.Name)
+		(len(e.options.Clients) == 0 || slices.Contains(e.options.Clients, clients.WithAgents().ID)) && e.selects(item.Proxy.Name)
 }
 
 func (e *Editor) selects(name string) bool {
@@ -120,7 +121,7 @@ func (e *Editor) WriteItems() error {
 	return nil
 }
 
-func (e *Editor) writeAgent(agent *workspace.Document, change *itemChange) error {
+func (e *Editor) writeAgent(agent *documents.Document, change *itemChange) error {
 	earlier := e.currentFront(agent)
 	front, f := earlier, e.draft.File(agent.File)
 	var concerned []string
@@ -148,8 +149,8 @@ func (e *Editor) writeAgent(agent *workspace.Document, change *itemChange) error
 		return err
 	}
 	e.setFront(agent, front, when, concerned...)
-	f.AddNextStep("Start a new Claude Code session.")
-	if agent.Generated() && len(workspace.Items(front)) == 0 {
+	f.AddNextStep(clients.WithAgents().AfterEdit(agent.Scope))
+	if agent.Generated() && len(documents.Items(front)) == 0 {
 		e.retire(agent, front)
 	}
 	return nil
@@ -165,7 +166,7 @@ func (e *Editor) putItem(front *frontmatter.Doc, f *edit.File, item Item) *front
 		if !item.Reviewed && old.Proxy.Config == proxy.Config {
 			proxy.Digest = old.Proxy.Digest
 		}
-		if !item.Measured && old.Access().Equal(workspace.Item{Proxy: proxy}.Access()) {
+		if !item.Measured && old.Access().Equal(documents.Item{Proxy: proxy}.Access()) {
 			proxy.Include = old.Proxy.Include
 		}
 		if !slices.Contains(old.Proxy.Exclude, "*") {
@@ -180,7 +181,7 @@ func (e *Editor) putItem(front *frontmatter.Doc, f *edit.File, item Item) *front
 	if command == current && slices.Equal(proxy.Args(command), old.Proxy.Args(command)) {
 		return front
 	}
-	entry := func() frontmatter.Value { return front.Get(workspace.ItemsKey).Items[old.Index].Items[0] }
+	entry := func() frontmatter.Value { return front.Get(documents.ItemsKey).Items[old.Index].Items[0] }
 	if !entry().Get("args").Flow {
 		return appendItem(removeItem(front, name), name, command, args)
 	}
@@ -188,13 +189,13 @@ func (e *Editor) putItem(front *frontmatter.Doc, f *edit.File, item Item) *front
 	return front.Set(entry().Get("command"), frontmatter.Quote(command))
 }
 
-func findItem(front *frontmatter.Doc, server string) (workspace.Item, bool) {
-	for _, item := range workspace.Items(front) {
+func findItem(front *frontmatter.Doc, server string) (documents.Item, bool) {
+	for _, item := range documents.Items(front) {
 		if item.Proxy.Name == server {
 			return item, true
 		}
 	}
-	return workspace.Item{}, false
+	return documents.Item{}, false
 }
 
 func appendItem(front *frontmatter.Doc, name, command, args string) *frontmatter.Doc {
@@ -203,43 +204,43 @@ func appendItem(front *frontmatter.Doc, name, command, args string) *frontmatter
 	for _, member := range members {
 		item.Block = append(item.Block, "  "+member)
 	}
-	if field, exists := front.Field(workspace.ItemsKey); !exists {
-		front = front.Insert(front.End, workspace.ItemsKey+":")
+	if field, exists := front.Field(documents.ItemsKey); !exists {
+		front = front.Insert(front.End, documents.ItemsKey+":")
 	} else if front.Value(field).Kind == frontmatter.Empty && strings.Count(front.Text(field.Key), "\n") == 1 {
-		front = supersede(front, field, workspace.ItemsKey+":")
+		front = supersede(front, field, documents.ItemsKey+":")
 	}
-	return front.Append(front.Get(workspace.ItemsKey), item)
+	return front.Append(front.Get(documents.ItemsKey), item)
 }
 
 func removeItem(front *frontmatter.Doc, server string) *frontmatter.Doc {
-	for range workspace.Items(front) {
+	for range documents.Items(front) {
 		if item, found := findItem(front, server); found {
-			front = front.Remove(front.Get(workspace.ItemsKey), item.Index)
+			front = front.Remove(front.Get(documents.ItemsKey), item.Index)
 		}
 	}
-	if strings.TrimSpace(front.Text(workspace.ItemsKey)) == workspace.ItemsKey+":" {
-		return withdraw(front, workspace.ItemsKey)
+	if strings.TrimSpace(front.Text(documents.ItemsKey)) == documents.ItemsKey+":" {
+		return withdraw(front, documents.ItemsKey)
 	}
 	return front
 }
 
 // markItems keeps the comment that says which mcp: the items were compiled for. A generated agent's mcp: follows its items.
-func markItems(agent *workspace.Document, front *frontmatter.Doc) *frontmatter.Doc {
-	items := workspace.Items(front)
-	if field, exists := front.Field(workspace.DeclarationKey); agent.Generated() {
-		var declared []workspace.Declaration
+func markItems(agent *documents.Document, front *frontmatter.Doc) *frontmatter.Doc {
+	items := documents.Items(front)
+	if field, exists := front.Field(documents.DeclarationKey); agent.Generated() {
+		var declared []documents.Declaration
 		for _, item := range items {
-			declared = append(declared, workspace.Declaration{Name: item.Proxy.Name})
+			declared = append(declared, documents.Declaration{Name: item.Proxy.Name})
 		}
 		if exists {
 			front = front.Replace(field, "")
 		}
 		front, _ = declare(front, declared)
 	}
-	declared, _ := workspace.Declarations(front)
-	line := workspace.CompiledMark + workspace.CompiledFor(declared)
-	mark, _, marked := front.Comment(workspace.CompiledMark)
-	switch field, _ := front.Field(workspace.ItemsKey); {
+	declared, _ := documents.Declarations(front)
+	line := documents.CompiledMark + documents.CompiledFor(declared)
+	mark, _, marked := front.Comment(documents.CompiledMark)
+	switch field, _ := front.Field(documents.ItemsKey); {
 	case len(items) > 0 && marked:
 		return front.Replace(mark, line+"\n")
 	case len(items) > 0:
@@ -252,10 +253,10 @@ func markItems(agent *workspace.Document, front *frontmatter.Doc) *frontmatter.D
 
 // checkItems reads the edited frontmatter back.
 func checkItems(front *frontmatter.Doc, change *itemChange) error {
-	sound := front.Flaw == nil && front.Get(workspace.ItemsKey).Kind != frontmatter.Raw
+	sound := front.Flaw == nil && front.Get(documents.ItemsKey).Kind != frontmatter.Raw
 	for _, item := range change.given {
 		written, found := findItem(front, item.Proxy.Name)
-		sound = sound && found && written.Access().Equal(workspace.Item{Proxy: item.Proxy}.Access())
+		sound = sound && found && written.Access().Equal(documents.Item{Proxy: item.Proxy}.Access())
 	}
 	if !sound {
 		return errors.New("its mcpServers: would not read back as planned; write it as a list with one dash to a line")

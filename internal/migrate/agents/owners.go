@@ -5,20 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 // ObstacleInClients says why an entry cannot be isolated for the clients that were audited and those that read it, or is "".
-func ObstacleInClients(audited, readers []*workspace.Server) string {
-	if !slices.ContainsFunc(audited, func(server *workspace.Server) bool { return server.Client.ID == workspace.ClaudeCodeID }) {
-		return "only Claude Code can load a server for one agent"
+func ObstacleInClients(audited, readers []*clients.Server) string {
+	if !slices.ContainsFunc(audited, func(server *clients.Server) bool { return server.Client.Agents != nil }) {
+		return "only " + clients.WithAgents().Title + " can load a server for one agent"
 	}
 	for _, reader := range readers {
-		if reader.Client.ID != workspace.ClaudeCodeID && reader.State != workspace.Off {
+		if reader.Client.Agents == nil && reader.State != clients.Off {
 			return reader.Client.Title + " reads this entry too"
 		}
 	}
@@ -27,9 +29,9 @@ func ObstacleInClients(audited, readers []*workspace.Server) string {
 
 // Owners returns the documents that would have a server to themselves if it were isolated: agents, and the forking
 // skills that need an agent made for them. Otherwise it says why the server cannot be isolated.
-func (e *Editor) Owners(source *workspace.Server, uses []workspace.Use) (owners []*workspace.Document, obstacle string) {
+func (e *Editor) Owners(source *clients.Server, uses []documents.Use) (owners []*documents.Document, obstacle string) {
 	reachable := false
-	if slices.ContainsFunc(e.workspace.RulesFor(source), func(rule workspace.Rule) bool { return rule.Effect == workspace.Call }) {
+	if slices.ContainsFunc(e.workspace.RulesFor(source), func(rule policy.Rule) bool { return rule.Effect == policy.Call }) {
 		return nil, "a hook calls one of its tools"
 	}
 	for _, use := range uses {
@@ -57,14 +59,14 @@ func (e *Editor) Owners(source *workspace.Server, uses []workspace.Use) (owners 
 }
 
 // ownerFor returns the agent in which a document runs, or the document itself if it needs one to be generated.
-func (e *Editor) ownerFor(document *workspace.Document) (owner *workspace.Document, obstacle string) {
+func (e *Editor) ownerFor(document *documents.Document) (owner *documents.Document, obstacle string) {
 	runner, named := e.workspace.Runner(document), document.Front.Get(agentKey)
 	switch {
-	case !document.ReadBy(workspace.ClaudeCodeID):
+	case !document.ReadByAgentClient():
 		return nil, "is for another client"
-	case document.Kind == workspace.Agent:
+	case document.Kind == clients.Agent:
 		return document, ""
-	case document.Kind == workspace.Guide:
+	case document.Kind == clients.Guide:
 		return nil, "is read by the main conversation"
 	case !document.Forks():
 		return nil, "runs in the main conversation (it has no context: fork)"
@@ -80,20 +82,20 @@ func (e *Editor) ownerFor(document *workspace.Document) (owner *workspace.Docume
 
 // isStuckWith reports whether an owner has an isolated server already and cannot be edited now.
 // Its item goes on working, so the server need not move back.
-func (e *Editor) isStuckWith(owner *workspace.Document, server *workspace.Server) bool {
+func (e *Editor) isStuckWith(owner *documents.Document, server *clients.Server) bool {
 	return server.Isolated() && owner.Runs(server.Name) && !e.canEdit(owner)
 }
 
-func (e *Editor) canEdit(document *workspace.Document) bool {
+func (e *Editor) canEdit(document *documents.Document) bool {
 	return !document.Foreign && e.covers(document) && obstacleToEditing(document) == ""
 }
 
 // obstacleToOwning says why an agent cannot be given an item for server, or a skill a generated agent.
-func (e *Editor) obstacleToOwning(owner *workspace.Document, server *workspace.Server) string {
+func (e *Editor) obstacleToOwning(owner *documents.Document, server *clients.Server) string {
 	switch {
 	case owner.Foreign:
 		return "belongs to a plugin or to another folder"
-	case !e.isDefinedWherever(server, owner) && owner.Scope == workspace.User:
+	case !e.isDefinedWherever(server, owner) && owner.Scope == clients.User:
 		return "serves other projects too, which do not have this server"
 	case !e.isDefinedWherever(server, owner):
 		return "is shared with teammates, who do not have this entry"
@@ -104,21 +106,21 @@ func (e *Editor) obstacleToOwning(owner *workspace.Document, server *workspace.S
 		return "cannot be edited: " + obstacle
 	}
 	if field, rejected := owner.Front.Rejected(); rejected {
-		return fmt.Sprintf("Claude Code cannot read its %s: (line %d)", field.Key, field.Line)
+		return fmt.Sprintf("%s cannot read its %s: (line %d)", clients.WithAgents().Title, field.Key, field.Line)
 	}
-	if owner.Kind != workspace.Agent {
+	if owner.Kind != clients.Agent {
 		return ""
 	}
-	items := owner.Front.Get(workspace.ItemsKey)
+	items := owner.Front.Get(documents.ItemsKey)
 	switch {
 	case len(owner.Front.Get("name").Strings()) == 0 || len(owner.Front.Get("description").Strings()) == 0:
-		return "Claude Code does not load an agent without a name and a description"
+		return clients.WithAgents().Title + " does not load an agent without a name and a description"
 	case owner.Defines(server.Name):
 		return "has an inline server of that name"
 	case items.Kind != frontmatter.Absent && items.Kind != frontmatter.Empty && items.Kind != frontmatter.List:
 		return "its mcpServers: is not a list"
 	case items.Flow && !owner.Front.Strict():
-		return "Claude Code ignores an mcpServers: in brackets when the frontmatter is not strict YAML"
+		return clients.WithAgents().Title + " ignores an mcpServers: in brackets when the frontmatter is not strict YAML"
 	case slices.ContainsFunc(launch.MetaTools(), func(tool string) bool { return slices.Contains(owner.AccessTo(server).Tools, tool) }):
 		return "its tools: names the proxy's own tools"
 	}
@@ -126,7 +128,7 @@ func (e *Editor) obstacleToOwning(owner *workspace.Document, server *workspace.S
 }
 
 // Titles names a few documents, and counts the rest.
-func Titles(documents []*workspace.Document) string {
+func Titles(documents []*documents.Document) string {
 	const shown = 4
 	var names []string
 	for _, document := range documents[:min(len(documents), shown)] {

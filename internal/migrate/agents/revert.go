@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/migrate/servermap"
@@ -17,13 +19,13 @@ type reversal struct {
 	maps     *servermap.Set
 	catalogs catalog.Store
 	// uses remembers the answers of usesOf.
-	uses map[*workspace.Server][]workspace.Use
+	uses map[*clients.Server][]documents.Use
 }
 
 // Revert takes out of agents and skills what was written for the servers that the draft gives back to their clients.
 // after is the workspace with the draft's configs, so a server that could not be given back keeps its items.
 func (e *Editor) Revert(after *workspace.Workspace, maps *servermap.Set, catalogs catalog.Store) error {
-	r := &reversal{e, maps, catalogs, map[*workspace.Server][]workspace.Use{}}
+	r := &reversal{e, maps, catalogs, map[*clients.Server][]documents.Use{}}
 	for _, document := range e.workspace.Agents {
 		if document.Foreign || document.Flaw != nil {
 			r.noteLeftItems(document)
@@ -46,7 +48,7 @@ func (e *Editor) Revert(after *workspace.Workspace, maps *servermap.Set, catalog
 	return e.WriteItems()
 }
 
-func (r *reversal) noteLeftItems(document *workspace.Document) {
+func (r *reversal) noteLeftItems(document *documents.Document) {
 	if len(document.Items) > 0 && !document.Foreign {
 		r.draft.Problem(document.File.Path, document.Flaw.Line,
 			"its compiled items are left in it, because "+document.Flaw.Problem+"; "+document.Flaw.Fix+", and revert again")
@@ -54,14 +56,14 @@ func (r *reversal) noteLeftItems(document *workspace.Document) {
 }
 
 // restoreField undoes what migrations added to mcp:, newest first.
-func (r *reversal) restoreField(document *workspace.Document, after *workspace.Workspace) {
+func (r *reversal) restoreField(document *documents.Document, after *workspace.Workspace) {
 	if len(document.Declared) == 0 || document.Generated() || !r.covers(document) {
 		return
 	}
 	goes := func(name string) bool {
 		// A personal agent may have the name of another project's server.
 		servers := after.Namesakes(name)
-		return r.selects(name) && !slices.ContainsFunc(servers, isBehindProxy) && (len(servers) > 0 || document.Scope == workspace.Project)
+		return r.selects(name) && !slices.ContainsFunc(servers, isBehindProxy) && (len(servers) > 0 || document.Scope == clients.Project)
 	}
 	front, undone := document.Front, map[string]bool{}
 	undo := func(earlier *frontmatter.Doc, ours func(name string) bool) {
@@ -81,28 +83,28 @@ func (r *reversal) restoreField(document *workspace.Document, after *workspace.W
 		}
 	}
 	// What is left may come from a migration that is older than every backup.
-	if field, _ := front.Field(workspace.DeclarationKey); field.Start == front.Start {
+	if field, _ := front.Field(documents.DeclarationKey); field.Start == front.Start {
 		undo(front.Replace(field, ""), func(name string) bool { return r.wouldDeclare(document, name) })
 	}
 }
 
-func isBehindProxy(server *workspace.Server) bool { return server.Proxy != nil }
+func isBehindProxy(server *clients.Server) bool { return server.Proxy != nil }
 
 // wouldDeclare reports whether a migration of which there is no backup would have written name into the document.
 // The field then says nothing that the rest of the file does not.
-func (r *reversal) wouldDeclare(document *workspace.Document, name string) bool {
-	return slices.ContainsFunc(r.workspace.Namesakes(name), func(server *workspace.Server) bool {
+func (r *reversal) wouldDeclare(document *documents.Document, name string) bool {
+	return slices.ContainsFunc(r.workspace.Namesakes(name), func(server *clients.Server) bool {
 		if !isBehindProxy(server) || r.maps.Of(server).HasBackupOf(server.Name) {
 			return false
 		}
-		return slices.ContainsFunc(r.usesOf(server), func(use workspace.Use) bool {
+		return slices.ContainsFunc(r.usesOf(server), func(use documents.Use) bool {
 			return (use.Named && use.Document == document) || (use.Needed() && r.workspace.Runner(use.Document) == document)
 		})
 	})
 }
 
 // usesOf finds the uses of a server with what is known of its tools, starting nothing.
-func (r *reversal) usesOf(server *workspace.Server) []workspace.Use {
+func (r *reversal) usesOf(server *clients.Server) []documents.Use {
 	uses, known := r.uses[server]
 	if !known {
 		tools := slices.Clone(server.Proxy.Pin)

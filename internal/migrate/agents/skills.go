@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/disk"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/lists"
-	"mcpbudget/internal/workspace"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 const generatedAgent = `---
 name: %[2]s
 description: Runs the skill %[1]s with its MCP servers. Not for other work.
-` + workspace.GeneratedMark + `%[1]s
+` + documents.GeneratedMark + `%[1]s
 ---
 You carry out one task for another agent. The message that follows holds the whole task and its instructions.
 
@@ -35,16 +37,16 @@ The other agent sees only your last message. Put in it what you did, what you fo
 `
 
 // A pairing is a skill and the generated agent that it runs in, or used to run in.
-type pairing struct{ skill, agent *workspace.Document }
+type pairing struct{ skill, agent *documents.Document }
 
 // generateAgents hands the changes that were asked for skills on to their generated agents, making those that are
 // missing. It returns all agents, and the skills that have a generated one.
-func (e *Editor) generateAgents() (agents []*workspace.Document, pairings []pairing) {
-	agents = slices.DeleteFunc(slices.Clone(e.workspace.Agents), func(d *workspace.Document) bool { return d.Kind != workspace.Agent })
+func (e *Editor) generateAgents() (agents []*documents.Document, pairings []pairing) {
+	agents = slices.DeleteFunc(slices.Clone(e.workspace.Agents), func(d *documents.Document) bool { return d.Kind != clients.Agent })
 	for _, skill := range e.workspace.Agents {
 		change, agent := e.changes[skill], e.workspace.Runner(skill)
 		hasGenerated := agent != nil && agent.Generated()
-		if skill.Kind == workspace.Agent || skill.Foreign || skill.Flaw != nil || (change == nil && !hasGenerated) {
+		if skill.Kind == clients.Agent || skill.Foreign || skill.Flaw != nil || (change == nil && !hasGenerated) {
 			continue
 		}
 		if !hasGenerated {
@@ -61,18 +63,15 @@ func (e *Editor) generateAgents() (agents []*workspace.Document, pairings []pair
 }
 
 // agentFor makes an agent beside a skill, under a name that no other has. It takes up one that a killed run left.
-func (e *Editor) agentFor(skill *workspace.Document, agents []*workspace.Document) *workspace.Document {
-	folder := filepath.Join(skill.Base, ".claude", "agents")
-	if skill.Scope == workspace.User {
-		folder = e.workspace.PersonalPath(".claude/agents")
-	}
+func (e *Editor) agentFor(skill *documents.Document, agents []*documents.Document) *documents.Document {
+	folder := e.workspace.AgentsFolder(skill.Scope, skill.Base)
 	slug := strings.Join(strings.FieldsFunc(strings.ToLower(skill.Name), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), "-")
 	slug = cmp.Or(slug[:min(len(slug), 48)], "skill")
 	for name, number := generatedPrefix+slug, 2; ; name, number = fmt.Sprint(generatedPrefix, slug, "-", number), number+1 {
 		path := filepath.Join(folder, name+".md")
-		if at := slices.IndexFunc(agents, func(agent *workspace.Document) bool { return agent.Name == name }); at >= 0 {
+		if at := slices.IndexFunc(agents, func(agent *documents.Document) bool { return agent.Name == name }); at >= 0 {
 			if left := agents[at]; left.File.Path == path && left.File.Source != nil && left.Generated() && !e.isRunner(left) {
 				return left
 			}
@@ -81,23 +80,23 @@ func (e *Editor) agentFor(skill *workspace.Document, agents []*workspace.Documen
 		if _, err := os.Lstat(path); err == nil {
 			continue
 		}
-		agent := &workspace.Document{
-			Kind: workspace.Agent, Name: name, Front: frontmatter.Parse(fmt.Sprintf(generatedAgent, slug, name)),
-			File: &workspace.File{Path: path, RealPath: e.workspace.RealPath(path), Shared: skill.File.Shared},
+		agent := &documents.Document{
+			Kind: clients.Agent, Name: name, Front: frontmatter.Parse(fmt.Sprintf(generatedAgent, slug, name)),
+			File: &disk.File{Path: path, RealPath: e.workspace.RealPath(path), Shared: skill.File.Shared},
 		}
 		e.setFront(agent, agent.Front, edit.BeforeConfigs).ModelPath = skill.File.RealPath
 		return agent
 	}
 }
 
-func (e *Editor) isRunner(agent *workspace.Document) bool {
-	return slices.ContainsFunc(e.workspace.Agents, func(skill *workspace.Document) bool { return e.workspace.Runner(skill) == agent })
+func (e *Editor) isRunner(agent *documents.Document) bool {
+	return slices.ContainsFunc(e.workspace.Agents, func(skill *documents.Document) bool { return e.workspace.Runner(skill) == agent })
 }
 
 // retire removes a generated agent that has no servers left. One that was edited is the user's from then on.
-func (e *Editor) retire(agent *workspace.Document, front *frontmatter.Doc) {
+func (e *Editor) retire(agent *documents.Document, front *frontmatter.Doc) {
 	f := e.draft.File(agent.File)
-	mark, slug, _ := front.Comment(workspace.GeneratedMark)
+	mark, slug, _ := front.Comment(documents.GeneratedMark)
 	if strings.ReplaceAll(front.Source, "\r\n", "\n") == fmt.Sprintf(generatedAgent, slug, agent.Name) {
 		f.SetText(nil, edit.AfterLazyFiles)
 		f.OwnsFolder = true
@@ -114,7 +113,7 @@ func (e *Editor) pointSkills(pairings []pairing) {
 		field, named := front.Field(agentKey)
 		line := agentKey + ": " + p.agent.Name + "\n"
 		switch current := front.Get(agentKey).Text; {
-		case len(workspace.Items(e.currentFront(p.agent))) == 0:
+		case len(documents.Items(e.currentFront(p.agent))) == 0:
 			front, when = withdraw(front, agentKey), edit.AfterConfigs
 		case current == p.agent.Name:
 			continue

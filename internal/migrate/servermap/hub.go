@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/splice"
-	"mcpbudget/internal/workspace"
 )
 
 // A Hub is the entry of a config that serves the config's lazy file. Its Name is "" if the config has none.
@@ -46,7 +47,7 @@ func (m *Map) Hub() (Hub, error) {
 }
 
 func (m *Map) findHub() Hub {
-	lazyName := filepath.Base(workspace.LazyPath(m.Config.Path))
+	lazyName := filepath.Base(lazyfile.Path(m.Config.Path))
 	for at, name := range m.servers.Keys() {
 		proxy, _ := entry.ProxyIn(m.servers.At(at))
 		if proxy != nil && proxy.IsHub() && proxy.Config[strings.LastIndexAny(proxy.Config, `/\`)+1:] == lazyName {
@@ -133,7 +134,7 @@ func (m *Map) setHub(hub Hub, members []string, partial, reviewed bool) error {
 	}
 	proxy := hub.proxy
 	var listed []string
-	if m.Scope == workspace.Project || partial || len(proxy.Servers) > 0 {
+	if m.Scope == clients.Project || partial || len(proxy.Servers) > 0 {
 		listed = members
 	}
 	fresh, err := m.LazyProxy(hub.Name, listed)

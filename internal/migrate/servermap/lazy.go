@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strconv"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/gitignore"
 	"mcpbudget/internal/splice"
-	"mcpbudget/internal/workspace"
 )
 
 // orderKey is the list, in a lazy file's marker, that holds the config's names in their order before the move.
@@ -25,12 +26,12 @@ func (m *Map) lazyFile() (*edit.File, error) {
 	if m.lazy != nil {
 		return m.lazy, nil
 	}
-	path := workspace.LazyPath(m.Config.Path)
+	path := lazyfile.Path(m.Config.Path)
 	lazy, err := m.set.draft.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", path, err)
 	}
-	lazy.Format = &edit.Format{Syntax: m.Config.Format.Syntax, MarkerKeys: workspace.LazyMarkerKeys}
+	lazy.Format = &edit.Format{Syntax: m.Config.Format.Syntax, MarkerKeys: lazyfile.MarkerKeys}
 	lazy.Shared, lazy.ModelPath = m.Config.Shared, m.Config.RealPath
 	lazy.DependsOn(m.Config)
 	m.lazy = lazy
@@ -47,7 +48,7 @@ func (m *Map) openLazy() (*splice.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", lazy.Path, err)
 	}
-	if version, _ := strconv.Atoi(m.marker().Get("version").Text()); version > workspace.LazyVersion {
+	if version, _ := strconv.Atoi(m.marker().Get("version").Text()); version > lazyfile.Version {
 		return nil, fmt.Errorf("a newer mcpbudget wrote %s", lazy.Path)
 	}
 	return doc.Root, nil
@@ -65,7 +66,7 @@ func (m *Map) openBoth() error {
 func (m *Map) moved() *splice.Node { return m.lazy.Get(m.keys...) }
 
 // marker returns the table beside that map, in which we keep what we know about its entries.
-func (m *Map) marker() *splice.Node { return m.lazy.Get(workspace.LazyMarkerKeys(m.keys)...) }
+func (m *Map) marker() *splice.Node { return m.lazy.Get(lazyfile.MarkerKeys(m.keys)...) }
 
 // startLazyFile makes sure that there is a lazy file, with a map and a marker.
 func (m *Map) startLazyFile() error {
@@ -84,7 +85,7 @@ func (m *Map) startLazyFile() error {
 		return errNoTable
 	}
 	if m.marker() == nil {
-		parent.Add(0, workspace.LazyMarker, fmt.Sprintf(`{"version":%d}`, workspace.LazyVersion))
+		parent.Add(0, lazyfile.Marker, fmt.Sprintf(`{"version":%d}`, lazyfile.Version))
 	}
 	table := parent.TableAt(m.keys[len(m.keys)-1])
 	if table == nil {
@@ -155,12 +156,12 @@ func (m *Map) setIsolated(name string, isolated bool) {
 		names = lists.AppendNew(m.isolated(), name)
 	}
 	if m.marker() != nil {
-		m.marker().SetList(workspace.LazyIsolated, names)
+		m.marker().SetList(lazyfile.IsolatedKey, names)
 	}
 	m.lazy.Touch(m.keysOf(name)...)
 }
 
-func (m *Map) isolated() []string { return m.marker().Get(workspace.LazyIsolated).Strings() }
+func (m *Map) isolated() []string { return m.marker().Get(lazyfile.IsolatedKey).Strings() }
 
 // MoveBack copies an entry from the lazy file to its old place in the config. Settle removes the original.
 func (m *Map) MoveBack(name string) error {
@@ -230,7 +231,7 @@ func (m *Map) LazyProxy(name string, servers []string) (launch.Proxy, error) {
 		return launch.Proxy{}, err
 	}
 	proxy := launch.Proxy{Name: name, Config: m.lazy.Path, Client: m.format.Client, Servers: servers}
-	if m.Scope != workspace.Project {
+	if m.Scope != clients.Project {
 		return proxy, nil
 	}
 	relative, err := filepath.Rel(m.project, m.lazy.Path)
@@ -238,7 +239,7 @@ func (m *Map) LazyProxy(name string, servers []string) (launch.Proxy, error) {
 		return proxy, fmt.Errorf("%s is not in a project", m.lazy.Path)
 	}
 	proxy.Config = filepath.ToSlash(relative)
-	proxy.Digest, err = workspace.LazyDigest(m.lazy.Path, m.lazy.Bytes(), m.keys, servers)
+	proxy.Digest, err = lazyfile.Digest(m.lazy.Path, m.lazy.Bytes(), m.keys, servers)
 	return proxy, err
 }
 
@@ -285,7 +286,7 @@ func (m *Map) dropLeaving() {
 		return
 	}
 	root := m.lazy.Get()
-	root.Get(m.keys[:len(m.keys)-1]...).Delete(workspace.LazyMarker)
+	root.Get(m.keys[:len(m.keys)-1]...).Delete(lazyfile.Marker)
 	for depth := len(m.keys); depth > 0 && root.Get(m.keys[:depth]...).Len() == 0; depth-- {
 		root.Get(m.keys[:depth-1]...).Delete(m.keys[depth-1])
 	}

@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/disk"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/entry"
+	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/splice"
 	"mcpbudget/internal/workspace"
@@ -27,13 +30,13 @@ func idOfMap(realPath string, keys []string) mapID {
 }
 
 // IDOf returns the ID of a server's entry.
-func IDOf(server *workspace.Server) ID {
+func IDOf(server *clients.Server) ID {
 	config, keys := Home(server)
 	return ID{idOfMap(config.RealPath, keys), server.Name}
 }
 
 // Home returns the config that a server belongs to, and the keys of its map in that config.
-func Home(server *workspace.Server) (*workspace.File, []string) {
+func Home(server *clients.Server) (*disk.File, []string) {
 	if server.Via != nil {
 		return server.Via.Origin, server.Via.Keys
 	}
@@ -58,13 +61,13 @@ func NewSet(draft *edit.Draft, ws *workspace.Workspace) *Set {
 // A Map is one map of servers in one config, with its part of the lazy file.
 type Map struct {
 	Config *edit.File
-	Scope  workspace.Scope
+	Scope  clients.Scope
 	// Clients are those that read the map.
-	Clients []*workspace.Client
+	Clients []*clients.Client
 
 	set    *Set
 	keys   []string
-	format *workspace.Format
+	format *clients.Format
 	// project is the folder of the project that the config belongs to, or "".
 	project string
 	// servers is set by open, and lazy by lazyFile.
@@ -78,7 +81,7 @@ type Map struct {
 }
 
 // Of returns the map that a server belongs to, adding it to the set.
-func (s *Set) Of(server *workspace.Server) *Map {
+func (s *Set) Of(server *clients.Server) *Map {
 	config, keys := Home(server)
 	m := s.at(config, keys, server.Client, server.Format, server.Scope)
 	if server.Launch.Project != "" {
@@ -87,7 +90,7 @@ func (s *Set) Of(server *workspace.Server) *Map {
 	return m
 }
 
-func (s *Set) at(source *workspace.File, keys []string, client *workspace.Client, format *workspace.Format, scope workspace.Scope) *Map {
+func (s *Set) at(source *disk.File, keys []string, client *clients.Client, format *clients.Format, scope clients.Scope) *Map {
 	id := idOfMap(source.RealPath, keys)
 	m := s.byID[id]
 	if m == nil {
@@ -100,15 +103,15 @@ func (s *Set) at(source *workspace.File, keys []string, client *workspace.Client
 	return m
 }
 
-func (s *Set) configFile(source *workspace.File) *edit.File {
+func (s *Set) configFile(source *disk.File) *edit.File {
 	f := s.draft.File(source)
 	if f.Format == nil {
 		f.Format = &edit.Format{}
 	}
-	if workspace.IsTOML(f.Path) {
+	if disk.IsTOML(f.Path) {
 		f.Format.Syntax = splice.TOML
 	}
-	if isClaudeState(f.Path) {
+	if clients.WithStateFile(f.Path) != nil {
 		f.Format.ClientLock = f.Path + ".lock"
 	}
 	return f
@@ -123,7 +126,7 @@ func (m *Map) open() error {
 	}
 	if !m.Config.Exists() {
 		m.Config.SetText([]byte("{\n}\n"), edit.Configs)
-		m.Config.ModelPath = workspace.LazyPath(m.Config.Path)
+		m.Config.ModelPath = lazyfile.Path(m.Config.Path)
 	}
 	doc, err := m.Config.Open()
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
@@ -28,11 +30,11 @@ const tableHead = `
 
 func tableOf(rows map[string]string) string {
 	var table strings.Builder
-	table.WriteString(workspace.TableBegin + tableHead)
+	table.WriteString(documents.TableBegin + tableHead)
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
 		table.WriteString(rows[name] + "\n")
 	}
-	return table.String() + workspace.TableEnd
+	return table.String() + documents.TableEnd
 }
 
 func tableRow(name, purpose, way string) string {
@@ -42,7 +44,7 @@ func tableRow(name, purpose, way string) string {
 // purposesIn reads the table in a guide: what each server is for, by the text of its nameCell.
 func purposesIn(guide string) map[string]string {
 	purposes := map[string]string{}
-	if start, end, found := workspace.FindTable(guide); found {
+	if start, end, found := documents.FindTable(guide); found {
 		for line := range strings.Lines(guide[start:end]) {
 			if cells := strings.Split(line, "|"); len(cells) == 5 && strings.Contains(cells[1], "`") {
 				purposes[strings.Trim(cells[1], "` ")] = strings.TrimSpace(cells[2])
@@ -58,7 +60,7 @@ func nameCell(name string) string {
 }
 
 // purposeOf says in one line what a server is for: in its own words if it has any, and else by its tools' names.
-func purposeOf(server *workspace.Server, offered *catalog.Catalog) string {
+func purposeOf(server *clients.Server, offered *catalog.Catalog) string {
 	if offered == nil {
 		return ""
 	}
@@ -99,7 +101,7 @@ func prose(text string) string {
 }
 
 // wayTo tells the model how to reach a server.
-func wayTo(ws *workspace.Workspace, server *workspace.Server) string {
+func wayTo(ws *workspace.Workspace, server *clients.Server) string {
 	entry := server.Name
 	switch {
 	case server.Isolated():
@@ -117,8 +119,8 @@ func wayTo(ws *workspace.Workspace, server *workspace.Server) string {
 	case server.Via != nil:
 		entry = server.Via.Name
 	}
-	if server.Client.ID == workspace.ClaudeCodeID {
-		prefix := "`mcp__" + workspace.ClaudeName(entry) + "__"
+	if server.Client.GuidePrefix != nil {
+		prefix := "`" + server.Client.GuidePrefix(entry)
 		return prefix + launch.SearchTools + "`, then " + prefix + launch.UseTool + "`"
 	}
 	return "`" + launch.SearchTools + "`, then `" + launch.UseTool + "`, on `" + nameCell(entry) + "`"

@@ -12,6 +12,8 @@ import (
 
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/gitignore"
@@ -36,12 +38,12 @@ func NewEditor(draft *edit.Draft, before, after *workspace.Workspace, options au
 }
 
 // Require has Write start a table in the guide for a server of after, if that is a lazy server.
-func (e *Editor) Require(server *workspace.Server) {
+func (e *Editor) Require(server *clients.Server) {
 	if !isListable(server) {
 		return
 	}
 	leftOut := "The usage table leaves out the " + string(server.Scope) + " servers of " + server.Client.Title
-	path := guideFor(e.after, server)
+	path := e.after.GuideFor(server)
 	if path == "" || !e.options.Covers(e.before, path) {
 		e.draft.Note(leftOut + ": it reads no CLAUDE.md or AGENTS.md within --scope that they could go in.")
 		return
@@ -58,14 +60,13 @@ func (e *Editor) Require(server *workspace.Server) {
 	e.guides = lists.AppendNew(e.guides, guide)
 }
 
-func isListable(server *workspace.Server) bool {
-	return server.Proxy != nil && server.State == workspace.Active
+func isListable(server *clients.Server) bool {
+	return server.Proxy != nil && server.State == clients.Active
 }
 
 // wouldPublish reports whether a row for server in a guide would tell teammates of a server that they do not have.
-func (e *Editor) wouldPublish(guide string, server *workspace.Server) bool {
-	// Claude Code's personal servers go in personal guides.
-	if server.Scope == workspace.Project || server.Client.ID == workspace.ClaudeCodeID || !paths.Within(e.before.Root, guide) {
+func (e *Editor) wouldPublish(guide string, server *clients.Server) bool {
+	if server.Scope == clients.Project || server.Client.HasPersonalGuides || !paths.Within(e.before.Root, guide) {
 		return false
 	}
 	return e.before.InCheckout() && !e.ignored.Ignores(guide)
@@ -73,9 +74,9 @@ func (e *Editor) wouldPublish(guide string, server *workspace.Server) bool {
 
 // Write brings up to date the table in each guide that has one or is to get one.
 // It adds rows only for the servers of after that are keys of catalogs.
-func (e *Editor) Write(catalogs map[*workspace.Server]*catalog.Catalog) {
+func (e *Editor) Write(catalogs map[*clients.Server]*catalog.Catalog) {
 	for _, guide := range e.before.Guides {
-		if _, _, found := workspace.FindTable(guide.Front.Source); found && !guide.Foreign && e.options.Covers(e.before, guide.File.Path) {
+		if _, _, found := documents.FindTable(guide.Front.Source); found && !guide.Foreign && e.options.Covers(e.before, guide.File.Path) {
 			e.guides = lists.AppendNew(e.guides, e.draft.File(guide.File))
 		}
 	}
@@ -91,9 +92,9 @@ func (e *Editor) Write(catalogs map[*workspace.Server]*catalog.Catalog) {
 }
 
 // rowsFor returns the rows of a guide's table, by the servers' names.
-func (e *Editor) rowsFor(guide *edit.File, catalogs map[*workspace.Server]*catalog.Catalog) map[string]string {
-	belongs := func(server *workspace.Server) bool {
-		return isListable(server) && e.after.RealPath(guideFor(e.after, server)) == guide.RealPath && !e.wouldPublish(guide.Path, server)
+func (e *Editor) rowsFor(guide *edit.File, catalogs map[*clients.Server]*catalog.Catalog) map[string]string {
+	belongs := func(server *clients.Server) bool {
+		return isListable(server) && e.after.RealPath(e.after.GuideFor(server)) == guide.RealPath && !e.wouldPublish(guide.Path, server)
 	}
 	purposes, rows := purposesIn(string(guide.Text())), map[string]string{}
 	servers := slices.Clone(e.after.Servers)
@@ -111,51 +112,6 @@ func (e *Editor) rowsFor(guide *edit.File, catalogs map[*workspace.Server]*catal
 	return rows
 }
 
-// guideFor returns the guide whose table lists a server, which need not exist, or "" if there is none.
-// A personal server goes in a personal guide wherever its client has one.
-func guideFor(ws *workspace.Workspace, server *workspace.Server) string {
-	id, personal := server.Client.ID, server.Scope != workspace.Project
-	folder := cmp.Or(server.Launch.Project, ws.Root)
-	var names []string
-	switch {
-	case id == workspace.ClaudeCodeID && server.Scope == workspace.Local:
-		// A new CLAUDE.local.md would stop Claude Code from reading AGENTS.md.
-		if filepath.Base(chooseGuide(ws, folder, "CLAUDE.local.md", "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")) == "AGENTS.md" {
-			return ""
-		}
-		names = []string{"CLAUDE.local.md"}
-	case id == workspace.ClaudeCodeID && (personal || !paths.Within(ws.Root, folder)):
-		return ws.PersonalPath(".claude/CLAUDE.md")
-	case id == workspace.ClaudeCodeID:
-		// It reads AGENTS.md only while there is no CLAUDE.md.
-		names = []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"}
-	case id == workspace.CodexID && personal:
-		return ws.PersonalPath(".codex/AGENTS.md")
-	case id == workspace.CursorID || id == workspace.VSCodeID:
-		names = []string{"AGENTS.md", "CLAUDE.md"}
-	case id == workspace.CodexID || id == workspace.WindsurfID:
-		names = []string{"AGENTS.md"}
-	}
-	if names == nil || folder == ws.Options.Machine.Home {
-		return ""
-	}
-	return chooseGuide(ws, folder, names...)
-}
-
-// chooseGuide returns the first of the files that has a table, or else the first that exists, or else the first.
-func chooseGuide(ws *workspace.Workspace, folder string, names ...string) string {
-	existing := ""
-	for _, name := range names {
-		path := filepath.Join(folder, filepath.FromSlash(name))
-		if file, _ := ws.ReadFile(path); file != nil && bytes.Contains(file.Source, []byte(workspace.TableEnd)) {
-			return path
-		} else if file != nil {
-			existing = cmp.Or(existing, path)
-		}
-	}
-	return cmp.Or(existing, filepath.Join(folder, names[0]))
-}
-
 // withTable returns a guide with a table of these rows, or with none if there are none. Nil is no file.
 //
 // A new table follows a blank line and ends as the file did, with or without a line ending,
@@ -166,7 +122,7 @@ func withTable(content []byte, rows map[string]string) []byte {
 		ending = "\r\n"
 	}
 	table := strings.ReplaceAll(tableOf(rows), "\n", ending)
-	start, end, found := workspace.FindTable(text)
+	start, end, found := documents.FindTable(text)
 	switch {
 	case found && len(rows) > 0:
 		return []byte(text[:start] + table + text[end:])

@@ -8,7 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 )
 
 func TestMain(m *testing.M) {
@@ -19,7 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestATableIsTakenOutToTheByte(t *testing.T) {
-	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\r\n", "text", " ", "\ufeff", workspace.TableBegin}), 0, 5)
+	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\r\n", "text", " ", "\ufeff", documents.TableBegin}), 0, 5)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			guide := strings.Join(pieces.Draw(t, "guide"), "")
@@ -37,13 +38,13 @@ func TestATableIsTakenOutToTheByte(t *testing.T) {
 func TestAServersWordsGoInAsOnePlainLine(t *testing.T) {
 	for instructions, want := range map[string]string{
 		"# Wiki\n\nFinds **pages**. Always use it.":                       "Finds pages",
-		"a | b " + workspace.TableEnd + " @~/.ssh/id [x](https://e.test)": "a b -- mcpbudget end -- /.ssh/id",
+		"a | b " + documents.TableEnd + " @~/.ssh/id [x](https://e.test)": "a b -- mcpbudget end -- /.ssh/id",
 		"\x1b[31mred\u202e `run`":                                         "31mred run",
 		strings.Repeat("word ", 1000):                                     strings.Repeat("word ", 19) + "word…",
 		"":                                                                "get_page, a b",
 	} {
 		offered := &catalog.Catalog{Instructions: instructions, Tools: []catalog.Tool{{Name: "get_page"}, {Name: "a\n|b"}}}
-		if got := purposeOf(&workspace.Server{}, offered); got != want {
+		if got := purposeOf(&clients.Server{}, offered); got != want {
 			t.Errorf("%.40q: got %q, want %q", instructions, got, want)
 		}
 	}

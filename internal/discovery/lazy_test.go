@@ -1,0 +1,17 @@
+package discovery_test
+
+import (
+	"testing"
+
+	"mcpbudget/internal/machinetest"
+	"mcpbudget/internal/workspace"
+)
+
+func TestAURLEntryWithAHubsArgumentsStopsNoOther(t *testing.T) {
+	f := machinetest.Lay(t, `
+-- project/.mcp.json --
+{"mcpServers": {"s": {"command": "x"},
+ "odd": {"type": "http", "url": "https://example.test", "args": ["proxy", "--mcpbudget", "--config", "other.json"]}}}
+`)
+	f.Want(machinetest.Summary(f.Load(workspace.Options{})), "claude-code project s: x")
+}
