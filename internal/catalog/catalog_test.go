@@ -103,7 +103,8 @@ func TestStoreKeepsBytesAndShowsNoSecret(t *testing.T) {
 	flipped := append([]byte(nil), good...)
 	flipped[len(good)/2] ^= 1
 	for _, damaged := range [][]byte{nil, []byte("{"), good[:len(magic)+1], good[:len(good)-1], flipped} {
-		if _ = os.WriteFile(path, damaged, 0o600); store.Cached(spec) != nil {
+		_ = os.WriteFile(path, damaged, 0o600)
+		if store.Cached(spec) != nil {
 			t.Errorf("a damaged file of %d bytes was served", len(damaged))
 		}
 	}

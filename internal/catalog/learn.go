@@ -19,8 +19,8 @@ const (
 	maxListBytes = 128 << 20
 	// maxBarrenPages in a row that bring nothing new end a list.
 	maxBarrenPages = 100
-	// extrasPatience is how long prompts and resources may take after the tools have come.
-	extrasPatience = time.Second
+	// extrasTimeout is how long prompts and resources may take after the tools have come.
+	extrasTimeout = time.Second
 )
 
 // Learn connects to a server, stores what it offers or why it failed, and ends its process tree.
@@ -88,7 +88,7 @@ func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*C
 			return
 		}
 		extras.Go(func() {
-			if items, _ := listAll(extrasCtx, session, method, key); items != nil || extrasCtx.Err() == nil && session.Err() == nil {
+			if items, _ := listAll(extrasCtx, session, method, key); items != nil || (extrasCtx.Err() == nil && session.Err() == nil) {
 				*into = items
 			}
 		})
@@ -102,7 +102,7 @@ func List(ctx context.Context, session *upstream.Session, previous *Catalog) (*C
 	extra(&c.Prompts, "prompts", "prompts/list", "prompts")
 	extra(&c.Resources, "resources", "resources/list", "resources")
 	extra(&c.Templates, "resources", "resources/templates/list", "resourceTemplates")
-	defer time.AfterFunc(extrasPatience, abandon).Stop()
+	defer time.AfterFunc(extrasTimeout, abandon).Stop()
 	c.Tools = make([]Tool, len(tools))
 	for at, raw := range tools {
 		c.Tools[at] = ParseTool(raw)
@@ -132,16 +132,17 @@ func listAll(ctx context.Context, session *upstream.Session, method, key string)
 				cursor = value
 			}
 		}
-		if list == "" || list[0] != '[' && list != "null" {
+		if list == "" || (list[0] != '[' && list != "null") {
 			return items, fmt.Errorf("the answer to %s has no %q array", method, key)
 		}
 		for item := range wire.Items(list) {
 			// A server that ignores the cursor sends a page again.
-			if pageOf[item] = cmp.Or(pageOf[item], page); pageOf[item] == page && wire.IsObject(item) {
+			pageOf[item] = cmp.Or(pageOf[item], page)
+			if pageOf[item] == page && wire.IsObject(item) {
 				items, lastNew = append(items, item), page
 			}
 		}
-		if cursor == "" || cursor == "null" || cursor == `""` && !session.Modern || cursors[cursor] {
+		if cursor == "" || cursor == "null" || (cursor == `""` && !session.Modern) || cursors[cursor] {
 			return items, nil
 		}
 		if page-lastNew == maxBarrenPages {

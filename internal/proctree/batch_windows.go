@@ -33,7 +33,8 @@ func quoteForBatch(word string) string {
 			quoted.WriteString("%%cd:~,")
 		}
 		quoted.WriteRune(char)
-		if backslashes++; char != '\\' {
+		backslashes++
+		if char != '\\' {
 			backslashes = 0
 		}
 	}

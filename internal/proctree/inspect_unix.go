@@ -13,8 +13,8 @@ func childrenIn(table map[int]processRow) func(pid int) []int {
 	return func(pid int) []int { return children[pid] }
 }
 
-// descendants lists parents before their children, and leaves out the roots.
-func descendants(childrenOf func(pid int) []int, roots ...int) []int {
+// descendantsOf lists parents before their children, and leaves out the roots.
+func descendantsOf(childrenOf func(pid int) []int, roots ...int) []int {
 	var found []int
 	for _, root := range roots {
 		found = append(found, childrenOf(root)...)

@@ -33,7 +33,7 @@ type Tree struct {
 	// Stdin is closed when the tree ends. Stdout is the caller's to close, since it can still be read after the end.
 	Stdin, Stdout *os.File
 
-	keeper *keeper
+	handle *treeHandle
 	status string        // set before exited is closed
 	forced bool          // set before gone is closed
 	gone   chan struct{} // closed when no process is left
@@ -66,25 +66,25 @@ func start(program program, stderr io.Writer) (*Tree, error) {
 	diagnostics, serverErr, diagnosticsErr := os.Pipe()
 	defer closeAll(serverIn, serverOut, serverErr)
 
-	var keeper *keeper
+	var handle *treeHandle
 	err := errors.Join(inErr, outErr, diagnosticsErr)
 	if err == nil {
-		keeper, err = startKeeper(program, []*os.File{serverIn, serverOut, serverErr})
+		handle, err = startTree(program, []*os.File{serverIn, serverOut, serverErr})
 	}
 	if err != nil {
 		closeAll(in, out, diagnostics)
 		return nil, fmt.Errorf("cannot start %s: %w", program.path, err)
 	}
-	tree := &Tree{Stdin: in, Stdout: out, keeper: keeper, gone: make(chan struct{}), exited: make(chan struct{}), stopping: make(chan struct{})}
+	tree := &Tree{Stdin: in, Stdout: out, handle: handle, gone: make(chan struct{}), exited: make(chan struct{}), stopping: make(chan struct{})}
 	go tree.watch(diagnostics, stderr)
 	return tree, nil
 }
 
 func (t *Tree) watch(diagnostics *os.File, stderr io.Writer) {
 	go func() {
-		t.status = t.keeper.awaitServer()
+		t.status = t.handle.awaitServer()
 		t.endUnlessServing()
-		t.forced = t.keeper.awaitRest()
+		t.forced = t.handle.awaitRest()
 		close(t.gone)
 		// Windows pipes take no deadline, but there nothing outlives the job.
 		_ = diagnostics.SetReadDeadline(time.Now().Add(stderrGrace))
@@ -111,14 +111,14 @@ func (t *Tree) endUnlessServing() {
 	select {
 	case <-t.stopping:
 	default:
-		t.keeper.stop(Hurried())
+		t.handle.stop(Hurried())
 	}
 }
 
 // inputIsRead reports whether our end of stdin is open, and some process has the other.
 func (t *Tree) inputIsRead() (read bool) {
 	if connection, err := t.Stdin.SyscallConn(); err == nil {
-		_ = connection.Control(func(fd uintptr) { read = t.keeper.hasReader(fd) })
+		_ = connection.Control(func(fd uintptr) { read = t.handle.hasReader(fd) })
 	}
 	return read
 }
@@ -135,7 +135,7 @@ func (t *Tree) Succeeded() bool { return t.status == exitStatus(0) }
 // BeginStop begins to end the tree at this pace. Of a stop that is under way, it brings the later steps forward.
 func (t *Tree) BeginStop(pace Pace) {
 	t.stopOnce.Do(func() { close(t.stopping) })
-	t.keeper.stop(pace)
+	t.handle.stop(pace)
 	time.AfterFunc(pace.CloseInput, func() { t.Stdin.Close() })
 }
 
@@ -157,7 +157,7 @@ func (t *Tree) Processes() []int {
 	case <-t.gone:
 		return nil
 	default:
-		return t.keeper.processes()
+		return t.handle.processes()
 	}
 }
 

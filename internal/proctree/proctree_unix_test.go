@@ -141,7 +141,8 @@ func TestStopEndsAStubbornTree(t *testing.T) {
 	if slices.ContainsFunc(pids, isLive) || tree.Processes() != nil {
 		t.Errorf("some of %v outlived Stop", pids)
 	}
-	if <-tree.Exited(); tree.Status() != "signal: killed" || !tree.Forced() {
+	<-tree.Exited()
+	if tree.Status() != "signal: killed" || !tree.Forced() {
 		t.Errorf("Status() = %q, Forced() = %v", tree.Status(), tree.Forced())
 	}
 }
@@ -171,7 +172,7 @@ func TestServerEndsWithItsSupervisor(t *testing.T) {
 		tree := mustStart(t, script("sleep 60 & echo; wait"), nil)
 		_, _ = tree.Stdout.Read(make([]byte, 1))
 		pids := tree.Processes()
-		_ = tree.keeper.supervisor.Process.Signal(signal)
+		_ = tree.handle.supervisor.Process.Signal(signal)
 		<-tree.Exited()
 		awaitEnd(t, pids)
 	}
@@ -202,7 +203,8 @@ func TestLauncherLeavesItsChildServing(t *testing.T) {
 		t.Errorf("got %q, %v", answer, err)
 	}
 	child := tree.Processes()
-	if tree.Stop(Hurried()); len(child) == 0 || slices.ContainsFunc(child, isLive) {
+	tree.Stop(Hurried())
+	if len(child) == 0 || slices.ContainsFunc(child, isLive) {
 		t.Errorf("the child %v outlived Stop", child)
 	}
 }
@@ -213,7 +215,8 @@ func TestCleanExitEndsWhatDoesNotServe(t *testing.T) {
 	var child int
 	_, _ = fmt.Fscan(tree.Stdout, &child)
 	awaitEnd(t, []int{child})
-	if <-tree.Exited(); !tree.Succeeded() {
+	<-tree.Exited()
+	if !tree.Succeeded() {
 		t.Errorf("Status() = %q", tree.Status())
 	}
 }
@@ -297,8 +300,9 @@ func TestScanFindsTheSameTree(t *testing.T) {
 	t.Parallel()
 	tree := mustStart(t, roleSpec("server"), nil)
 	pids := stubbornIDs(t, tree.Stdout)
-	got := descendants(childrenIn(processTable()), tree.keeper.supervisor.Process.Pid)
-	if slices.Sort(got); !slices.Equal(got, pids) {
+	got := descendantsOf(childrenIn(processTable()), tree.handle.supervisor.Process.Pid)
+	slices.Sort(got)
+	if !slices.Equal(got, pids) {
 		t.Errorf("got %v, want %v", got, pids)
 	}
 }

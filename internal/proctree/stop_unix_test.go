@@ -28,7 +28,7 @@ func TestOnlyADetachedProcessOutlivesTheServer(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*Tree){
 		"a stop":            func(tree *Tree) { tree.Stop(Hurried()) },
-		"the owner's death": func(tree *Tree) { tree.keeper.orders.Close() },
+		"the owner's death": func(tree *Tree) { tree.handle.orders.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -44,9 +44,9 @@ func init() {
 // The server shares the supervisor's process group. As the leader of its own it could not call setsid,
 // which it can under a client.
 type supervisor struct {
-	server  int // 0 once it has ended
-	reports *os.File
-	brood   *brood
+	server      int // 0 once it has ended
+	reports     *os.File
+	descendants *descendants
 
 	// The steps of a stop. The server is asked alone at first, as by a client, since it may need the rest to save its state.
 	askServer, askRest, force step
@@ -77,9 +77,10 @@ func supervise() {
 	signal.Notify(childEnded, syscall.SIGCHLD)
 	signal.Notify(interrupted, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	s := &supervisor{reports: reports, brood: newBrood()}
+	s := &supervisor{reports: reports, descendants: newDescendants()}
 	var err error
-	if s.server, err = startServer(orders); err != nil {
+	s.server, err = startServer(orders)
+	if err != nil {
 		fmt.Fprintln(reports, err)
 		return
 	}
@@ -131,7 +132,7 @@ func readStops(orders *bufio.Reader) <-chan Pace {
 	return stops
 }
 
-// run returns when the brood has ended.
+// run returns when the descendants have ended.
 func (s *supervisor) run(stops <-chan Pace, childEnded, interrupted <-chan os.Signal) {
 	for {
 		var sweep <-chan time.Time
@@ -147,7 +148,7 @@ func (s *supervisor) run(stops <-chan Pace, childEnded, interrupted <-chan os.Si
 		case <-sweep:
 		}
 		s.reap()
-		if s.server == 0 && len(s.brood.members(0)) == 0 {
+		if s.server == 0 && len(s.descendants.members(0)) == 0 {
 			return
 		}
 		if s.stopping() && time.Since(s.force.at) > abandonAfter {
@@ -161,7 +162,7 @@ func (s *supervisor) stopping() bool { return !s.force.at.IsZero() }
 
 // stopBy begins a stop, or brings forward the one under way.
 func (s *supervisor) stopBy(pace Pace) {
-	s.brood.members(s.server) // While the server lives, its session and its descendants can still be told.
+	s.descendants.members(s.server) // While the server lives, its session and its descendants can still be told.
 	s.askServer.within(pace.Ask)
 	s.force.within(pace.Force)
 	if s.server == 0 && !s.askServer.done {
@@ -204,7 +205,7 @@ func (s *supervisor) signal() {
 	}
 	if s.askRest.due() && !s.askRest.done {
 		s.askRest.done = true
-		for _, pid := range s.brood.members(s.server) {
+		for _, pid := range s.descendants.members(s.server) {
 			if pid != s.server {
 				_ = syscall.Kill(pid, syscall.SIGTERM)
 			}
@@ -212,7 +213,7 @@ func (s *supervisor) signal() {
 	}
 	if s.force.due() {
 		s.force.done = true
-		for _, pid := range s.brood.members(s.server) {
+		for _, pid := range s.descendants.members(s.server) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}

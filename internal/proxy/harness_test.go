@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -21,13 +22,17 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/testserver"
 	"mcpbudget/internal/wire"
-	"mcpbudget/internal/workspace"
 )
 
-func TestMain(m *testing.M) { testserver.Main(m) }
+func TestMain(m *testing.M) {
+	// The tests mostly wait for timers and processes, so more can run at once than there are cores.
+	_ = flag.Set("test.parallel", "8")
+	testserver.Main(m)
+}
 
 // A machine is a home and a project, in which any number of proxies can be run.
 type machine struct {
@@ -38,7 +43,7 @@ type machine struct {
 func newMachine(t testing.TB) *machine {
 	root := t.TempDir()
 	m := &machine{t: t}
-	m.Machine = workspace.Machine{
+	m.Machine = host.Machine{
 		OS: runtime.GOOS, Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "project"), Environ: os.Environ(), SystemRoot: root,
 	}
 	m.Store = catalog.Store{Dir: filepath.Join(root, "cache")}
@@ -122,7 +127,8 @@ func (c *client) logs(text string) {
 func (m *machine) serve(args ...string) *served {
 	options := m.Options
 	var err error
-	if options.Command, err = launch.Parse(append([]string{"proxy"}, args...)); err != nil {
+	options.Command, err = launch.Parse(append([]string{"proxy"}, args...))
+	if err != nil {
 		m.t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())

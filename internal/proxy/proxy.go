@@ -16,12 +16,12 @@ import (
 
 	"mcpbudget/internal/backend"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/invoke"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proxyconfig"
 	"mcpbudget/internal/proxylog"
 	"mcpbudget/internal/wire"
-	"mcpbudget/internal/workspace"
 )
 
 const (
@@ -40,7 +40,7 @@ type Options struct {
 	Command launch.Proxy
 	// Version is the one that a hub gives as its own.
 	Version string
-	Machine workspace.Machine
+	Machine host.Machine
 	// ClientCommands are the command lines of our ancestors, which may hold rules.
 	ClientCommands [][]string
 	Store          catalog.Store
@@ -87,7 +87,8 @@ type proxy struct {
 	listeners  map[string]listener
 	bridge     bridge
 
-	tidyTimer *time.Timer
+	// garbageNotes counts the calls of noteGarbage since memory was last given back.
+	garbageNotes int
 }
 
 // Serve runs until the client's input ends, a signal comes or ctx ends, and returns once every server's processes have ended.
@@ -219,8 +220,20 @@ func waitFor(done <-chan struct{}, timeout time.Duration) {
 
 // noteGarbage has memory given back to the system once the work is over.
 func (p *proxy) noteGarbage() {
-	if p.tidyTimer == nil {
-		p.tidyTimer = time.AfterFunc(tidyDelay, debug.FreeOSMemory)
+	p.garbageNotes++
+	if p.garbageNotes == 1 {
+		p.tidyIfQuiet()
 	}
-	p.tidyTimer.Reset(tidyDelay)
+}
+
+func (p *proxy) tidyIfQuiet() {
+	before := p.garbageNotes
+	p.pool.After(tidyDelay, func() {
+		if p.garbageNotes > before {
+			p.tidyIfQuiet()
+			return
+		}
+		p.garbageNotes = 0
+		go debug.FreeOSMemory()
+	})
 }

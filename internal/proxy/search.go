@@ -70,7 +70,8 @@ func (p *proxy) introductions(hits []*search.Tool) string {
 		}
 		text.WriteString("\n# Instructions of " + plain.Line(s.Name) + ":")
 		for line := range strings.Lines(instructions) {
-			if line = plain.Line(line); line != "" {
+			line = plain.Line(line)
+			if line != "" {
 				text.WriteString("\n# " + line)
 			}
 		}

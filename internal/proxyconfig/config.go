@@ -7,28 +7,31 @@ import (
 
 	"mcpbudget/internal/backend"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/locate"
+	"mcpbudget/internal/policy"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/wire"
-	"mcpbudget/internal/workspace"
 )
 
 // A Config is one reading of the files. It is never changed once made.
 type Config struct {
 	// command is the command line, completed from the settings.
 	command launch.Proxy
-	machine workspace.Machine
+	machine host.Machine
 	servers []server
 	// hubRules are the rules under a hub's own name.
-	hubRules []workspace.Rule
+	hubRules []policy.Rule
 	// ownClients are those whose own files hold our entry.
-	ownClients []*workspace.Client
+	ownClients []*clients.Client
 	// interim holds, by name, the rules that were read while the file of servers could not be.
-	interim map[string][]workspace.Rule
+	interim map[string][]policy.Rule
 }
 
 type server struct {
-	workspace.Served
+	locate.Served
 	settings launch.Proxy
 }
 
@@ -51,7 +54,7 @@ func (c *Config) Backends() []backend.Config {
 // Surface returns the arguments of surface.Build. catalogs are those of the servers, in the order of Backends.
 func (c *Config) Surface(catalogs []*catalog.Catalog, clientInfo string) ([]surface.Server, surface.Options) {
 	launcher := wire.Unquote(wire.Get(clientInfo, "name"))
-	launcherRules := workspace.LauncherRules(launcher, c.ownClients)
+	launcherRules := clients.LauncherRules(launcher, c.ownClients)
 	servers := make([]surface.Server, len(c.servers))
 	for at, s := range c.servers {
 		servers[at] = surface.Server{
@@ -64,7 +67,7 @@ func (c *Config) Surface(catalogs []*catalog.Catalog, clientInfo string) ([]surf
 	}
 	return servers, surface.Options{
 		Mode: c.command.Mode, Hub: c.command.IsHub(), PrefixTools: c.command.PrefixTools,
-		ClientDefers: workspace.LauncherDefers(launcher, c.machine),
+		ClientDefers: clients.LauncherDefers(launcher, c.machine),
 		HubRules:     slices.Concat(c.hubRules, c.interim[launch.Program], launcherRules),
 	}
 }

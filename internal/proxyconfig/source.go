@@ -11,10 +11,12 @@ import (
 
 	"mcpbudget/internal/atomicfile"
 	"mcpbudget/internal/backend"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/locate"
+	"mcpbudget/internal/policy"
 	"mcpbudget/internal/proxylog"
 	"mcpbudget/internal/settings"
-	"mcpbudget/internal/workspace"
 )
 
 const (
@@ -32,7 +34,7 @@ const (
 // Options say which proxy's files to read.
 type Options struct {
 	Command launch.Proxy
-	Machine workspace.Machine
+	Machine host.Machine
 	// ClientCommands are the command lines of our ancestors, which may hold rules.
 	ClientCommands [][]string
 	Log            *proxylog.Logger
@@ -121,10 +123,10 @@ func (s *Source) reloadIfChanged() {
 // load reads the servers, rules and settings. With an error, nothing has changed.
 func (s *Source) load() error {
 	began, options := time.Now(), s.options
-	sources := settings.Sources{Dir: options.Machine.Dir, Root: workspace.ProxyRoot(options.Machine)}
+	sources := settings.Sources{Dir: options.Machine.Dir, Root: locate.ProxyRoot(options.Machine)}
 	chosen, settingsErr := settings.Load(sources)
 	command := chosen.Complete(options.Command, options.Command.Name)
-	found, err := workspace.ForProxy(options.Machine, command, options.ClientCommands)
+	found, err := locate.ForProxy(options.Machine, command, options.ClientCommands)
 	if err != nil {
 		return err
 	}
@@ -159,14 +161,14 @@ func (s *Source) load() error {
 }
 
 // lostRules returns the earlier rules of the files that now cannot be read at all. A file half written must lift no refusal.
-func lostRules(before, now []workspace.Rule) []workspace.Rule {
+func lostRules(before, now []policy.Rule) []policy.Rule {
 	unreadable := map[string]bool{}
 	for _, rule := range now {
 		others, seen := unreadable[rule.File]
-		unreadable[rule.File] = rule.Effect == workspace.Unknown && (others || !seen)
+		unreadable[rule.File] = rule.Effect == policy.Unknown && (others || !seen)
 	}
-	return slices.DeleteFunc(slices.Clone(before), func(rule workspace.Rule) bool {
-		return !unreadable[rule.File] || rule.Effect == workspace.Unknown
+	return slices.DeleteFunc(slices.Clone(before), func(rule policy.Rule) bool {
+		return !unreadable[rule.File] || rule.Effect == policy.Unknown
 	})
 }
 
@@ -177,10 +179,10 @@ func (s *Source) loadRules(began time.Time) {
 		names = append(names, server.Name)
 	}
 	config := *s.config
-	config.interim = map[string][]workspace.Rule{}
+	config.interim = map[string][]policy.Rule{}
 	for _, name := range names {
 		wrapped := launch.Proxy{Name: name, Command: []string{name}}
-		if found, err := workspace.ForProxy(s.options.Machine, wrapped, s.options.ClientCommands); err == nil {
+		if found, err := locate.ForProxy(s.options.Machine, wrapped, s.options.ClientCommands); err == nil {
 			config.interim[name], watched = found.Servers[0].Rules, append(watched, found.Watched...)
 		}
 	}

@@ -66,7 +66,7 @@ func escapeUnsafe(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
 	for _, r := range text {
-		if unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+		if unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control)) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)

@@ -71,7 +71,7 @@ func (b *builder) addName(e *entry) {
 		if !b.isWhole(t) {
 			terms = append(terms, split(word, b.words, b.isWhole)...)
 		}
-		e.many = e.many || isPlural(word) && !slices.Contains(e.server.terms, t) || b.sense(t).action == lists
+		e.many = e.many || (isPlural(word) && !slices.Contains(e.server.terms, t)) || b.sense(t).action == lists
 	}
 	e.name = slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return slices.Contains(e.server.terms, t) })
 	if len(e.name) == 0 {
@@ -142,7 +142,8 @@ func (b *builder) addField(terms []term, weight, usualLength float32) {
 }
 
 func (b *builder) countInField(t term) {
-	if b.inField[t]++; b.inField[t] == 1 {
+	b.inField[t]++
+	if b.inField[t] == 1 {
 		b.fieldTerms = append(b.fieldTerms, t)
 	}
 }
@@ -187,7 +188,8 @@ type schemaText struct {
 }
 
 func (s *schemaText) collect(node gjson.Result, depth int) {
-	if s.nodes++; depth > indexedDepth || !node.IsObject() {
+	s.nodes++
+	if depth > indexedDepth || !node.IsObject() {
 		return
 	}
 	node.ForEach(func(key, value gjson.Result) bool {

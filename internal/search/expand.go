@@ -33,7 +33,7 @@ func (x *Index) wordsOf(phrase term, concepts []concept) []*concept {
 	words, next := []*concept{&concepts[0]}, 1
 	for _, part := range x.senses[phrase].parts[1:] {
 		sense, end := &x.senses[part], min(next+widestGap+1, len(concepts))
-		for next < end && concepts[next].term != part && (sense.particle || !sense.stop && x.sense(concepts[next].term).stop) {
+		for next < end && concepts[next].term != part && (sense.particle || (!sense.stop && x.sense(concepts[next].term).stop)) {
 			next++
 		}
 		if next == end || concepts[next].term != part {

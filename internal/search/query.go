@@ -64,7 +64,7 @@ func (x *Index) parse(text string) *request {
 	for at, chunk := range chunks[:min(len(chunks), queryWords)] {
 		quoted = quoted || strings.IndexAny(chunk, "\"'“‘`") == 0
 		bare := strings.Trim(chunk, "\"'“”‘’`()[]{}<>,;:!?.")
-		if strings.ContainsAny(bare, "_-/.") || strings.ContainsFunc(bare, unicode.IsUpper) && !startsUpper(bare) {
+		if strings.ContainsAny(bare, "_-/.") || (strings.ContainsFunc(bare, unicode.IsUpper) && !startsUpper(bare)) {
 			r.identifiers = append(r.identifiers, fold(bare))
 		}
 		opened := len(r.concepts) > 0 && x.sense(r.concepts[len(r.concepts)-1].term).opener
@@ -185,7 +185,7 @@ func (x *Index) readIntent(r *request) {
 		}
 		sense := x.sense(c.term)
 		asked := c.action
-		if asked == 0 && (sense.stop || !isPlural(c.word)) && (due || !c.inPhrase && !sense.noun && !strings.HasSuffix(c.word, "ed")) {
+		if asked == 0 && (sense.stop || !isPlural(c.word)) && (due || (!c.inPhrase && !sense.noun && !strings.HasSuffix(c.word, "ed"))) {
 			asked = sense.action
 		}
 		if r.action == 0 {
@@ -193,7 +193,7 @@ func (x *Index) readIntent(r *request) {
 		} else if !sense.stop {
 			r.laterActions |= asked
 		}
-		r.many = r.many || isPlural(c.word) && !sense.stop && x.serverWords[c.term] == 0
+		r.many = r.many || (isPlural(c.word) && !sense.stop && x.serverWords[c.term] == 0)
 		due = due && (sense.stop || x.serverWords[c.term] > sureServer)
 	}
 	r.many = r.many || r.action == lists

@@ -139,7 +139,7 @@ func (x *Index) coverage(terms []term, r *request) float32 {
 // agreement is the factor for a tool that does one thing when the query asks for another.
 func (r *request) agreement(done action) float32 {
 	switch {
-	case done == 0 || r.action&done != 0 || r.action == 0 && done&looks != 0:
+	case done == 0 || r.action&done != 0 || (r.action == 0 && done&looks != 0):
 		return 1
 	case r.laterActions&done != 0:
 		return otherAction

@@ -229,7 +229,8 @@ func TestVocabularyIsWellFormed(t *testing.T) {
 	kinds := strings.Fields("apart forms same like near stop common noun particle opener reads lists creates updates deletes executes")
 	l := newLexicon()
 	for i, line := range strings.Split(vocabulary, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		place := fmt.Sprint("vocabulary.txt:", i+1)

@@ -69,7 +69,8 @@ func readSchema(schema string) *shape {
 
 func (r *schemaReader) read(node gjson.Result, depth int) *shape {
 	s := &shape{}
-	if r.nodes++; depth > schemaDepth || depth > 1 && r.nodes > schemaNodes {
+	r.nodes++
+	if depth > schemaDepth || (depth > 1 && r.nodes > schemaNodes) {
 		s.cut = true
 		return s
 	}
@@ -163,7 +164,8 @@ func (r *schemaReader) readKeyword(s *shape, keyword string, value gjson.Result,
 func (s *shape) each(list gjson.Result, visit func(gjson.Result)) {
 	count := 0
 	list.ForEach(func(_, item gjson.Result) bool {
-		if count++; count > schemaListItems {
+		count++
+		if count > schemaListItems {
 			s.cut = true
 			return false
 		}

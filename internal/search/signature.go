@@ -71,7 +71,8 @@ func fitSignature(tool *Tool, server string, root *shape, levels []detail, limit
 		w := signatureWriter{detail: level, limit: limit}
 		w.WriteString(headline(tool, server, excerpt(cmp.Or(tool.Description, tool.Title), level.about)))
 		w.parameters(root)
-		if text = w.String(); len(text) <= limit {
+		text = w.String()
+		if len(text) <= limit {
 			return text, true
 		}
 	}

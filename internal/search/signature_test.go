@@ -31,7 +31,8 @@ func TestParameterTypes(t *testing.T) {
 		`{"$ref":"https://example.com/elsewhere/Thing"}`:                               `Thing`,
 	} {
 		got := Signature(Tool{Call: "t", Schema: `{"properties":{"p":` + schema + `}}`})
-		if want = "t\n p?: " + want + "\n"; got != want {
+		want = "t\n p?: " + want + "\n"
+		if got != want {
 			t.Errorf("%s:\n got %q\nwant %q", schema, got, want)
 		}
 	}

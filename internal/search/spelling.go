@@ -56,7 +56,7 @@ func (x *Index) correct(word string) term {
 		if distance > 0 && word[0] != other.word[0] && word != other.word[1:] {
 			distance++
 		}
-		if distance < least || distance == least && (best == unknown || x.rarity[other.term] < x.rarity[best]) {
+		if distance < least || (distance == least && (best == unknown || x.rarity[other.term] < x.rarity[best])) {
 			best, least = other.term, distance
 		}
 	}

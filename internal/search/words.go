@@ -35,7 +35,7 @@ func fold(name string) string {
 }
 
 func isWordRune(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || (r >= utf8.RuneSelf && unicode.IsMark(r))
 }
 
 // isUnspaced reports whether r is of a script in which spaces do not mark off each word.
@@ -123,7 +123,7 @@ func firstSentence(text string) (first, rest string) {
 			return text[:end], text[end:]
 		case '.', '!', '?':
 			// Neither "e.g." nor the "1." of a list ends a sentence.
-			abbreviated := at >= 2 && (text[at-2] == '.' || text[at-2] <= ' ' && unicode.IsDigit(rune(text[at-1])))
+			abbreviated := at >= 2 && (text[at-2] == '.' || (text[at-2] <= ' ' && unicode.IsDigit(rune(text[at-1]))))
 			if at >= shortest/2 && !abbreviated && (end == len(text) || text[end] <= ' ') {
 				return text[:end], text[end:]
 			}

@@ -7,7 +7,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 const (
@@ -64,7 +64,7 @@ func TestOnlyTheDescriptionAndTheSchemaChange(t *testing.T) {
 func TestWhatIsListedWhole(t *testing.T) {
 	server := wordy("edit", "pinned", "ruled", `odd "inputSchema":{"$ref":"elsewhere.json"}`, `tiny "description":"","inputSchema":{"type":"object"}`,
 		`wipe "inputSchema":{"type":"object","properties":{},"title":"Arguments"},"annotations":{"destructiveHint":true}`)
-	server.Pin, server.Rules = []string{"pinned"}, []workspace.Rule{rule(workspace.Ask, "ruled"), rule(workspace.Hook, "*")}
+	server.Pin, server.Rules = []string{"pinned"}, []policy.Rule{rule(policy.Ask, "ruled"), rule(policy.Hook, "*")}
 	for _, tt := range []struct {
 		options Options
 		want    string

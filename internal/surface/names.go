@@ -42,12 +42,12 @@ func gather(servers []Server, options Options) []candidate {
 
 func (s *Server) passes(tool *catalog.Tool, hub bool) bool {
 	return !slices.ContainsFunc(s.Filters, func(filter Filter) bool {
-		return filter.Include != nil && !s.matches(filter.Include, tool, hub) || s.matches(filter.Exclude, tool, hub)
+		return (filter.Include != nil && !s.matches(filter.Include, tool, hub)) || s.matches(filter.Exclude, tool, hub)
 	})
 }
 
 func (s *Server) matches(globs []string, tool *catalog.Tool, hub bool) bool {
-	return len(globs) > 0 && (launch.Match(globs, tool.Name) || hub && launch.Match(globs, s.Name+"/"+tool.Name))
+	return len(globs) > 0 && (launch.Match(globs, tool.Name) || (hub && launch.Match(globs, s.Name+"/"+tool.Name)))
 }
 
 // nameForHub gives every tool names that no other has, and puts its server first where two servers share a name.
@@ -86,7 +86,7 @@ func nameForHub(candidates []candidate, servers []Server, prefixAll bool) {
 // prefix keeps to the characters that every model's API takes in a tool's name.
 func prefix(server string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'A' <= r && r <= 'Z' || 'a' <= r && r <= 'z' {
+		if r == '-' || ('0' <= r && r <= '9') || ('A' <= r && r <= 'Z') || ('a' <= r && r <= 'z') {
 			return r
 		}
 		return '_'

@@ -7,7 +7,7 @@ import (
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 // PinnedByGlob is the Why of a tool that only Server.Pin names.
@@ -21,7 +21,7 @@ func judge(c *candidate, server *Server, options Options) {
 		c.refused = refusal(c, server.Rules, rules)
 	}
 	for _, rule := range rules {
-		if denies := rule.Effect == workspace.Deny; (c.pinned == "" || denies && !c.denied) && !rule.Whole && rule.Matches(c.listedName) {
+		if denies := rule.Effect == policy.Deny; (c.pinned == "" || (denies && !c.denied)) && !rule.Whole && rule.Matches(c.listedName) {
 			c.pinned, c.denied = describe(rule), denies
 		}
 	}
@@ -35,12 +35,12 @@ func judge(c *candidate, server *Server, options Options) {
 }
 
 // refusal finds a restriction that the client can no longer enforce, because the hub has changed the server's name.
-func refusal(c *candidate, rules, hubRules []workspace.Rule) string {
+func refusal(c *candidate, rules, hubRules []policy.Rule) string {
 	for _, rule := range rules {
-		if rule.Effect == workspace.Allow || rule.Effect == workspace.Grant || !rule.Whole && !rule.Matches(c.tool.Name) {
+		if rule.Effect == policy.Allow || rule.Effect == policy.Grant || (!rule.Whole && !rule.Matches(c.tool.Name)) {
 			continue
 		}
-		stillHolds := slices.ContainsFunc(hubRules, func(own workspace.Rule) bool {
+		stillHolds := slices.ContainsFunc(hubRules, func(own policy.Rule) bool {
 			same := own.Effect == rule.Effect && own.Text == rule.Text && own.File == rule.File
 			return same && (own.Whole || own.Matches(c.listedName))
 		})
@@ -55,7 +55,7 @@ func refusal(c *candidate, rules, hubRules []workspace.Rule) string {
 // A rule that names a meta-tool exactly is meant for it; a client writes one when the user answers "always allow".
 func reasonToListAll(candidates []candidate, servers []Server, options Options) string {
 	for _, rule := range ownRules(servers, options) {
-		if rule.Effect == workspace.Unknown {
+		if rule.Effect == policy.Unknown {
 			return describe(rule)
 		}
 		if !rule.Whole && !namesMeta(rule) && slices.ContainsFunc(launch.MetaTools(), rule.Matches) {
@@ -78,22 +78,22 @@ func reasonToListAll(candidates []candidate, servers []Server, options Options) 
 
 // guardsUseTool reports whether a rule holds back use_tool by its arguments, so that read_tool would get round it.
 func guardsUseTool(servers []Server, options Options) bool {
-	return slices.ContainsFunc(ownRules(servers, options), func(rule workspace.Rule) bool {
-		return (rule.Effect == workspace.Deny || rule.Effect == workspace.Ask) && strings.Contains(rule.Text, launch.UseTool+"(")
+	return slices.ContainsFunc(ownRules(servers, options), func(rule policy.Rule) bool {
+		return (rule.Effect == policy.Deny || rule.Effect == policy.Ask) && strings.Contains(rule.Text, launch.UseTool+"(")
 	})
 }
 
-func namesMeta(rule workspace.Rule) bool { return launch.IsMetaTool(strings.ToLower(rule.Exact)) }
+func namesMeta(rule policy.Rule) bool { return launch.IsMetaTool(strings.ToLower(rule.Exact)) }
 
 // ownRules returns the rules under the name of the proxy's entry.
-func ownRules(servers []Server, options Options) []workspace.Rule {
+func ownRules(servers []Server, options Options) []policy.Rule {
 	if options.Hub || len(servers) == 0 {
 		return options.HubRules
 	}
 	return servers[0].Rules
 }
 
-func describe(rule workspace.Rule) string {
+func describe(rule policy.Rule) string {
 	text := strings.TrimSpace(string(rule.Effect) + " " + plain.ShortLine(rule.Text, 80))
 	if rule.File == "" {
 		return text + " on the client's command line"

@@ -9,7 +9,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 // A Server is one server behind the proxy.
@@ -18,7 +18,7 @@ type Server struct {
 	// Catalog is nil while the server is unknown. It then has no tools, but a hub still names it.
 	Catalog *catalog.Catalog
 	// Rules are those under the server's own name.
-	Rules []workspace.Rule
+	Rules []policy.Rule
 	// Pin holds the globs of --pin and the settings. In a hub, a glob may also match server/tool.
 	Pin []string
 	// Filters all apply: those of the command line and those of the client.
@@ -37,7 +37,7 @@ type Options struct {
 	// ClientDefers is true when the client holds definitions back itself. Shorter ones would then only hinder its search.
 	ClientDefers bool
 	// HubRules are the rules under a hub's own name.
-	HubRules []workspace.Rule
+	HubRules []policy.Rule
 }
 
 // A Route leads to one tool of one server.

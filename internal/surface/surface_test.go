@@ -10,7 +10,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
+	"mcpbudget/internal/policy"
 )
 
 // serverWith makes a server whose tools are read-only if their names start with "get".
@@ -24,11 +24,11 @@ func serverWith(name string, tools ...string) Server {
 	return server
 }
 
-func rule(effect workspace.Effect, glob string) workspace.Rule {
-	r := workspace.Rule{Effect: effect, Text: glob, File: "/home/settings.json", ShortFile: "settings.json", Line: 3}
+func rule(effect policy.Effect, glob string) policy.Rule {
+	r := policy.Rule{Effect: effect, Text: glob, File: "/home/settings.json", ShortFile: "settings.json", Line: 3}
 	glob, _, _ = strings.Cut(glob, "(")
 	r.Matches = func(tool string) bool { return launch.Match([]string{glob}, tool) }
-	r.Whole = glob == "*" && effect != workspace.Hook && effect != workspace.Unknown
+	r.Whole = glob == "*" && effect != policy.Hook && effect != policy.Unknown
 	if !strings.Contains(glob, "*") {
 		r.Exact = glob
 	}
@@ -46,21 +46,21 @@ func listed(s *Surface) string {
 func TestRulesPinTools(t *testing.T) {
 	const everything = "get_page search_pages drop_page"
 	for _, tt := range []struct {
-		rule workspace.Rule
+		rule policy.Rule
 		want string
 	}{
-		{rule(workspace.Deny, "drop_page"), "search_tools use_tool read_tool drop_page"},
-		{rule(workspace.Ask, "drop_*"), "search_tools use_tool read_tool drop_page"},
-		{rule(workspace.Allow, "get_page"), "search_tools use_tool get_page"},
-		{rule(workspace.Deny, "*"), "search_tools use_tool read_tool"},
-		{rule(workspace.Allow, "use_tool"), "search_tools use_tool read_tool"},
-		{rule(workspace.Deny, "use_tool(tool_name:get_*)"), "search_tools use_tool"},
-		{rule(workspace.Deny, "search_*"), everything},
-		{rule(workspace.Hook, "*"), everything},
-		{rule(workspace.Unknown, "*"), everything},
+		{rule(policy.Deny, "drop_page"), "search_tools use_tool read_tool drop_page"},
+		{rule(policy.Ask, "drop_*"), "search_tools use_tool read_tool drop_page"},
+		{rule(policy.Allow, "get_page"), "search_tools use_tool get_page"},
+		{rule(policy.Deny, "*"), "search_tools use_tool read_tool"},
+		{rule(policy.Allow, "use_tool"), "search_tools use_tool read_tool"},
+		{rule(policy.Deny, "use_tool(tool_name:get_*)"), "search_tools use_tool"},
+		{rule(policy.Deny, "search_*"), everything},
+		{rule(policy.Hook, "*"), everything},
+		{rule(policy.Unknown, "*"), everything},
 	} {
 		server := serverWith("wiki", strings.Fields(everything)...)
-		server.Rules = []workspace.Rule{tt.rule}
+		server.Rules = []policy.Rule{tt.rule}
 		if got := listed(Build([]Server{server}, Options{})); got != tt.want {
 			t.Errorf("%s %s lists %q, want %q", tt.rule.Effect, tt.rule.Text, got, tt.want)
 		}
@@ -98,7 +98,7 @@ func TestMetaToolsReachOnlyHiddenTools(t *testing.T) {
 
 func TestAPinnedToolKeepsAMetaToolsName(t *testing.T) {
 	server := serverWith("wiki", "search_tools", "edit")
-	server.Rules = []workspace.Rule{rule(workspace.Deny, "search_tools")}
+	server.Rules = []policy.Rule{rule(policy.Deny, "search_tools")}
 	if s := Build([]Server{server}, Options{}); len(s.Meta) > 0 || listed(s) != "search_tools edit" {
 		t.Errorf("listed %q", listed(s))
 	}
@@ -128,7 +128,7 @@ func TestHubNames(t *testing.T) {
 
 func TestHubRefusesWhatTheClientCanNoLongerGuard(t *testing.T) {
 	server := serverWith("wiki", "edit", "drop")
-	server.Rules = []workspace.Rule{rule(workspace.Ask, "drop"), rule(workspace.Allow, "edit")}
+	server.Rules = []policy.Rule{rule(policy.Ask, "drop"), rule(policy.Allow, "edit")}
 	for _, mode := range []launch.Mode{launch.ToolSearch, launch.Passthrough} {
 		s := Build([]Server{server}, Options{Hub: true, Mode: mode})
 		_, direct := s.Direct("drop")
@@ -138,7 +138,7 @@ func TestHubRefusesWhatTheClientCanNoLongerGuard(t *testing.T) {
 		}
 	}
 	// A hook on every tool fires under the hub's name too.
-	server.Rules = []workspace.Rule{rule(workspace.Hook, "*")}
+	server.Rules = []policy.Rule{rule(policy.Hook, "*")}
 	if got := listed(Build([]Server{server}, Options{Hub: true, HubRules: server.Rules})); got != "edit drop" {
 		t.Errorf("listed %q", got)
 	}

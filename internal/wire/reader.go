@@ -39,7 +39,8 @@ func (r *Reader) Read() (Message, error) {
 		}
 	}
 	next := r.batch[0]
-	if r.batch = r.batch[1:]; len(r.batch) == 0 {
+	r.batch = r.batch[1:]
+	if len(r.batch) == 0 {
 		r.batch = nil
 	}
 	return Parse(next)

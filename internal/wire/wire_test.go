@@ -124,7 +124,7 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		written := message.Append(nil)
-		if again, err := Parse(string(written)); !json.Valid(written) || err != nil || again != message && utf8.ValidString(text) {
+		if again, err := Parse(string(written)); !json.Valid(written) || err != nil || (again != message && utf8.ValidString(text)) {
 			t.Fatalf("%s reads back as %+v, %v", written, again, err)
 		}
 	})

@@ -70,7 +70,8 @@ func (w *Writer) run() {
 	var batch []Message
 	var buffer []byte
 	for {
-		if batch = w.swap(batch); len(batch) == 0 {
+		batch = w.swap(batch)
+		if len(batch) == 0 {
 			return
 		}
 		for at, message := range batch {

@@ -19,7 +19,7 @@ func newLineage() lineage {
 }
 
 // descendants lists parents before their children.
-func (lineage) descendants() []int { return descendants(childLister(), os.Getpid()) }
+func (lineage) descendants() []int { return descendantsOf(childLister(), os.Getpid()) }
 
 // descriptorsOf is empty for a process that may not be inspected, such as ssh-agent.
 func descriptorsOf(pid int) []int {

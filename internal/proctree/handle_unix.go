@@ -19,42 +19,42 @@ import (
 
 const shell = "/bin/sh"
 
-// A keeper is our end of a supervisor.
+// A treeHandle is our end of a supervisor.
 //
 // The orders are the program to run, then a line for each stop with its pace. Their end, which our death
 // also brings, is a hurried stop. The reports are three lines: that the server has started or why not,
 // how it ended, and how the rest did.
-type keeper struct {
+type treeHandle struct {
 	supervisor *exec.Cmd
 	orders     *os.File
 	reportPipe *os.File
 	reports    *bufio.Scanner
 }
 
-func startKeeper(program program, stdio []*os.File) (*keeper, error) {
+func startTree(program program, stdio []*os.File) (*treeHandle, error) {
 	if program.shellLine != "" {
 		program.path, program.args = shell, []string{shell, "-c", program.shellLine}
 	}
 	if strings.ContainsRune(strings.Join(program.args, ""), 0) {
 		return nil, errors.New("an argument holds a NUL character")
 	}
-	k, err := startSupervisor(stdio)
+	h, err := startSupervisor(stdio)
 	if err != nil {
 		return nil, err
 	}
-	_, _ = io.WriteString(k.orders, program.encode()) // A failure shows as a missing report.
-	k.reports.Scan()
-	if report := k.reports.Text(); report != started {
-		closeAll(k.orders, k.reportPipe)
-		if err := k.supervisor.Wait(); err != nil {
+	_, _ = io.WriteString(h.orders, program.encode()) // A failure shows as a missing report.
+	h.reports.Scan()
+	if report := h.reports.Text(); report != started {
+		closeAll(h.orders, h.reportPipe)
+		if err := h.supervisor.Wait(); err != nil {
 			return nil, fmt.Errorf("its supervisor failed: %w", err)
 		}
 		return nil, errors.New(report)
 	}
-	return k, nil
+	return h, nil
 }
 
-func startSupervisor(stdio []*os.File) (*keeper, error) {
+func startSupervisor(stdio []*os.File) (*treeHandle, error) {
 	self, err := ownExecutable()
 	if err != nil {
 		return nil, err
@@ -70,47 +70,48 @@ func startSupervisor(stdio []*os.File) (*keeper, error) {
 		// In a session of its own it survives a signal to our process group, and no server can prompt on our terminal.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err = errors.Join(ordersErr, reportsErr); err == nil {
+	err = errors.Join(ordersErr, reportsErr)
+	if err == nil {
 		err = supervisor.Start()
 	}
 	if err != nil {
 		closeAll(orders, reports)
 		return nil, err
 	}
-	return &keeper{supervisor: supervisor, orders: orders, reportPipe: reports, reports: bufio.NewScanner(reports)}, nil
+	return &treeHandle{supervisor: supervisor, orders: orders, reportPipe: reports, reports: bufio.NewScanner(reports)}, nil
 }
 
 // awaitServer returns how the server's own process ended.
-func (k *keeper) awaitServer() string {
-	if k.reports.Scan() {
-		return k.reports.Text()
+func (h *treeHandle) awaitServer() string {
+	if h.reports.Scan() {
+		return h.reports.Text()
 	}
 	return "its supervisor killed"
 }
 
 // awaitRest returns when the whole tree has ended, and reports whether some of it had to be killed.
-func (k *keeper) awaitRest() (wasForced bool) {
-	defer closeAll(k.orders, k.reportPipe)
-	if !k.reports.Scan() {
+func (h *treeHandle) awaitRest() (wasForced bool) {
+	defer closeAll(h.orders, h.reportPipe)
+	if !h.reports.Scan() {
 		// Someone killed the supervisor. Until we reap it, its id and so its group are still ours.
-		_ = syscall.Kill(-k.supervisor.Process.Pid, syscall.SIGKILL)
+		_ = syscall.Kill(-h.supervisor.Process.Pid, syscall.SIGKILL)
 	}
-	_ = k.supervisor.Wait()
-	return k.reports.Text() == forced
+	_ = h.supervisor.Wait()
+	return h.reports.Text() == forced
 }
 
-func (*keeper) hasReader(pipe uintptr) bool {
+func (*treeHandle) hasReader(pipe uintptr) bool {
 	state := []unix.PollFd{{Fd: int32(pipe), Events: unix.POLLOUT}}
 	_, _ = unix.Poll(state, 0)
 	return state[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0
 }
 
-func (k *keeper) stop(pace Pace) {
-	fmt.Fprintln(k.orders, pace.Interrupt, int64(pace.Ask), int64(pace.Force))
+func (h *treeHandle) stop(pace Pace) {
+	fmt.Fprintln(h.orders, pace.Interrupt, int64(pace.Ask), int64(pace.Force))
 }
 
-func (k *keeper) processes() []int {
-	all := descendants(childLister(), k.supervisor.Process.Pid)
+func (h *treeHandle) processes() []int {
+	all := descendantsOf(childLister(), h.supervisor.Process.Pid)
 	return slices.DeleteFunc(all, func(pid int) bool { return !isLive(pid) })
 }
 

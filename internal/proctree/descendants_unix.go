@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A brood is the part of a supervisor's descendants that ends with the server.
+// descendants holds those processes below a supervisor that end with the server.
 //
 // That is all but the detached ones, which are in a session of their own and hold none of the server's pipes.
 // A server detaches a process on purpose: a daemon that other clients share, or a browser for a sign-in.
-type brood struct {
+type descendants struct {
 	lineage lineage
 	// pipes identifies the server's ends of its three pipes.
 	pipes []string
@@ -21,25 +21,25 @@ type brood struct {
 	sessions map[int]bool
 }
 
-// newBrood must be called while the supervisor still has the server's pipes.
-func newBrood() *brood {
-	b := &brood{lineage: newLineage(), sessions: map[int]bool{os.Getpid(): true}}
+// newDescendants must be called while the supervisor still has the server's pipes.
+func newDescendants() *descendants {
+	d := &descendants{lineage: newLineage(), sessions: map[int]bool{os.Getpid(): true}}
 	for fd := stdinFD; fd <= stderrFD; fd++ {
 		if pipe := pipeAt(os.Getpid(), fd); pipe != "" {
-			b.pipes = append(b.pipes, pipe)
+			d.pipes = append(d.pipes, pipe)
 		}
 	}
-	return b
+	return d
 }
 
 // members returns the processes that have yet to end. server is the server's own process, or 0 once it has.
-func (b *brood) members(server int) []int {
+func (d *descendants) members(server int) []int {
 	var members []int
-	for _, pid := range b.lineage.descendants() {
+	for _, pid := range d.lineage.descendants() {
 		session, _ := unix.Getsid(pid)
-		attached := b.sessions[session] || pid == server || b.holdsPipe(pid)
+		attached := d.sessions[session] || pid == server || d.holdsPipe(pid)
 		if attached && session == pid {
-			b.sessions[session] = true
+			d.sessions[session] = true
 		}
 		// A child that has only just ended may have left us children that this look missed.
 		if attached || (!isLive(pid) && parentOf(pid) == os.Getpid()) {
@@ -49,6 +49,6 @@ func (b *brood) members(server int) []int {
 	return members
 }
 
-func (b *brood) holdsPipe(pid int) bool {
-	return slices.ContainsFunc(descriptorsOf(pid), func(fd int) bool { return slices.Contains(b.pipes, pipeAt(pid, fd)) })
+func (d *descendants) holdsPipe(pid int) bool {
+	return slices.ContainsFunc(descriptorsOf(pid), func(fd int) bool { return slices.Contains(d.pipes, pipeAt(pid, fd)) })
 }

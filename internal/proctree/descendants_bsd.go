@@ -39,7 +39,7 @@ func (l lineage) descendants() []int {
 	}
 	clear(l.born)
 	var found []int
-	for _, pid := range append(roots, descendants(childrenIn(table), roots...)...) {
+	for _, pid := range append(roots, descendantsOf(childrenIn(table), roots...)...) {
 		if _, listed := l.born[pid]; !listed && pid != self && isLive(pid) {
 			l.born[pid], found = table[pid].born, append(found, pid)
 		}

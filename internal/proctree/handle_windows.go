@@ -21,8 +21,8 @@ const maxListed = 1024
 // longestPause bounds the time between two looks at a job whose first process has ended.
 const longestPause = 50 * time.Millisecond
 
-// A keeper holds a job object. Windows ends the job's processes when its handle closes, as it does at our death.
-type keeper struct {
+// A treeHandle holds a job object. Windows ends the job's processes when its handle closes, as it does at our death.
+type treeHandle struct {
 	server            *os.Process
 	abandoned, forced atomic.Bool
 
@@ -30,7 +30,7 @@ type keeper struct {
 	job windows.Handle // 0 once closed
 }
 
-func startKeeper(program program, stdio []*os.File) (*keeper, error) {
+func startTree(program program, stdio []*os.File) (*treeHandle, error) {
 	path, line, err := windowsCommand(program)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,8 @@ func startKeeper(program program, stdio []*os.File) (*keeper, error) {
 		Sys: &syscall.SysProcAttr{CmdLine: line, CreationFlags: uint32(flags)},
 	})
 	if err == nil {
-		if err = enlist(server, job); err != nil {
+		err = enlist(server, job)
+		if err != nil {
 			_ = server.Kill()
 			_ = server.Release()
 		}
@@ -55,7 +56,7 @@ func startKeeper(program program, stdio []*os.File) (*keeper, error) {
 		_ = windows.CloseHandle(job)
 		return nil, err
 	}
-	return &keeper{server: server, job: job}, nil
+	return &treeHandle{server: server, job: job}, nil
 }
 
 func newJob() (windows.Handle, error) {
@@ -88,8 +89,8 @@ func enlist(server *os.Process, job windows.Handle) error {
 }
 
 // awaitServer returns how the server's own process ended.
-func (k *keeper) awaitServer() string {
-	state, err := k.server.Wait()
+func (h *treeHandle) awaitServer() string {
+	state, err := h.server.Wait()
 	if err != nil {
 		return err.Error()
 	}
@@ -98,39 +99,39 @@ func (k *keeper) awaitServer() string {
 
 // awaitRest returns when the whole tree has ended, or has had time to since it was told to.
 // It reports whether some of it had to be killed.
-func (k *keeper) awaitRest() (wasForced bool) {
-	for pause := time.Millisecond; len(k.processes()) > 0 && !k.abandoned.Load(); pause = min(2*pause, longestPause) {
+func (h *treeHandle) awaitRest() (wasForced bool) {
+	for pause := time.Millisecond; len(h.processes()) > 0 && !h.abandoned.Load(); pause = min(2*pause, longestPause) {
 		time.Sleep(pause)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	_ = windows.CloseHandle(k.job)
-	k.job = 0
-	return k.forced.Load()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_ = windows.CloseHandle(h.job)
+	h.job = 0
+	return h.forced.Load()
 }
 
 // hasReader cannot tell without writing, so what a launcher leaves runs until it ends or is stopped.
-func (k *keeper) hasReader(uintptr) bool { return len(k.processes()) > 0 }
+func (h *treeHandle) hasReader(uintptr) bool { return len(h.processes()) > 0 }
 
 // stop has no step between the end of stdin and force: Windows has no signal for a process without a console.
-func (k *keeper) stop(pace Pace) {
-	time.AfterFunc(pace.Force, k.terminate)
-	time.AfterFunc(pace.Force+abandonAfter, func() { k.abandoned.Store(true) })
+func (h *treeHandle) stop(pace Pace) {
+	time.AfterFunc(pace.Force, h.terminate)
+	time.AfterFunc(pace.Force+abandonAfter, func() { h.abandoned.Store(true) })
 }
 
-func (k *keeper) terminate() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.job != 0 {
-		k.forced.Store(true)
-		_ = windows.TerminateJobObject(k.job, 1)
+func (h *treeHandle) terminate() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.job != 0 {
+		h.forced.Store(true)
+		_ = windows.TerminateJobObject(h.job, 1)
 	}
 }
 
-func (k *keeper) processes() []int {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.job == 0 {
+func (h *treeHandle) processes() []int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.job == 0 {
 		return nil
 	}
 	list := new(struct { // JOBOBJECT_BASIC_PROCESS_ID_LIST
@@ -140,7 +141,7 @@ func (k *keeper) processes() []int {
 	var pin runtime.Pinner
 	pin.Pin(list)
 	defer pin.Unpin()
-	_ = windows.QueryInformationJobObject(k.job, windows.JobObjectBasicProcessIdList,
+	_ = windows.QueryInformationJobObject(h.job, windows.JobObjectBasicProcessIdList,
 		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
 	pids := make([]int, list.listed)
 	for i := range pids {
