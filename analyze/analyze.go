@@ -12,6 +12,8 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/lint"
+	"mcpbudget/internal/selection"
 )
 
 // A Report is the result of an audit. Its JSON is the output of `audit --format json`.
@@ -27,7 +29,7 @@ type handle = audit.Handle
 // Audit connects once to each server that the clients would start, and reports what they cost.
 // A bad server or file is part of the report; the error is for bad options or settings, or the end of ctx.
 func Audit(ctx context.Context, options Options) (*Report, error) {
-	audited, err := audit.Audit(ctx, audit.Options(options))
+	audited, err := audit.Audit(ctx, selection.Options(options))
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +49,13 @@ func (r *Report) Search(query string, maxResults int) (string, error) {
 }
 
 // Rules lists every kind of finding.
-func Rules() []Rule { return audit.Rules() }
+func Rules() []Rule { return lint.Rules() }
 
 // ClientIDs lists the values that Options.Clients takes.
-func ClientIDs() []string { return audit.ClientIDs() }
+func ClientIDs() []string { return selection.ClientIDs() }
 
 // ClientTitle returns the name that people use for a client. An id that this release does not know stands for itself.
-func ClientTitle(id string) string { return audit.ClientTitle(id) }
+func ClientTitle(id string) string { return selection.ClientTitle(id) }
 
 // ServerNames lists the names of the servers that the options select. It starts nothing.
-func ServerNames(options Options) []string { return audit.ServerNames(audit.Options(options)) }
+func ServerNames(options Options) []string { return selection.ServerNames(selection.Options(options)) }

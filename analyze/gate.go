@@ -3,7 +3,8 @@ package analyze
 import (
 	"context"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/internal/gate"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
 )
 
@@ -41,8 +42,8 @@ type CheckOptions struct {
 // it starts no server, loads no tokenizer and reads nothing personal.
 // The error is for bad options, settings, ref or lock, or the end of ctx.
 func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
-	return audit.Check(ctx, audit.CheckOptions{
-		Options: audit.Options(options.Options), Live: options.Live, Base: options.Base,
+	return gate.Check(ctx, gate.CheckOptions{
+		Options: selection.Options(options.Options), Live: options.Live, Base: options.Base,
 		Budget: settings.Budget(options.Budget), ServerBudget: settings.Budget(options.ServerBudget),
 	})
 }
@@ -58,5 +59,5 @@ type LockOptions struct {
 // Lock measures the servers in the project's shared files and writes mcpbudget.lock in its top folder.
 // The error is for bad options or settings, a failed write, or the end of ctx.
 func Lock(ctx context.Context, options LockOptions) (*LockResult, error) {
-	return audit.Lock(ctx, audit.LockOptions{Options: audit.Options(options.Options), Changed: options.Changed})
+	return gate.Lock(ctx, gate.LockOptions{Options: selection.Options(options.Options), Changed: options.Changed})
 }

@@ -2,7 +2,7 @@ package analyze
 
 import (
 	"mcpbudget/analyze/api"
-	"mcpbudget/internal/audit"
+	"mcpbudget/internal/usage"
 )
 
 // The data of an audit. Package api documents each field.
@@ -100,4 +100,4 @@ const NotMeasured = api.NotMeasured
 const LockName = api.LockName
 
 // UsageClient is the id of the only client whose transcripts are read.
-const UsageClient = audit.UsageClient
+const UsageClient = usage.Client

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/internal/measure"
 	"mcpbudget/internal/plain"
 )
 
@@ -16,7 +16,7 @@ func newResetCmd() *cobra.Command {
 		Example: "  mcpbudget reset",
 		Args:    noArguments,
 		RunE: func(*cobra.Command, []string) error {
-			dir, err := audit.ClearCache()
+			dir, err := measure.ClearCache()
 			if err != nil {
 				return err
 			}

@@ -1,51 +1,66 @@
 package audit
 
-import "mcpbudget/analyze/api"
+import (
+	"mcpbudget/analyze/api"
+	"mcpbudget/internal/decide"
+	"mcpbudget/internal/gate"
+	"mcpbudget/internal/host"
+	"mcpbudget/internal/launch"
+	"mcpbudget/internal/price"
+	"mcpbudget/internal/selection"
+	"mcpbudget/internal/workspace"
+)
 
 // Temporary aliases.
 type (
-	Figures        = api.Figures
-	Tool           = api.Tool
-	Agent          = api.Agent
-	Status         = api.Status
-	Severity       = api.Severity
-	Finding        = api.Finding
-	Usage          = api.Usage
-	ToolResults    = api.ToolResults
-	Rule           = api.Rule
-	ProjectCommand = api.ProjectCommand
-	Outcome        = api.Outcome
-	CheckResult    = api.CheckResult
-	CheckClient    = api.CheckClient
-	CheckServer    = api.CheckServer
-	Base           = api.Base
-	BaseTotal      = api.BaseTotal
-	LockResult     = api.LockResult
-	Change         = api.Change
-	ToolChange     = api.ToolChange
-	ServerChange   = api.ServerChange
+	Options  = selection.Options
+	Server   = price.Server
+	LockEdit = gate.LockEdit
+	Figures  = api.Figures
+	Finding  = api.Finding
+	Tool     = api.Tool
 )
 
 // Temporary aliases.
 const (
-	Measured    = api.Measured
-	Failed      = api.Failed
-	NeedsAuth   = api.NeedsAuth
-	Off         = api.Off
-	Shadowed    = api.Shadowed
-	Estimated   = api.Estimated
-	Stale       = api.Stale
-	Error       = api.Error
-	Warning     = api.Warning
-	Note        = api.Note
-	Pass        = api.Pass
-	Breach      = api.Breach
-	Undecided   = api.Undecided
-	Added       = api.Added
-	Removed     = api.Removed
-	Grown       = api.Grown
-	Shrunk      = api.Shrunk
-	Reworded    = api.Reworded
-	NotMeasured = api.NotMeasured
-	LockName    = api.LockName
+	Measured = api.Measured
+	LockName = api.LockName
 )
+
+func Relock(dir string, files map[string][]byte) (*LockEdit, error) {
+	machine, _ := host.This()
+	machine.Dir = dir
+	return gate.Relock(machine, files)
+}
+
+type Choice struct {
+	Threshold   *int
+	All, Remote bool
+	Mode        string
+	Usage       bool
+}
+
+type Verdict struct {
+	Mode, Reason string
+	Pin          []string
+	api.Figures
+	Adjustable bool
+}
+
+func (c Choice) typed() decide.Choice {
+	return decide.Choice{Threshold: c.Threshold, All: c.All, Remote: c.Remote, Mode: launch.Mode(c.Mode), Usage: c.Usage}
+}
+func untyped(v decide.Verdict) Verdict {
+	return Verdict{string(v.Mode), v.Reason, v.Pin, v.Figures, v.Adjustable}
+}
+func (r *Report) Decide(s *Server, c Choice) Verdict        { return untyped(r.Verdict(s, c.typed())) }
+func (r *Report) DecideInPlace(s *Server, c Choice) Verdict { return r.Decide(s, c) }
+func (r *Report) Heavy(s *Server, c Choice) bool            { return r.IsHeavy(s, c.typed()) }
+func (r *Report) Uses(s *Server) []workspace.Use            { return s.Uses }
+func (r *Report) Tighten(c Choice, adjustable func(*Server) bool) map[*Server]Verdict {
+	all := map[*Server]Verdict{}
+	for s, v := range r.Tightened(c.typed(), adjustable) {
+		all[s] = untyped(v)
+	}
+	return all
+}

@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/selection"
 )
 
 // madeUpCatalogs are served, with nothing started, to the entries whose command, last argument or URL names them.
@@ -51,7 +51,7 @@ func madeUpCatalogs() map[string]*catalog.Catalog {
 
 // auditArchive audits the files of a txtar archive, whose names start with home/ or project/.
 // $ROOT in it is their folder, and $BINARY a program that exists.
-func auditArchive(t *testing.T, archive string, options Options) *Report {
+func auditArchive(t *testing.T, archive string, options selection.Options) *Report {
 	t.Helper()
 	root, _ := filepath.EvalSymlinks(t.TempDir())
 	binary, _ := os.Executable()
@@ -67,7 +67,8 @@ func auditArchive(t *testing.T, archive string, options Options) *Report {
 		t.Setenv(name, filepath.Join(root, "home"))
 	}
 	options.Dir = filepath.Join(root, "project")
-	a, ws, err := newAudit(options, nil)
+	options.NoStart = true
+	ws, err := options.Load(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,16 +76,19 @@ func auditArchive(t *testing.T, archive string, options Options) *Report {
 	for _, server := range ws.Servers {
 		words := append([]string{server.Launch.Command + strings.TrimPrefix(server.Launch.URL, "https://a.invalid/")}, server.Launch.Args...)
 		if offered := catalogs[words[len(words)-1]]; offered != nil {
-			a.outcomes[catalog.Key(server.Launch)] = outcome{catalog: offered}
+			if err := (catalog.Store{Dir: ws.Options.Machine.Cache()}).Entry(server.Launch).Save(offered); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
-	if a.transcripts, err = options.readTranscripts(t.Context(), ws); err != nil {
+	report, err := Audit(t.Context(), options)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return a.report(ws)
+	return report
 }
 
-func briefly(findings []Finding) []string {
+func briefly(findings []api.Finding) []string {
 	var lines []string
 	for _, f := range findings {
 		lines = append(lines, fmt.Sprintf("%s:%d %s %s: %s", filepath.Base(f.File), f.Line, f.Severity, f.Rule, f.Message))
@@ -220,7 +224,7 @@ func TestFindings(t *testing.T) {
 	}
 	for claim, test := range tests {
 		t.Run(claim, func(t *testing.T) {
-			report := auditArchive(t, test.archive, Options{})
+			report := auditArchive(t, test.archive, selection.Options{})
 			if diff := cmp.Diff(test.want, briefly(report.Findings)); diff != "" {
 				t.Error(diff)
 			}
@@ -234,92 +238,9 @@ func TestFindings(t *testing.T) {
 func TestFindingsKeepToTheSelection(t *testing.T) {
 	const archive = `-- project/.mcp.json --
 {"mcpServers": {"a b": {"command": "heavy"}, "other": {"command": "light", "disabled": true}}}`
-	findings := auditArchive(t, archive, Options{Clients: []string{"claude-code"}, Servers: []string{"a b"}, Scope: "project"}).Findings
+	findings := auditArchive(t, archive, selection.Options{Clients: []string{"claude-code"}, Servers: []string{"a b"}, Scope: "project"}).Findings
 	const want = "`mcpbudget migrate --apply --server 'a b' --client claude-code --scope project` brings it to"
 	if len(findings) != 1 || !strings.HasPrefix(findings[0].Fix, want) {
 		t.Errorf("got %+v", findings)
-	}
-}
-
-func TestWithoutUnusedDefs(t *testing.T) {
-	const same = ""
-	for schema, want := range map[string]string{
-		`{"items":{"$ref":"#/$defs/a"},"$defs":{"a":{"$ref" : "#/$defs/b"},"b":{},"c":{"$ref":"#/$defs/c"}}}`: `{"items":{"$ref":"#/$defs/a"},"$defs":{"a":{"$ref" : "#/$defs/b"},"b":{}}}`,
-		`{"type":"object","definitions":{"a":{}}}`:                                                            `{"type":"object"}`,
-		`{"$ref":"#\/$defs\/a~1b%20c\/items","$defs":{"a/b c":{}}}`:                                           same,
-		`{"properties":{"definitions":{"type":"string"},"$defs":{}}}`:                                         same,
-		`{"$ref":"#anchor","$defs":{"a":{"$anchor":"anchor"}}}`:                                               same,
-		`{"$ref":"a.json","$defs":{"a":{"$id":"a.json"}}}`:                                                    same,
-		`{"$dynamicRef":"#a","$defs":{"a":{}}}`:                                                               same,
-	} {
-		if want == same {
-			want = schema
-		}
-		if got := withoutUnusedDefs(schema); got != want {
-			t.Errorf("%s\n got %s\nwant %s", schema, got, want)
-		}
-	}
-}
-
-func TestFloatingDownload(t *testing.T) {
-	for command, want := range map[string]string{
-		"npx -y @acme/forge":                            "@acme/forge",
-		"/usr/bin/npx --yes forge@latest --port 1":      "forge",
-		"cmd /c npx.cmd -y forge@^1.2.0":                "forge",
-		"npx --registry https://r.invalid -p forge@2 f": "forge",
-		"pnpm dlx forge@next":                           "forge",
-		"uvx --python 3.12 forge[cli]>=1.0":             "forge[cli]",
-		"docker run -i --rm -e TOKEN ghcr.io/a/forge":   "ghcr.io/a/forge",
-		"docker run -v a/b:/c --rm acme/forge:latest":   "acme/forge",
-		"npx -y @acme/forge@1.2.3":                      "",
-		"npx forge@1.0.0-beta.2":                        "",
-		"npx --package=forge@1.2.3 forge":               "",
-		"npx --no-install forge":                        "",
-		"npx -y forge@${VERSION}":                       "",
-		"npx ./local":                                   "",
-		"npx github:acme/forge#abc":                     "",
-		"uvx forge==1.0":                                "",
-		"uvx forge@1.0":                                 "",
-		"uvx --from git+https://g.invalid/f@v1 forge":   "",
-		"docker run --rm acme/forge:1.2":                "",
-		"docker run acme/forge@sha256:abc":              "",
-		"docker run built-here":                         "",
-		"node server.js":                                "",
-	} {
-		if got, _ := floatingDownload(strings.Fields(command)); got.name != want {
-			t.Errorf("%s: got %q, want %q", command, got.name, want)
-		}
-	}
-}
-
-func TestEveryRuleIsListedAndDocumented(t *testing.T) {
-	var listed []string
-	for _, rule := range Rules() {
-		listed = append(listed, rule.ID)
-	}
-	slices.Sort(listed)
-	matches := func(pattern string, globs ...string) (found []string) {
-		expression := regexp.MustCompile(pattern)
-		for _, glob := range globs {
-			paths, _ := filepath.Glob(glob)
-			for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
-				text, _ := os.ReadFile(path)
-				for _, match := range expression.FindAllSubmatch(text, -1) {
-					found = append(found, string(match[1]))
-				}
-			}
-		}
-		return slices.Compact(slices.Sorted(slices.Values(found)))
-	}
-	if diff := cmp.Diff(listed, matches(`(?m)^### ([a-z-]+)$`, "../../docs/rules.md")); diff != "" {
-		t.Errorf("docs/rules.md: %s", diff)
-	}
-	// Whatever is given to a Rule field, or is named like a rule's constant, must be in the table.
-	sources := []string{"*.go", "../workspace/*.go", "../migrate/*.go"}
-	emitted := matches(`\bRule(?::|(?:, [\w.]+)* =) +"([a-z-]+)"`, sources...)
-	constants := append(matches(`\bRule(?::|(?:, [\w.]+)* =) +(\w+)`, sources...), `rule[A-Z]\w+`)
-	emitted = append(emitted, matches(`\t(?:`+strings.Join(constants, "|")+`) += "([a-z-]+)"`, sources...)...)
-	if diff := cmp.Diff(listed, slices.Compact(slices.Sorted(slices.Values(emitted)))); diff != "" {
-		t.Errorf("the rules in the source: %s", diff)
 	}
 }

@@ -22,7 +22,7 @@ func (r *Report) Public() (api.Report, Handle) {
 	public := r.Report
 	public.Clients = make([]*api.Client, len(r.Clients))
 	for i, client := range r.Clients {
-		shown := client.clientData
+		shown := client.publicClient
 		shown.Servers = make([]*api.Server, len(client.Servers))
 		for j, server := range client.Servers {
 			shown.Servers[j] = new(server.Server)

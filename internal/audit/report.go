@@ -1,59 +1,80 @@
-// Package audit measures what the configured MCP servers cost, and holds a project to a budget.
 package audit
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"mcpbudget/analyze/api"
-	"mcpbudget/internal/catalog"
-	"mcpbudget/internal/launch"
+	"mcpbudget/internal/decide"
+	"mcpbudget/internal/measure"
+	"mcpbudget/internal/price"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
-	"mcpbudget/internal/surface"
+	"mcpbudget/internal/usage"
 	"mcpbudget/internal/workspace"
 )
 
-// Options are the public options, with the methods that apply them.
-type Options api.Options
-
-// A Report is the result of an audit.
+// A Report is the result of an audit, together with what it was made from. Public leaves that out.
 type Report struct {
 	api.Report
+	// Clients stands in for the embedded field of that name, which only Public fills in.
 	Clients   []*Client            `json:"clients"`
 	Workspace *workspace.Workspace `json:"-"`
 	Settings  settings.Settings    `json:"-"`
 
-	audit   *audit
-	byUsage usagePins
+	session *measure.Session
+	// transcripts is nil unless the options ask for usage.
+	transcripts *usage.Transcripts
+	pricer      *price.Pricer
+	decider     *decide.Decider
+	// usagePins remembers the verdicts that pin daily tools, by each server's RuleName.
+	usagePins map[decide.Choice]map[string]decide.Verdict
 }
 
 // A Client is one client's servers and their total.
 type Client struct {
-	clientData
-	Servers []*Server `json:"servers"`
+	publicClient
+	// Servers stands in for the embedded field of that name, which only Public fills in.
+	Servers []*price.Server `json:"servers"`
 }
 
-// clientData keeps the embedded field from hiding api.Client's own field Client.
-type clientData = api.Client
+// publicClient is embedded under this name so that it does not hide its own field Client.
+type publicClient = api.Client
 
-// A Server is one entry as one client sees it.
-type Server struct {
-	api.Server
-	Source  *workspace.Server `json:"-"`
-	Catalog *catalog.Catalog  `json:"-"`
+// Options returns the options that the report was made with.
+func (r *Report) Options() selection.Options { return r.session.Options }
 
-	record   *lockedServer
-	surfaces map[surfaceKey]*surface.Surface
-	rules    []workspace.Rule
-	uses     []workspace.Use
-	listed   map[string]*Tool
-	toAgent  int
-}
-
-// DecideInPlace is Decide, but takes a server in a lazy file for one that is wrapped in its config.
-func (r *Report) DecideInPlace(row *Server, choice Choice) Verdict {
-	if row.Source.Via == nil || row.Status != Measured {
-		return r.Decide(row, choice)
+func (r *Report) servers() []*price.Server {
+	var servers []*price.Server
+	for _, client := range r.Clients {
+		servers = append(servers, client.Servers...)
 	}
-	inPlace, source := *row, *row.Source
-	source.Via, source.Proxy = nil, &launch.Proxy{Name: row.Name}
-	inPlace.Source = &source
-	return r.Decide(&inPlace, choice)
+	return servers
+}
+
+// client returns the report's entry for a client, adding it if need be.
+func (r *Report) client(source *workspace.Client) *Client {
+	at := slices.IndexFunc(r.Clients, func(client *Client) bool { return client.Client == source.ID })
+	if at >= 0 {
+		return r.Clients[at]
+	}
+	client := &Client{publicClient: api.Client{Client: source.ID, Title: source.Title, DefersWhole: source.DefersWholeDefinitions(), Complete: true}}
+	if source.Defers {
+		client.Deferred, client.Lazy.Deferred = new(0), new(0)
+	}
+	r.Clients = append(r.Clients, client)
+	return client
+}
+
+func (c *Client) total() {
+	for _, server := range c.Servers {
+		c.Figures = c.Plus(server.Figures)
+		c.Lazy = c.Lazy.Plus(server.Lazy)
+		c.Complete = c.Complete && server.Status != api.Failed && server.Status != api.NeedsAuth
+	}
+	order := []api.Status{api.Measured, api.Failed, api.NeedsAuth, api.Off, api.Shadowed}
+	slices.SortStableFunc(c.Servers, func(a, b *price.Server) int {
+		return cmp.Or(slices.Index(order, a.Status)-slices.Index(order, b.Status), b.Loaded-a.Loaded, b.Tokens-a.Tokens, strings.Compare(a.Name, b.Name))
+	})
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/price"
 	"mcpbudget/internal/search"
 	"mcpbudget/internal/surface"
 )
@@ -18,13 +20,13 @@ func (r *Report) Search(query string, maxResults int) (string, error) {
 	var servers []surface.Server
 	var missing []string
 	for _, server := range r.searchOrder() {
-		if server.Status == Failed || server.Status == NeedsAuth {
+		if server.Status == api.Failed || server.Status == api.NeedsAuth {
 			missing = append(missing, fmt.Sprintf("# %s was not searched: %s", plain.Line(server.Name), plain.Line(server.Reason)))
 		}
-		if server.Status != Measured {
+		if server.Status != api.Measured {
 			continue
 		}
-		behind := server.behind(r.audit.proxyOf(server.Source), nil)
+		behind := r.pricer.AsMember(server.Offer)
 		// Several clients often have the same server. Another server of the same name needs a name of its own.
 		if at := slices.IndexFunc(servers, func(other surface.Server) bool { return other.Name == behind.Name }); at >= 0 {
 			if slices.Equal(servers[at].Catalog.Tools, behind.Catalog.Tools) {
@@ -44,12 +46,9 @@ func (r *Report) Search(query string, maxResults int) (string, error) {
 }
 
 // searchOrder returns the servers in the order of their files, as a hub has them: that order breaks ties in a ranking.
-func (r *Report) searchOrder() []*Server {
-	var servers []*Server
-	for _, client := range r.Clients {
-		servers = append(servers, client.Servers...)
-	}
-	slices.SortStableFunc(servers, func(a, b *Server) int {
+func (r *Report) searchOrder() []*price.Server {
+	servers := r.servers()
+	slices.SortStableFunc(servers, func(a, b *price.Server) int {
 		return slices.Index(r.Workspace.Servers, a.Source) - slices.Index(r.Workspace.Servers, b.Source)
 	})
 	return servers

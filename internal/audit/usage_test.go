@@ -7,6 +7,11 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"mcpbudget/internal/decide"
+	"mcpbudget/internal/price"
+	"mcpbudget/internal/selection"
+	"mcpbudget/internal/usage"
 )
 
 // sessionIn returns the archive member for a transcript. Each call is "NAME" or "NAME TOOL_NAME", and is answered.
@@ -58,11 +63,11 @@ func TestUsage(t *testing.T) {
 	}
 	for claim, test := range tests {
 		t.Run(claim, func(t *testing.T) {
-			report := auditArchive(t, config+test.transcripts, Options{Usage: true})
+			report := auditArchive(t, config+test.transcripts, selection.Options{Usage: true})
 			var got []string
 			for _, client := range report.Clients {
 				for _, server := range client.Servers {
-					if counted := server.Calls != nil; counted != (client.Client == UsageClient) {
+					if counted := server.Calls != nil; counted != (client.Client == usage.Client) {
 						t.Fatalf("calls of %s in %s: counted is %t", server.Name, client.Client, counted)
 					}
 					got = append(got, callsOf(server)...)
@@ -78,7 +83,7 @@ func TestUsage(t *testing.T) {
 	}
 }
 
-func callsOf(server *Server) []string {
+func callsOf(server *price.Server) []string {
 	if server.Calls == nil || *server.Calls == 0 {
 		return nil
 	}
@@ -111,12 +116,12 @@ func TestUsagePins(t *testing.T) {
 		`{"servers": {"a": {"pin": ["p*"]}}}`: {"get_b", "get_a"},
 	} {
 		for _, selected := range [][]string{nil, {"a"}} {
-			report := auditArchive(t, archive+settings, Options{Usage: true, Servers: selected})
+			report := auditArchive(t, archive+settings, selection.Options{Usage: true, Servers: selected})
 			servers := report.Clients[0].Servers
-			if pins := report.Decide(servers[len(servers)-1], Choice{Usage: true}).Pin; settings == "{}" && !cmp.Equal(pins, want) {
+			if pins := report.Verdict(servers[len(servers)-1], decide.Choice{Usage: true}).Pin; settings == "{}" && !cmp.Equal(pins, want) {
 				t.Errorf("an outline gets the pins %v", pins)
 			}
-			verdict := report.Decide(servers[len(servers)-1], Choice{Usage: true, Mode: "tool-search"})
+			verdict := report.Verdict(servers[len(servers)-1], decide.Choice{Usage: true, Mode: "tool-search"})
 			if diff := cmp.Diff(want, verdict.Pin); diff != "" {
 				t.Errorf("%s, servers %v: %s", settings, selected, diff)
 			}

@@ -1,0 +1,34 @@
+package measure
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestTurnstile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		busy, free := func() time.Duration { return 0 }, func() time.Duration { return time.Since(began) }
+		for _, tt := range []struct {
+			name   string
+			idle   func() time.Duration
+			oneEnd bool
+			want   time.Duration
+		}{
+			{"a launch has ended", busy, true, 0},
+			{"a core is idle", free, false, lookEvery},
+			{"the cores stay busy", busy, false, longestWait + lookEvery},
+		} {
+			full := newTurnstile(1)
+			full.room, full.idle = 0, tt.idle
+			if tt.oneEnd {
+				full.leave()
+			}
+			before := time.Now()
+			if full.enter(t.Context()); time.Since(before) != tt.want {
+				t.Errorf("%s: waited %s, want %s", tt.name, time.Since(before), tt.want)
+			}
+		}
+	})
+}

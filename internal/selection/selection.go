@@ -1,0 +1,142 @@
+// Package selection applies a caller's options: it loads the workspace that they describe, and says which of its
+// servers, files and problems they select.
+package selection
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mcpbudget/analyze/api"
+	"mcpbudget/internal/host"
+	"mcpbudget/internal/paths"
+	"mcpbudget/internal/plain"
+	"mcpbudget/internal/userdir"
+	"mcpbudget/internal/workspace"
+)
+
+// Options are the public options, with the methods that apply them.
+type Options api.Options
+
+// ClientIDs lists the values that Options.Clients takes.
+func ClientIDs() []string {
+	var ids []string
+	for _, client := range workspace.Clients() {
+		ids = append(ids, client.ID)
+	}
+	return ids
+}
+
+// ClientTitle returns the name that people use for a client. An id that this release does not know stands for itself.
+func ClientTitle(id string) string {
+	if client, err := workspace.ClientByID(id); err == nil {
+		return client.Title
+	}
+	return plain.ShortLine(id, 80)
+}
+
+// ServerNames lists the configured servers' names, for a shell to complete. It starts nothing.
+func ServerNames(options Options) []string {
+	options.Servers = nil
+	ws, err := options.Load(nil)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, server := range ws.Servers {
+		if options.Selects(server) && server.Name == plain.Line(server.Name) {
+			names = append(names, server.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Load reads the workspace that the options describe, with overlay standing in for the disk. It starts nothing.
+func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
+	if !slices.Contains([]api.Scope{"", api.AllScopes, api.ProjectScope, api.UserScope}, o.Scope) {
+		return nil, fmt.Errorf("unknown scope %q: use all, project or user", o.Scope)
+	}
+	machine, err := o.machine()
+	if err != nil {
+		return nil, err
+	}
+	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay}
+	if len(o.Command) > 0 {
+		return workspace.ForCommand(options, o.Command)
+	}
+	ws, err := workspace.Load(options)
+	if err != nil {
+		return nil, err
+	}
+	return ws, o.checkNames(ws)
+}
+
+// machine is this process's, but for what the options say.
+func (o Options) machine() (host.Machine, error) {
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return host.Machine{}, fmt.Errorf("find the working folder: %w", err)
+	}
+	if o.Home != "" && !filepath.IsAbs(o.Home) {
+		return host.Machine{}, fmt.Errorf("the home %q is not an absolute path", o.Home)
+	}
+	environ := o.Environ
+	if environ == nil {
+		environ = os.Environ()
+	}
+	return host.New(cmp.Or(o.Home, userdir.Home()), dir, environ), nil
+}
+
+// Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.
+func (o Options) Selects(server *workspace.Server) bool {
+	return o.inScope(server.Scope == workspace.Project) && Allows(o.Servers, server.Name)
+}
+
+// Allows reports whether a filter, which may be empty, lets name through.
+func Allows(filter []string, name string) bool {
+	return len(filter) == 0 || slices.Contains(filter, name)
+}
+
+// Covers reports whether the file at path is within Scope.
+func (o Options) Covers(ws *workspace.Workspace, path string) bool {
+	return o.inScope(inProject(ws, path))
+}
+
+// Problems returns what is wrong in the selected files and entries.
+func (o Options) Problems(ws *workspace.Workspace) []workspace.Problem {
+	return slices.DeleteFunc(slices.Clone(ws.Problems), func(problem workspace.Problem) bool {
+		otherServer := problem.Server != "" && !Allows(o.Servers, problem.Server)
+		return otherServer || !o.Covers(ws, problem.File)
+	})
+}
+
+func (o Options) inScope(ofProject bool) bool {
+	return o.Scope == "" || o.Scope == api.AllScopes || (o.Scope == api.ProjectScope) == ofProject
+}
+
+func (o Options) checkNames(ws *workspace.Workspace) error {
+	if ws.Incomplete() {
+		return nil // The server may be in the file that could not be read, and that is the thing to say.
+	}
+	names := ws.ServerNames()
+	for _, name := range o.Servers {
+		if slices.Contains(names, name) {
+			continue
+		}
+		if nearest := plain.Nearest(name, names); nearest != "" {
+			return fmt.Errorf("no server is named %q; did you mean %q?", name, nearest)
+		}
+		return fmt.Errorf("no server is named %q; `mcpbudget status` lists them", name)
+	}
+	return nil
+}
+
+// inProject tells a project's file from a personal one, where the project may be the home or hold it.
+func inProject(ws *workspace.Workspace, path string) bool {
+	home := ws.Options.Machine.Home
+	personal := paths.Within(ws.Root, home) && paths.Within(home, path)
+	return len(ws.Options.Configs) > 0 || (paths.Within(ws.Root, path) && !personal)
+}
