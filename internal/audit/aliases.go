@@ -64,3 +64,7 @@ func (r *Report) Tighten(c Choice, adjustable func(*Server) bool) map[*Server]Ve
 	}
 	return all
 }
+
+type LockOptions = gate.LockOptions
+
+var Lock = gate.Lock

@@ -56,7 +56,7 @@ type entryID struct{ file, keys string }
 // The caller adds Price, Start and Pushes.
 func FactsOf(row api.Server, source *workspace.Server, uses []workspace.Use) Facts {
 	facts := Facts{
-		Server: row, client: source.Client.ID, ownFile: source.Format.Client == source.Client.ID,
+		Server: row, client: source.Client.ID, ownFile: source.Format != nil && source.Format.Client == source.Client.ID,
 		entry: entryID{source.File.RealPath, strings.Join(source.Keys, "\x00")}, shared: source.File.Shared,
 		proxy: source.Proxy, inLazyFile: source.Via != nil,
 		lazy: source.Entry.Lazy, alwaysLoad: source.Entry.AlwaysLoad != nil && *source.Entry.AlwaysLoad,
