@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -42,8 +41,7 @@ func (s *Server) listingLaunch() launch.Spec {
 }
 
 func (c Config) sameLaunch(other Config) bool {
-	c.Launch.Env, other.Launch.Env = nil, nil
-	return c.Fixed || (c.Unavailable == other.Unavailable && reflect.DeepEqual(c.Launch, other.Launch))
+	return c.Fixed || (c.Unavailable == other.Unavailable && c.Launch.SameRun(other.Launch))
 }
 
 // Configure keeps each server whose launch is unchanged, running or not, and replaces the others.

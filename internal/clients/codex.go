@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -13,7 +14,6 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/policy"
 )
 
 const codexID = "codex"
@@ -224,47 +224,39 @@ func codexInstructions(server Namespace, instructions string) (loaded, deferred 
 	return loaded, strings.TrimSuffix("- "+namespace+": "+plain.Shorten(instructions, maxSummary), ": ") + "\n"
 }
 
-// codexRules reads the per-tool settings in each server's table, and the hooks, which are written like Claude Code's.
-func codexRules(e *Env) []policy.Finder {
-	var finders, hooks []policy.Finder
-	for _, source := range codexSources(e) {
-		file, problem := e.ParseFile(source.Path) // Reading its servers reports the problem.
-		if problem != nil {
-			finders = append(finders, policy.Unreadable(problem.Message).At(source.Path, problem.Line))
-		}
-		for _, server := range file.Members(codexKey) {
-			for _, tool := range jsondoc.Members(jsondoc.Get(server.Value, "tools")) {
-				keys := []string{codexKey, server.Key.Str, "tools", tool.Key.Str}
-				finders = append(finders, codexToolSetting(server.Key.Str, tool).At(file.Place(tool.Value, keys...)))
-			}
-		}
-		hooks = append(hooks, claudeHooks(file.Get("hooks"), file)...)
-	}
-	for _, dir := range append(e.InFolders(".codex"), codexDir(e)) {
-		file, unknown := e.settings(codexID, paths.Under(dir, "hooks.json"))
-		hooks = slices.Concat(hooks, unknown, claudeHooks(file.Get("hooks"), file))
-	}
-	for _, find := range hooks {
-		finders = append(finders, func(server string) (policy.Rule, bool) {
-			rule, found := find(codexName(server))
-			if !found {
-				rule, found = find(server)
-			}
-			matches := rule.Matches
-			rule.Matches = func(tool string) bool { return matches(codexName(tool)) || matches(tool) }
-			return rule, found
-		})
-	}
-	return finders
+// codexHarmlessKeys are those that Codex applies to a server whatever its transport.
+var codexHarmlessKeys = []string{
+	"required", "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "default_tools_approval_mode", "tools",
+	"supports_parallel_tool_calls", "omit_tools_from", "startup_readiness", "tool_input_schema_max_bytes", "environment_id",
 }
 
-func codexToolSetting(owner string, tool jsondoc.Member) policy.Finder {
-	name, effect := tool.Key.Str, policy.Ask
-	if jsondoc.Get(tool.Value, "approval_mode").Str == "approve" {
-		effect = policy.Allow
+// codexLimits reads how long Codex waits for a server, and where it runs it.
+func codexLimits(server *Server) {
+	const defaultCallTimeout = time.Minute
+	server.StartupTimeout = max(server.duration("startup_timeout_sec", time.Second), server.duration("startup_timeout_ms", time.Millisecond))
+	server.limitCalls(cmp.Or(server.duration("tool_timeout_sec", time.Second), defaultCallTimeout))
+	for _, key := range []string{"environment_id", "experimental_environment"} {
+		if place := server.field(key); place.Exists() && place.Str != "local" {
+			server.needsDirect(Obstacle{Reason: "Codex runs it in another environment (" + key + "), which may have no mcpbudget"})
+		}
 	}
-	return func(server string) (policy.Rule, bool) {
-		rule := policy.Rule{Effect: effect, Text: "tools." + name, Exact: name, Matches: func(tool string) bool { return tool == name }}
-		return rule, server == owner || server == ""
+}
+
+// codexRequirements applies the administrator's list of servers, which names each with its command or URL.
+// Codex disables an entry that differs from its item.
+func codexRequirements(e *Env, server *Server) {
+	file, problem := e.ParseFile(paths.Under(codexSystemDir(e), "requirements.toml"))
+	if problem != nil {
+		keepFirst(&server.Uneditable, "Codex's requirements.toml, which may match it by its command or URL, cannot be read")
+	}
+	if !file.Get(codexKey).Exists() {
+		return
+	}
+	const reason = "Codex's requirements.toml allows servers by their command or URL"
+	command := file.Get(codexKey, server.Name, "identity", "command")
+	if server.Proxy != nil && cmp.Or(command.Str, jsondoc.Get(command, "executable").Str) == server.Entry.Command {
+		keepFirst(&server.Uneditable, reason) // The administrator allowed the wrapped entry.
+	} else {
+		server.needsDirect(Obstacle{Reason: reason, Personal: true})
 	}
 }

@@ -1,9 +1,11 @@
 package clients
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,3 +65,27 @@ func namesFolder(system, uri, folder string) bool {
 	// The host is that of a network share. The slashes before it, or before a drive letter, play no part.
 	return editorPaths.asFolder(system, parsed.Host+"/"+strings.TrimPrefix(parsed.Path, "/")) == editorPaths.asFolder(system, folder)
 }
+
+// editorVariable resolves the variables that VS Code and its forks share.
+func (l *launcher) editorVariable(reference string) (string, bool) {
+	if name, isEnv := strings.CutPrefix(reference, "env:"); isEnv {
+		value, _ := l.variable(name)
+		return value, true
+	}
+	switch reference {
+	case "userHome":
+		return l.env.Machine.Home, true
+	case "workspaceFolder", "workspaceRoot":
+		return l.workspaceFolder(), true
+	case "workspaceFolderBasename":
+		return filepath.Base(l.workspaceFolder()), true
+	case "pathSeparator", "/":
+		if l.env.Machine.OS == "windows" {
+			return `\`, true
+		}
+		return "/", true
+	}
+	return "", false
+}
+
+func (l *launcher) workspaceFolder() string { return cmp.Or(l.server.Source.Project, l.env.Root) }

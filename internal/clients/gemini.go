@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"mcpbudget/internal/host"
-	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
@@ -179,32 +178,6 @@ func geminiFinish(l *launcher) {
 	}
 }
 
-func geminiSwitches(e *Env, server *Server) {
-	named := func(list gjson.Result) bool {
-		return slices.ContainsFunc(jsondoc.Strings(list), func(name string) bool { return strings.EqualFold(name, server.Name) })
-	}
-	for _, layer := range geminiLayers(e) {
-		file, _ := e.ParseFile(layer.Path) // Reading its servers reports the problem.
-		if named(file.Get("mcp", "excluded")) {
-			server.TurnOff("listed in mcp.excluded")
-		}
-		if allowed := file.Get("mcp", "allowed"); len(jsondoc.Items(allowed)) > 0 {
-			keepFirst(&server.Immovable, "mcp.allowed lists the entries that may run")
-			if !named(allowed) {
-				server.TurnOff("not listed in mcp.allowed")
-			}
-		}
-	}
-	server.needsDirect(geminiSandbox(e))
-	enablement, _ := e.settings(server.Client.ID, paths.Under(geminiDir(e), "mcp-server-enablement.json"))
-	if enablement.Get(strings.ToLower(strings.TrimSpace(server.Name)), "enabled").Type == gjson.False {
-		server.TurnOff("disabled in mcp-server-enablement.json")
-	}
-	if _, refused := geminiTrust(e); refused {
-		server.TurnOff("Gemini CLI is told not to trust this folder")
-	}
-}
-
 func geminiName(server, tool string) string {
 	const maxName, kept = 63, 30
 	name := sanitize("mcp_"+server+"_"+tool, "_.:-")
@@ -232,4 +205,12 @@ func geminiInstructions(server Namespace, instructions string) (loaded, deferred
 	}
 	return alwaysSent(server, "The following are instructions provided by the tool server '"+server.Name+
 		"':\n---[start of server instructions]---\n"+instructions+"\n---[end of server instructions]---\n\n")
+}
+
+const geminiDefaultTimeout = 10 * time.Minute
+
+// geminiLimits reads the entry's timeout, which Gemini CLI gives to the start and to each call.
+func geminiLimits(server *Server) {
+	server.StartupTimeout = server.duration("timeout", time.Millisecond)
+	server.limitCalls(server.StartupTimeout)
 }

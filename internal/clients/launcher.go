@@ -124,30 +124,6 @@ func (l *launcher) variableOrDefault(reference string) (string, bool) {
 	return l.variable(name)
 }
 
-// editorVariable resolves the variables that VS Code and its forks share.
-func (l *launcher) editorVariable(reference string) (string, bool) {
-	if name, isEnv := strings.CutPrefix(reference, "env:"); isEnv {
-		value, _ := l.variable(name)
-		return value, true
-	}
-	switch reference {
-	case "userHome":
-		return l.env.Machine.Home, true
-	case "workspaceFolder", "workspaceRoot":
-		return l.workspaceFolder(), true
-	case "workspaceFolderBasename":
-		return filepath.Base(l.workspaceFolder()), true
-	case "pathSeparator", "/":
-		if l.env.Machine.OS == "windows" {
-			return `\`, true
-		}
-		return "/", true
-	}
-	return "", false
-}
-
-func (l *launcher) workspaceFolder() string { return cmp.Or(l.server.Source.Project, l.env.Root) }
-
 // startOutsideProjects starts the server at the top of the file system, where a desktop program itself starts.
 func (l *launcher) startOutsideProjects() {
 	l.spec.Dir = filepath.VolumeName(l.spec.Dir) + string(filepath.Separator)

@@ -79,7 +79,7 @@ func reasonToListAll(candidates []candidate, servers []Server, options Options) 
 // guardsUseTool reports whether a rule holds back use_tool by its arguments, so that read_tool would get round it.
 func guardsUseTool(servers []Server, options Options) bool {
 	return slices.ContainsFunc(ownRules(servers, options), func(rule policy.Rule) bool {
-		return (rule.Effect == policy.Deny || rule.Effect == policy.Ask) && strings.Contains(rule.Text, launch.UseTool+"(")
+		return (rule.Effect == policy.Deny || rule.Effect == policy.Ask) && rule.TestsArgumentsOf(launch.UseTool)
 	})
 }
 

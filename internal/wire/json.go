@@ -49,16 +49,7 @@ func Items(array string) iter.Seq[string] {
 
 // Get returns the value under a path of literal keys, or "". Of duplicate keys the last counts, as in JSON.parse.
 func Get(value string, path ...string) string {
-	for _, wanted := range path {
-		object := value
-		value = ""
-		for key, member := range Members(object) {
-			if key == wanted {
-				value = member
-			}
-		}
-	}
-	return value
+	return jsondoc.Get(gjson.Result{Type: gjson.JSON, Raw: value}, path...).Raw
 }
 
 // Object builds an object from keys and JSON values in turn, leaving out those whose value is "".

@@ -5,9 +5,55 @@ import (
 	"strings"
 
 	"mcpbudget/internal/disk"
+	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/policy"
 )
+
+// codexRules reads the per-tool settings in each server's table, and the hooks, which are written like Claude Code's.
+func codexRules(e *Env) []policy.Finder {
+	var finders, hooks []policy.Finder
+	for _, source := range codexSources(e) {
+		file, problem := e.ParseFile(source.Path) // Reading its servers reports the problem.
+		if problem != nil {
+			finders = append(finders, policy.Unreadable(problem.Message).At(source.Path, problem.Line))
+		}
+		for _, server := range file.Members(codexKey) {
+			for _, tool := range jsondoc.Members(jsondoc.Get(server.Value, "tools")) {
+				keys := []string{codexKey, server.Key.Str, "tools", tool.Key.Str}
+				finders = append(finders, codexToolSetting(server.Key.Str, tool).At(file.Place(tool.Value, keys...)))
+			}
+		}
+		hooks = append(hooks, claudeHooks(file.Get("hooks"), file)...)
+	}
+	for _, dir := range append(e.InFolders(".codex"), codexDir(e)) {
+		file, unknown := e.settings(codexID, paths.Under(dir, "hooks.json"))
+		hooks = slices.Concat(hooks, unknown, claudeHooks(file.Get("hooks"), file))
+	}
+	for _, find := range hooks {
+		finders = append(finders, func(server string) (policy.Rule, bool) {
+			rule, found := find(codexName(server))
+			if !found {
+				rule, found = find(server)
+			}
+			matches := rule.Matches
+			rule.Matches = func(tool string) bool { return matches(codexName(tool)) || matches(tool) }
+			return rule, found
+		})
+	}
+	return finders
+}
+
+func codexToolSetting(owner string, tool jsondoc.Member) policy.Finder {
+	name, effect := tool.Key.Str, policy.Ask
+	if jsondoc.Get(tool.Value, "approval_mode").Str == "approve" {
+		effect = policy.Allow
+	}
+	return func(server string) (policy.Rule, bool) {
+		rule := policy.Rule{Effect: effect, Text: "tools." + name, Exact: name, Matches: func(tool string) bool { return tool == name }}
+		return rule, server == owner || server == ""
+	}
+}
 
 // codexUnread notices the layers of settings that we do not read: profiles, an administrator's, and -c.
 func codexUnread(e *Env) []policy.Finder {
