@@ -13,9 +13,9 @@ import (
 	"mcpbudget/internal/wire"
 )
 
-// probePatience is how long server/discover may go unanswered before initialize is sent as well.
+// probeTimeout is how long server/discover may go unanswered before initialize is sent as well.
 // Silence may mean a legacy server or a slow start, so whichever is answered first then wins.
-const probePatience = time.Second
+const probeTimeout = time.Second
 
 // A Client is the party that a session speaks for. The zero value is mcpbudget, with no capabilities.
 type Client struct {
@@ -66,16 +66,16 @@ func Within(ctx context.Context, timeout time.Duration) (context.Context, contex
 // Connect starts or dials a server and shakes hands, in the client's era if the server has it.
 // The end of ctx abandons the attempt, but does not end a session once it has been returned.
 func Connect(ctx context.Context, spec launch.Spec, options Options) (*Session, error) {
-	// Over HTTP the question costs little, so when we speak for ourselves we ask it first, as the specification has it.
-	probe := (options.Client.Modern || spec.Remote() && options.Client == Client{}) && !options.Legacy
+	// Over HTTP server/discover costs little, so when there is no client we send it first, as the specification recommends.
+	probe := (options.Client.Modern || (spec.Remote() && options.Client == Client{})) && !options.Legacy
 	session, err := open(ctx, spec, options)
 	if err != nil {
 		return nil, err
 	}
 	if probe {
-		err = session.greetModernFirst(ctx)
+		err = session.handshakeModernFirst(ctx)
 	} else {
-		err = session.greetLegacyFirst(ctx)
+		err = session.handshakeLegacyFirst(ctx)
 	}
 	if err == nil {
 		return session, nil
@@ -104,58 +104,62 @@ func open(ctx context.Context, spec launch.Spec, options Options) (*Session, err
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	go s.read()
-	go s.windUp()
+	go s.cleanUp()
 	return s, nil
 }
 
-// greetLegacyFirst needs no timer: a server of the modern era alone refuses initialize at once.
-func (s *Session) greetLegacyFirst(ctx context.Context) error {
+// handshakeLegacyFirst needs no timer: a server of the modern era alone refuses initialize at once.
+func (s *Session) handshakeLegacyFirst(ctx context.Context) error {
 	legacy := s.await(ctx, s.initialize())
 	if legacy.err == nil {
 		return s.beginLegacy(ctx, legacy.result)
 	}
-	if ctx.Err() != nil || s.Err() != nil || conclusive(legacy.err) {
+	if ctx.Err() != nil || s.Err() != nil || failsInBothEras(legacy.err) {
 		return legacy.err
 	}
-	modern := s.await(ctx, s.discover())
-	if s.beginModern(modern) {
+	return s.beginEither(ctx, s.await(ctx, s.discover()), legacy)
+}
+
+// beginEither prefers the modern era, given the answers to both handshakes. If neither is possible, it returns the more telling error.
+func (s *Session) beginEither(ctx context.Context, modern, legacy outcome) error {
+	switch {
+	case offersModern(modern):
+		s.beginModern(modern.result)
 		return nil
-	}
-	if conclusive(modern.err) {
+	case legacy.err == nil:
+		return s.beginLegacy(ctx, legacy.result)
+	case failsInBothEras(modern.err):
 		return modern.err
 	}
 	return legacy.err
 }
 
-func (s *Session) greetModernFirst(ctx context.Context) error {
+// handshakeModernFirst sends server/discover, and initialize as well if that fails or is slow.
+func (s *Session) handshakeModernFirst(ctx context.Context) error {
 	discovered := s.discover()
 	var initialized <-chan outcome
 	var modern outcome
-	patience := time.After(probePatience)
+	slow := time.After(probeTimeout)
 	for {
 		select {
 		case modern = <-discovered:
-			if discovered = nil; s.beginModern(modern) {
+			discovered = nil
+			if offersModern(modern) {
+				s.beginModern(modern.result)
 				return nil
 			}
-			if conclusive(modern.err) && !mayBeForTheMethod(modern.err) {
+			if failsInBothEras(modern.err) && !mayTakeInitialize(modern.err) {
 				return modern.err
 			}
 		case legacy := <-initialized:
 			// Over stdio a server answers in order, so an answer to the probe that is here by now came first.
 			// Over HTTP a modern server may refuse initialize before it gets to the probe.
-			if len(discovered) > 0 || discovered != nil && s.local == nil && legacy.err != nil && !conclusive(legacy.err) {
-				if modern = s.await(ctx, discovered); s.beginModern(modern) {
-					return nil
-				}
+			mayBeModern := s.local == nil && legacy.err != nil && !failsInBothEras(legacy.err)
+			if len(discovered) > 0 || (discovered != nil && mayBeModern) {
+				modern = s.await(ctx, discovered)
 			}
-			if legacy.err != nil && conclusive(modern.err) {
-				return modern.err
-			} else if legacy.err != nil {
-				return legacy.err
-			}
-			return s.beginLegacy(ctx, legacy.result)
-		case <-patience:
+			return s.beginEither(ctx, modern, legacy)
+		case <-slow:
 		case <-ctx.Done():
 			return s.explain(context.Cause(ctx))
 		}
@@ -192,26 +196,29 @@ func (s *Session) beginLegacy(ctx context.Context, result string) error {
 	if !wire.IsObject(result) {
 		return errors.New("the answer to initialize is not an object")
 	}
-	s.introduce(result, wire.Get(result, "serverInfo"))
+	s.readServerInfo(result, wire.Get(result, "serverInfo"))
 	if err := s.transport.send(ctx, wire.Message{Method: "notifications/initialized"}); err != nil {
 		return s.masked(err)
 	}
 	return nil
 }
 
-// beginModern reports whether the answer to server/discover offers the modern revision that we speak.
-func (s *Session) beginModern(discovered outcome) bool {
+// offersModern reports whether the answer to server/discover offers the modern revision that we speak.
+func offersModern(discovered outcome) bool {
 	for version := range wire.Items(wire.Get(discovered.result, "supportedVersions")) {
 		if wire.Unquote(version) == wire.ModernVersion {
-			s.Modern = true
-			s.introduce(discovered.result, wire.Get(discovered.result, "_meta", wire.MetaServerInfo))
 			return true
 		}
 	}
 	return false
 }
 
-func (s *Session) introduce(result, serverInfo string) {
+func (s *Session) beginModern(result string) {
+	s.Modern = true
+	s.readServerInfo(result, wire.Get(result, "_meta", wire.MetaServerInfo))
+}
+
+func (s *Session) readServerInfo(result, serverInfo string) {
 	if wire.IsObject(serverInfo) {
 		s.ServerInfo = serverInfo
 	}

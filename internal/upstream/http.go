@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,8 +13,8 @@ import (
 	"mcpbudget/internal/wire"
 )
 
-// fallbackPatience is how long a server that has refused Streamable HTTP may take to open a legacy stream.
-const fallbackPatience = 5 * time.Second
+// fallbackTimeout is how long a server that has refused Streamable HTTP may take to open a legacy stream.
+const fallbackTimeout = 5 * time.Second
 
 // A remote is the transport to a server over Streamable HTTP, in either era, or over legacy SSE.
 type remote struct {
@@ -26,6 +27,9 @@ type remote struct {
 	end      context.CancelCauseFunc
 	incoming chan arrival
 
+	// sseAddress takes our messages if the server speaks legacy SSE, and is otherwise nil.
+	sseAddress atomic.Pointer[url.URL]
+
 	// renewal is held while an expired session is replaced.
 	renewal sync.Mutex
 	// renewed is set when that has happened, until StateLost reports it.
@@ -35,9 +39,7 @@ type remote struct {
 
 	mu      sync.Mutex
 	session httpSession
-	// setup holds the requests that made the session what it is, for when it has to be made again.
-	setup  sessionSetup
-	events *eventStream // nil unless the server speaks legacy SSE
+	setup   sessionSetup
 }
 
 // An arrival is a message from the server, or a *wire.BadMessage.
@@ -55,7 +57,7 @@ func dialRemote(ctx context.Context, spec launch.Spec, options Options) (transpo
 	r := &remote{endpoint: endpoint, options: options, incoming: make(chan arrival)}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	if spec.Transport == launch.SSE {
-		if err := r.openEvents(ctx); err != nil {
+		if err := r.openSSE(ctx); err != nil {
 			r.close()
 			return nil, err
 		}
@@ -64,16 +66,8 @@ func dialRemote(ctx context.Context, spec launch.Spec, options Options) (transpo
 }
 
 func (r *remote) send(ctx context.Context, message wire.Message) error {
-	r.mu.Lock()
-	events := r.events
-	r.mu.Unlock()
-	if events != nil {
-		if isCall(message) {
-			// A call can be answered or cancelled just as its POST ends. Breaking that off then would have
-			// net/http close a connection that it has already given to another call.
-			ctx = r.life
-		}
-		return events.send(ctx, message)
+	if address := r.sseAddress.Load(); address != nil {
+		return r.sendOverSSE(ctx, address, message)
 	}
 	var response wire.Message
 	var err error
@@ -81,8 +75,14 @@ func (r *remote) send(ctx context.Context, message wire.Message) error {
 	case message.Method == "initialize":
 		response, err = r.initialize(ctx, message)
 		if r.endpoint.spec.Transport == "" && suggestsLegacySSE(err) {
-			if fellBack, err := r.fallBack(ctx, message); fellBack {
-				return err
+			opening, cancel := context.WithTimeout(ctx, fallbackTimeout)
+			defer cancel()
+			sseErr := r.openSSE(opening)
+			if sseErr == nil {
+				return r.send(ctx, message)
+			}
+			if hasStatus(sseErr, http.StatusUnauthorized) {
+				return sseErr
 			}
 		}
 	case message.Method == "notifications/initialized":
@@ -96,12 +96,13 @@ func (r *remote) send(ctx context.Context, message wire.Message) error {
 		response, err = wire.Message{ID: message.ID, Error: failure.rpcError}, nil
 	}
 	if err == nil && isCall(message) {
-		r.deliver(arrival{message: response})
+		r.deliver(response, nil)
 	}
 	return err
 }
 
-// isModern looks at the message too, since a slow answer to server/discover can win after initialize was also sent.
+// isModern reports whether a message belongs to the modern era. The session alone does not tell,
+// since a slow answer to server/discover can win after initialize was also sent.
 func (r *remote) isModern(message wire.Message) bool {
 	return r.currentSession().version == "" || wire.Get(message.Params, "_meta", wire.MetaVersion) != ""
 }
@@ -115,19 +116,10 @@ func suggestsLegacySSE(err error) bool {
 		failure.status == http.StatusMethodNotAllowed
 }
 
-// fallBack sends initialize over legacy SSE. It reports false when that is not what the server speaks either.
-func (r *remote) fallBack(ctx context.Context, initialize wire.Message) (bool, error) {
-	opening, cancel := context.WithTimeout(ctx, fallbackPatience)
-	defer cancel()
-	if err := r.openEvents(opening); err != nil {
-		return hasStatus(err, http.StatusUnauthorized), err
-	}
-	return true, r.send(ctx, initialize)
-}
-
-func (r *remote) deliver(arrival arrival) {
+// deliver hands receive a message, or a *wire.BadMessage.
+func (r *remote) deliver(message wire.Message, err error) {
 	select {
-	case r.incoming <- arrival:
+	case r.incoming <- arrival{message, err}:
 	case <-r.life.Done():
 	}
 }

@@ -24,7 +24,7 @@ import (
 
 // The limits on a headersHelper.
 const (
-	helperPatience = 10 * time.Second
+	helperTimeout  = 10 * time.Second
 	maxHelperBytes = 1 << 20
 )
 
@@ -44,21 +44,22 @@ type credentials struct {
 	token   string
 }
 
-// A proof is what a request carried to say who sent it.
-type proof struct {
+// sentCredentials are what a request carried to say who sent it.
+type sentCredentials struct {
 	header *http.Header
 	token  string
 	// ownAuthorization is true for the entry's Authorization, and ownKey for another header or a query that holds a key.
 	ownAuthorization, ownKey bool
 }
 
-func (p proof) own() bool { return p.ownAuthorization || p.ownKey }
+func (s sentCredentials) own() bool { return s.ownAuthorization || s.ownKey }
 
 func newCredentials(ctx context.Context, spec launch.Spec, address *url.URL, transport http.RoundTripper) (*credentials, error) {
 	c := &credentials{spec: spec, url: address, tokens: oauth.Open(spec.URL, transport)}
 	return c, c.gather(ctx)
 }
 
+// gather builds the headers, running the helper if there is one.
 func (c *credentials) gather(ctx context.Context) error {
 	helped, err := runHelper(ctx, c.spec)
 	if err != nil {
@@ -73,7 +74,8 @@ func (c *credentials) gather(ctx context.Context) error {
 	}
 	for _, source := range []map[string]string{c.spec.Headers, helped} {
 		for name, value := range source {
-			if value = strings.TrimSpace(value); strings.ContainsAny(value, "\r\n\x00") {
+			value = strings.TrimSpace(value)
+			if strings.ContainsAny(value, "\r\n\x00") {
 				return fmt.Errorf("the header %q has a line break in its value", name)
 			}
 			header.Set(name, value)
@@ -85,14 +87,15 @@ func (c *credentials) gather(ctx context.Context) error {
 }
 
 // attach adds the credentials to a request.
-func (c *credentials) attach(request *http.Request) (proof, error) {
-	sent := proof{header: c.header.Load()}
+func (c *credentials) attach(request *http.Request) (sentCredentials, error) {
+	sent := sentCredentials{header: c.header.Load()}
 	sent.ownAuthorization = sent.header.Get("Authorization") != ""
 	sent.ownKey = slices.ContainsFunc(slices.Collect(maps.Keys(*sent.header)), secret.IsName) ||
 		slices.ContainsFunc(slices.Collect(maps.Keys(c.url.Query())), secret.IsName)
 	if !sent.ownAuthorization {
 		var err error
-		if sent.token, err = c.tokens.Token(request.Context()); err != nil {
+		sent.token, err = c.tokens.Token(request.Context())
+		if err != nil {
 			return sent, c.failure(err)
 		}
 		c.learn(sent.token)
@@ -127,7 +130,7 @@ func setHeaders(request *http.Request, header http.Header, token string) {
 }
 
 // renew reports whether there are now other credentials than those that were refused.
-func (c *credentials) renew(ctx context.Context, refused proof) (bool, error) {
+func (c *credentials) renew(ctx context.Context, refused sentCredentials) (bool, error) {
 	if refused.token != "" {
 		token, err := c.tokens.Refresh(ctx, refused.token)
 		if err != nil {
@@ -149,6 +152,7 @@ func (c *credentials) failure(err error) error {
 	return &httpError{text: c.mask(err.Error()), final: true}
 }
 
+// learn adds to the secrets that mask hides.
 func (c *credentials) learn(secrets ...string) {
 	const kept = 32
 	c.mu.Lock()
@@ -175,7 +179,7 @@ func runHelper(ctx context.Context, spec launch.Spec) (map[string]string, error)
 	if spec.HeadersHelper == "" {
 		return nil, nil
 	}
-	ctx, cancel := Within(ctx, helperPatience)
+	ctx, cancel := Within(ctx, helperTimeout)
 	defer cancel()
 	stderr := &stderrLog{masker: secret.Of(spec)}
 	tree, err := proctree.StartShell(spec.HeadersHelper, spec, stderr)

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,13 +15,14 @@ import (
 	"time"
 
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/wire"
 )
 
 const (
 	eventStreamType = "text/event-stream"
+	jsonType        = "application/json"
+	htmlType        = "text/html"
 
 	maxRedirects = 5
 	// A request that changes nothing is tried again after firstPause, and then after twice as long, or after
@@ -42,7 +44,7 @@ type endpoint struct {
 
 func newEndpoint(ctx context.Context, spec launch.Spec, name string) (*endpoint, error) {
 	address, err := url.Parse(strings.TrimSpace(spec.URL))
-	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return nil, fmt.Errorf("the url must be an http:// or https:// address, not %q", secret.URL(spec.URL))
 	}
 	transport := NewHTTPTransport(spec)
@@ -53,68 +55,107 @@ func newEndpoint(ctx context.Context, spec launch.Spec, name string) (*endpoint,
 	return &endpoint{spec, name, address, transport, credentials, wire.MaxBytes}, nil
 }
 
-// do makes a request that carries message, or a GET, and returns a response that is fit to read.
-// Unless repeating it is harmless, it is sent again only after a 401, which means that it was not acted on.
-func (e *endpoint) do(request *http.Request, message wire.Message) (*http.Response, error) {
-	if request.Body != nil {
-		request.Body.Close() // Each attempt takes its own from GetBody.
+// post sends a message to an address of the server's, and returns a response that is a success.
+func (e *endpoint) post(ctx context.Context, address *url.URL, header http.Header, message wire.Message) (*http.Response, error) {
+	if !sameOrigin(e.url, address) {
+		return nil, &httpError{final: true, text: "the server asked for messages at another origin, " + origin(address)}
 	}
-	if !sameOrigin(e.url, request.URL) {
-		return nil, &httpError{final: true, text: "the server asked for messages at another origin, " + origin(request.URL)}
+	header = header.Clone()
+	header.Set("Content-Type", jsonType)
+	header.Set("Accept", jsonType+", "+eventStreamType)
+	return e.do(ctx, httpRequest{http.MethodPost, address, header, message})
+}
+
+// openStream makes a GET, and returns its body if that is a stream of events.
+func (e *endpoint) openStream(ctx context.Context, header http.Header) (io.ReadCloser, error) {
+	header = header.Clone()
+	header.Set("Accept", eventStreamType)
+	response, err := e.do(ctx, httpRequest{method: http.MethodGet, address: e.url, header: header})
+	if err != nil {
+		return nil, err
 	}
-	ctx, harmless := request.Context(), request.Method == http.MethodGet || isHarmless(message.Method)
-	client := &http.Client{Transport: onceOnly{e.transport}, CheckRedirect: checkRedirect}
-	if harmless {
-		client.Transport = e.transport
+	if kind := mediaType(response); kind != eventStreamType {
+		return nil, notMCP(response, kind)
 	}
+	return response.Body, nil
+}
+
+// An httpRequest is a POST that carries a message, or a GET.
+type httpRequest struct {
+	method  string
+	address *url.URL
+	header  http.Header
+	message wire.Message
+}
+
+// isHarmless reports whether the request changes nothing, and so may be repeated.
+func (r httpRequest) isHarmless() bool {
+	method := r.message.Method
+	return r.method == http.MethodGet || isHandshake(method) || method == "ping" || strings.HasSuffix(method, "/list")
+}
+
+// do makes a request, and returns a response that is a success. Unless the request is harmless,
+// it is sent again only after a 401, which means that it was not acted on.
+func (e *endpoint) do(ctx context.Context, request httpRequest) (*http.Response, error) {
+	harmless := request.isHarmless()
 	for retries, renewed := 0, false; ; {
-		attempt, sent, err := e.prepare(request, harmless)
-		if err != nil {
-			return nil, err
+		response, sent, err := e.attempt(ctx, request)
+		if err != nil || response.StatusCode/100 == 2 {
+			return response, err
 		}
-		response, err := client.Do(attempt)
-		if err != nil {
-			return nil, e.unreachable(err)
-		}
-		if response.StatusCode/100 == 2 {
-			return e.accept(response, request.Method == http.MethodGet, message)
-		}
-		failure := e.refusal(response, message, sent)
+		failure := e.refusal(response, request.message, sent)
 		if failure.status == http.StatusUnauthorized && !renewed {
-			if renewed, err = e.credentials.renew(ctx, sent); err != nil {
+			renewed, err = e.credentials.renew(ctx, sent)
+			if err != nil {
 				return nil, err
-			} else if renewed {
+			}
+			if renewed {
 				continue
 			}
 		}
 		if challenge, ok := errors.AsType[*Challenge](failure); ok && (!harmless || failure.status == http.StatusForbidden) {
-			e.credentials.tokens.NoteChallenge(ctx, challenge.Header) // login cannot draw this one out by itself.
+			e.credentials.tokens.NoteChallenge(ctx, challenge.Header) // The handshake that login makes would not meet this one.
 		}
 		pause := max(failure.retryAfter, firstPause<<retries)
-		if retries++; !harmless || !failure.passing() || retries > maxRetries || pause > maxPause || sleep(ctx, pause) != nil {
+		if !harmless || !failure.isTransient() || retries == maxRetries || pause > maxPause {
 			return nil, failure
 		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, failure
+		}
+		retries++
 	}
 }
 
-func (e *endpoint) prepare(request *http.Request, harmless bool) (attempt *http.Request, sent proof, err error) {
-	attempt = request.Clone(request.Context())
-	if request.GetBody != nil {
-		attempt.Body, _ = request.GetBody() // The body is in memory.
+// attempt makes a request once, with the current credentials, following redirects within the origin.
+func (e *endpoint) attempt(ctx context.Context, request httpRequest) (*http.Response, sentCredentials, error) {
+	var body []byte
+	if request.method == http.MethodPost {
+		body = request.message.Append(nil)
 	}
-	if harmless {
-		attempt.Header["Idempotency-Key"] = nil // This is not sent. It lets net/http retry on a stale connection.
+	outgoing, err := http.NewRequestWithContext(ctx, request.method, request.address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, sentCredentials{}, e.unreachable(err)
 	}
-	sent, err = e.credentials.attach(attempt)
-	return attempt, sent, err
+	outgoing.Header = request.header.Clone()
+	client := &http.Client{Transport: onceOnly{e.transport}, CheckRedirect: checkRedirect}
+	if request.isHarmless() {
+		client.Transport = e.transport
+		outgoing.Header["Idempotency-Key"] = nil // This is not sent. It lets net/http retry on a stale connection.
+	}
+	sent, err := e.credentials.attach(outgoing)
+	if err != nil {
+		return nil, sent, err
+	}
+	response, err := client.Do(outgoing)
+	if err != nil {
+		return nil, sent, e.unreachable(err)
+	}
+	return response, sent, nil
 }
 
 func isHandshake(method string) bool {
 	return method == "initialize" || method == "notifications/initialized" || method == "server/discover"
-}
-
-func isHarmless(method string) bool {
-	return isHandshake(method) || method == "ping" || strings.HasSuffix(method, "/list")
 }
 
 // onceOnly keeps net/http from sending a body again after a connection has broken.
@@ -124,36 +165,6 @@ func (o onceOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	once := *request
 	once.GetBody = nil
 	return o.RoundTripper.RoundTrip(&once)
-}
-
-// accept checks the kind of a successful response.
-func (e *endpoint) accept(response *http.Response, wantsStream bool, message wire.Message) (*http.Response, error) {
-	kind := mediaType(response)
-	switch {
-	case kind == eventStreamType && isCall(message) && isHandshake(message.Method) && startsWith(response, "event: endpoint"):
-		// A legacy server that is mounted for every method opens its stream at a POST too.
-		response.Body.Close()
-		return nil, &httpError{status: http.StatusMethodNotAllowed, text: "the server speaks legacy SSE: check the type"}
-	case kind == eventStreamType, !wantsStream && !isCall(message):
-		return response, nil
-	case kind == "application/json" && !wantsStream:
-		if !startsWith(response, "<") {
-			response.Body = &limitedBody{response.Body, e.limit, e.limit}
-			return response, nil
-		}
-		kind = "text/html"
-	}
-	response.Body.Close()
-	failure := &httpError{status: response.StatusCode}
-	switch kind {
-	case "text/html":
-		failure.text = "the server sent an HTML page, not MCP: check the url"
-	case "":
-		failure.text = "the server sent " + statusText(response) + " with no answer"
-	default:
-		failure.text = fmt.Sprintf("the server sent %q, not MCP: check the url and the type", plain.Shorten(kind, 60))
-	}
-	return nil, failure
 }
 
 func mediaType(response *http.Response) string {
@@ -171,19 +182,6 @@ func startsWith(response *http.Response, prefix string) bool {
 	_, _ = buffered.Peek(len(prefix))
 	start, _ := buffered.Peek(buffered.Buffered())
 	return strings.HasPrefix(strings.TrimSpace(string(start)), prefix)
-}
-
-type limitedBody struct {
-	io.ReadCloser
-	limit, left int
-}
-
-func (b *limitedBody) Read(buffer []byte) (int, error) {
-	n, err := b.ReadCloser.Read(buffer)
-	if b.left -= n; b.left < 0 {
-		return n, fmt.Errorf("the message is over the limit of %d MB", b.limit>>20)
-	}
-	return n, err
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
@@ -205,7 +203,7 @@ func sameOrigin(from, to *url.URL) bool {
 		return cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
 	}
 	upgrade := from.Scheme == "http" && port(from) == "80" && to.Scheme == "https" && port(to) == "443"
-	return strings.EqualFold(from.Hostname(), to.Hostname()) && (upgrade || from.Scheme == to.Scheme && port(from) == port(to))
+	return strings.EqualFold(from.Hostname(), to.Hostname()) && (upgrade || (from.Scheme == to.Scheme && port(from) == port(to)))
 }
 
 func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }

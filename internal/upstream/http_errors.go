@@ -42,9 +42,9 @@ func (e *httpError) Error() string { return e.text }
 func (e *httpError) Unwrap() error { return e.cause }
 func (e *httpError) code() int     { return wire.Message{Error: e.rpcError}.Code() }
 
-// passing reports whether the server may well succeed a moment later.
-func (e *httpError) passing() bool {
-	return e.status == http.StatusTooManyRequests || e.status >= 500 && e.status != http.StatusNotImplemented
+// isTransient reports whether the server may well succeed a moment later.
+func (e *httpError) isTransient() bool {
+	return e.status == http.StatusTooManyRequests || (e.status >= 500 && e.status != http.StatusNotImplemented)
 }
 
 func hasStatus(err error, status int) bool {
@@ -52,15 +52,21 @@ func hasStatus(err error, status int) bool {
 	return ok && failure.status == status
 }
 
-// conclusive reports whether a failed handshake is not worth trying in the other era.
-func conclusive(err error) bool {
+// isRefusedForGood reports whether the server has answered a request with a failure that asking again would not mend.
+func isRefusedForGood(err error) bool {
+	failure, ok := errors.AsType[*httpError](err)
+	return ok && failure.status != 0 && !failure.isTransient()
+}
+
+// failsInBothEras reports whether a failed handshake is not worth trying in the other era.
+func failsInBothEras(err error) bool {
 	failure, ok := errors.AsType[*httpError](err)
 	return ok && failure.final
 }
 
-// mayBeForTheMethod reports whether a server that failed server/discover in this way might still take initialize.
+// mayTakeInitialize reports whether a server that failed server/discover in this way might still take initialize.
 // A gateway may let only the methods that it knows through without a sign-in, or report a crash as its own failure.
-func mayBeForTheMethod(err error) bool {
+func mayTakeInitialize(err error) bool {
 	failure, ok := errors.AsType[*httpError](err)
 	return ok && failure.status != 0 && failure.status != http.StatusTooManyRequests
 }
@@ -73,17 +79,6 @@ type Challenge struct {
 
 func (*Challenge) Error() string { return ErrNeedsAuth.Error() }
 func (*Challenge) Unwrap() error { return ErrNeedsAuth }
-
-// reason strips from one of our errors what the go-sdk and net/http have added, the URL among it, and masks any other.
-func (e *endpoint) reason(err error) error {
-	if failure, ok := errors.AsType[*httpError](err); ok {
-		return failure
-	}
-	if err == nil {
-		return nil
-	}
-	return &httpError{text: e.quote(err.Error())}
-}
 
 // quote makes text from elsewhere fit to show.
 func (e *endpoint) quote(text string) string {
@@ -125,21 +120,35 @@ func (e *endpoint) unreachable(err error) *httpError {
 	return &httpError{text: e.quote(text), final: true}
 }
 
+// notMCP explains a successful response whose body is of the wrong kind, and closes it.
+func notMCP(response *http.Response, kind string) *httpError {
+	response.Body.Close()
+	text := fmt.Sprintf("the server sent %q, not MCP: check the url and the type", plain.Shorten(kind, 60))
+	switch kind {
+	case htmlType:
+		text = "the server sent an HTML page, not MCP: check the url"
+	case "":
+		text = "the server sent " + statusText(response) + " with no answer"
+	}
+	return &httpError{status: response.StatusCode, text: text}
+}
+
 // refusal explains a response that is not a success, and closes it.
-func (e *endpoint) refusal(response *http.Response, message wire.Message, sent proof) *httpError {
+func (e *endpoint) refusal(response *http.Response, message wire.Message, sent sentCredentials) *httpError {
 	defer response.Body.Close()
 	failure := &httpError{status: response.StatusCode, retryAfter: retryAfter(response.Header)}
-	if explainDenial(failure, response, sent) {
+	denied := explainDenial(failure, response, sent)
+	if denied {
 		if failure.cause != nil {
 			failure.text += ": run `" + e.loginCommand() + "`"
 		}
 		return failure
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
-	detail := strings.TrimSpace(oneLine(body))
+	detail := strings.TrimSpace(oneLine(string(body)))
 	if id, refusal := rpcErrorIn(detail); refusal != "" {
 		detail = e.credentials.mask(wire.Unquote(wire.Get(refusal, "message")))
-		if failure.status != http.StatusForbidden && !failure.passing() || isCall(message) && id == message.ID {
+		if (failure.status != http.StatusForbidden && !failure.isTransient()) || (isCall(message) && id == message.ID) {
 			failure.rpcError = wire.Set(refusal, "message", wire.Quote(detail))
 		}
 	}
@@ -150,13 +159,13 @@ func (e *endpoint) refusal(response *http.Response, message wire.Message, sent p
 	case failure.retryAfter > 0:
 		failure.text += fmt.Sprintf(", and asks to wait %s", failure.retryAfter)
 	}
-	if mediaType(response) == "text/html" {
+	if mediaType(response) == htmlType {
 		failure.text += " with an HTML page"
-	} else if detail = e.quote(detail); detail != "" {
-		failure.text += ": " + detail
+	} else if quoted := e.quote(detail); quoted != "" {
+		failure.text += ": " + quoted
 	}
 	// Some servers crash at a method that they do not know.
-	failure.final = failure.passing() && failure.status != http.StatusInternalServerError
+	failure.final = failure.isTransient() && failure.status != http.StatusInternalServerError
 	return failure
 }
 
@@ -176,14 +185,14 @@ func (e *endpoint) loginCommand() string {
 }
 
 // explainDenial fills in a failure that new credentials would mend, and reports false for any other.
-func explainDenial(failure *httpError, response *http.Response, sent proof) bool {
+func explainDenial(failure *httpError, response *http.Response, sent sentCredentials) bool {
 	header := response.Header.Values("WWW-Authenticate")
 	challenges, _ := oauthex.ParseWWWAuthenticate(header)
 	offersOAuth := slices.ContainsFunc(challenges, func(c oauthex.Challenge) bool { return c.Params["resource_metadata"] != "" })
 	lacksScope := slices.ContainsFunc(challenges, func(c oauthex.Challenge) bool { return c.Params["error"] == "insufficient_scope" })
 	unauthorized := failure.status == http.StatusUnauthorized
 	switch {
-	case unauthorized && (sent.ownAuthorization || sent.ownKey && sent.token == "" && !offersOAuth):
+	case unauthorized && (sent.ownAuthorization || (sent.ownKey && sent.token == "" && !offersOAuth)):
 		failure.text = "the server refused the entry's credentials (HTTP 401): check its headers and their variables"
 	case unauthorized && sent.token != "":
 		failure.text, failure.cause = "the server no longer accepts the stored sign-in", &Challenge{header}

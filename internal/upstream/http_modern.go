@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -30,19 +31,28 @@ func (r *remote) sendModern(ctx context.Context, message wire.Message) (wire.Mes
 	if message.Method == "tools/call" {
 		return r.callModern(ctx, message)
 	}
-	exchange := &exchange{remote: r, message: message, header: http.Header{}}
-	if !isCall(message) { // The go-sdk takes these from a request's _meta.
-		exchange.header.Set(versionHeader, wire.ModernVersion)
-		exchange.header.Set("Mcp-Method", message.Method)
-	}
-	response, err := exchange.run(ctx)
+	response, err := r.post(ctx, modernHeader(message), message)
 	if message.Method == "server/discover" && offersOurVersion(err) { // Two releases of a server may share an address.
-		response, err = exchange.run(ctx)
+		response, err = r.post(ctx, modernHeader(message), message)
 	}
 	if message.Method == "tools/list" && response.Result != "" {
 		response.Result = r.tools.learn(response.Result, r.options.log)
 	}
 	return response, err
+}
+
+// modernHeader returns the headers in which a modern message repeats its version, its method and what it is about.
+func modernHeader(message wire.Message) http.Header {
+	header := http.Header{}
+	header.Set(versionHeader, cmp.Or(wire.Unquote(wire.Get(message.Params, "_meta", wire.MetaVersion)), wire.ModernVersion))
+	if message.Method != "" {
+		header.Set("Mcp-Method", message.Method)
+	}
+	if key, named := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}[message.Method]; named {
+		name, _ := headerText(wire.Get(message.Params, key))
+		header.Set("Mcp-Name", name)
+	}
+	return header
 }
 
 func offersOurVersion(err error) bool {
@@ -53,17 +63,17 @@ func offersOurVersion(err error) bool {
 
 // callModern sends a call again only when the server has turned it away for its headers, and they have changed.
 func (r *remote) callModern(ctx context.Context, call wire.Message) (wire.Message, error) {
-	name, arguments := wire.Unquote(wire.Get(call.Params, "name")), wire.Get(call.Params, "arguments")
+	name := wire.Unquote(wire.Get(call.Params, "name"))
 	if _, known := r.tools.marksOf(name); !known {
 		r.findTool(ctx, name, call.Params)
 	}
-	header := r.tools.header(name, arguments)
-	response, err := (&exchange{remote: r, message: call, header: header}).run(ctx)
+	header := r.tools.header(name, call)
+	response, err := r.post(ctx, header, call)
 	if failure, ok := errors.AsType[*httpError](err); ok && failure.code() == codeHeaderMismatch {
 		r.tools.forget(name)
 		r.findTool(ctx, name, call.Params)
-		if mended := r.tools.header(name, arguments); !maps.EqualFunc(mended, header, slices.Equal) {
-			return (&exchange{remote: r, message: call, header: mended}).run(ctx)
+		if mended := r.tools.header(name, call); !maps.EqualFunc(mended, header, slices.Equal) {
+			return r.post(ctx, mended, call)
 		}
 	}
 	return response, err
@@ -93,6 +103,7 @@ type toolHeaders struct {
 	search sync.Mutex
 }
 
+// A mark says that the argument at path is repeated in a header.
 type mark struct {
 	header string
 	path   []string
@@ -129,8 +140,9 @@ func (t *toolHeaders) learn(page string, log func(string)) string {
 	return wire.Set(page, "tools", wire.Array(valid))
 }
 
-func (t *toolHeaders) header(tool, arguments string) http.Header {
-	header := http.Header{}
+// header returns the headers for a call of a tool, with its marked arguments.
+func (t *toolHeaders) header(tool string, call wire.Message) http.Header {
+	header, arguments := modernHeader(call), wire.Get(call.Params, "arguments")
 	marks, _ := t.marksOf(tool)
 	for _, mark := range marks {
 		if text, ok := headerText(wire.Get(arguments, mark.path...)); ok {
@@ -154,18 +166,19 @@ func headerText(value string) (string, bool) {
 	}
 	text := wire.Unquote(value)
 	if strings.ContainsFunc(text, func(char rune) bool { return char < ' ' || char > '~' }) || text != strings.TrimSpace(text) ||
-		strings.HasPrefix(text, opening) && strings.HasSuffix(text, closing) {
+		(strings.HasPrefix(text, opening) && strings.HasSuffix(text, closing)) {
 		return opening + base64.StdEncoding.EncodeToString([]byte(text)) + closing, true
 	}
 	return text, true
 }
 
+// A markFinder collects the marks in a schema, or says why they are invalid.
 type markFinder struct {
 	marks []mark
 	err   error
 }
 
-// walk visits a schema. It is direct if "properties" alone lead to it, by path.
+// walk visits a schema. direct is true if only "properties" lead to it, and then path holds their names.
 func (f *markFinder) walk(schema string, path []string, direct bool, depth int) {
 	if f.err != nil || !strings.Contains(schema, headerMark) {
 		return

@@ -17,7 +17,7 @@ import (
 	"mcpbudget/internal/launch"
 )
 
-const dialPatience = 30 * time.Second
+const dialTimeout = 30 * time.Second
 
 // authorities maps a pair of files to the function that reads them once. A bundle takes milliseconds to parse.
 var authorities sync.Map
@@ -41,9 +41,9 @@ func NewHTTPTransport(spec launch.Spec) *http.Transport {
 	pool, _ := authorities.LoadOrStore(files, sync.OnceValue(func() *x509.CertPool { return readAuthorities(files[:]) }))
 	return &http.Transport{
 		Proxy:               func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) },
-		DialContext:         (&net.Dialer{Timeout: dialPatience}).DialContext,
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSClientConfig:     &tls.Config{RootCAs: pool.(func() *x509.CertPool)()},
-		TLSHandshakeTimeout: dialPatience,
+		TLSHandshakeTimeout: dialTimeout,
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     time.Minute,
@@ -59,7 +59,8 @@ func readAuthorities(files []string) *x509.CertPool {
 			continue // Clients carry on without it too. If it was needed, the TLS failure names the variable.
 		}
 		if pool == nil {
-			if pool, err = x509.SystemCertPool(); err != nil {
+			pool, err = x509.SystemCertPool()
+			if err != nil {
 				pool = x509.NewCertPool()
 			}
 		}

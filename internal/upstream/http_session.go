@@ -10,19 +10,18 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"mcpbudget/internal/wire"
 )
 
 const (
-	// listenPatience is how long the first call waits for the GET stream, on which a server may ask things during it.
-	listenPatience = 250 * time.Millisecond
+	// listenTimeout is how long the first call waits for the GET stream, on which a server may ask things during it.
+	listenTimeout = 250 * time.Millisecond
 	// The pause before the GET stream is opened again doubles from the first of these to the second.
 	minListenPause, maxListenPause = 500 * time.Millisecond, time.Minute
-	// farewellPatience bounds the DELETE of a session, within the time that a client gives us to exit.
-	farewellPatience = 250 * time.Millisecond
+	// deleteTimeout bounds the DELETE of a session, within the time that a client gives us to exit.
+	deleteTimeout = 250 * time.Millisecond
 )
 
 // An httpSession is what initialize agreed on. The zero value stands for the modern era, and id may be "" in either.
@@ -32,15 +31,19 @@ type httpSession struct {
 	generation int
 }
 
-func (s httpSession) stamp(header http.Header) {
+// header returns the headers that place a request in the session.
+func (s httpSession) header() http.Header {
+	header := http.Header{}
 	if s.id != "" {
 		header.Set(sessionHeader, s.id)
 	}
 	if s.version != "" {
 		header.Set(versionHeader, s.version)
 	}
+	return header
 }
 
+// A sessionSetup holds the requests that made a session what it is.
 type sessionSetup struct {
 	initialize wire.Message
 	// settings holds the log level and each subscription, by method and URI.
@@ -60,10 +63,6 @@ func (r *remote) ownRequest(method, params string) wire.Message {
 
 const ownIDs = 1 << 30
 
-func (r *remote) post(ctx context.Context, session httpSession, message wire.Message) (wire.Message, error) {
-	return (&exchange{remote: r, message: message, session: session}).run(ctx)
-}
-
 func (r *remote) initialize(ctx context.Context, message wire.Message) (wire.Message, error) {
 	session, response, err := r.negotiate(ctx, message)
 	if response.Result != "" {
@@ -74,49 +73,50 @@ func (r *remote) initialize(ctx context.Context, message wire.Message) (wire.Mes
 	return response, err
 }
 
+// negotiate sends initialize, and returns the session that the response describes.
 func (r *remote) negotiate(ctx context.Context, initialize wire.Message) (httpSession, wire.Message, error) {
-	exchange := &exchange{remote: r, message: initialize}
-	response, err := exchange.run(ctx)
+	header := http.Header{}
+	response, err := r.post(ctx, header, initialize)
 	version := cmp.Or(wire.Unquote(wire.Get(response.Result, "protocolVersion")), wire.LegacyVersion)
-	return httpSession{id: exchange.assigned, version: version}, response, err
+	return httpSession{id: header.Get(sessionHeader), version: version}, response, err
 }
 
-// begin ends the handshake, and opens the GET stream if anyone is there to hear it.
+// begin ends the handshake, and opens the GET stream if the caller takes messages.
 func (r *remote) begin(ctx context.Context, session httpSession) error {
-	if _, err := r.post(ctx, session, wire.Message{Method: "notifications/initialized"}); err != nil || r.options.Receive == nil {
+	_, err := r.post(ctx, session.header(), wire.Message{Method: "notifications/initialized"})
+	if err != nil || r.options.Receive == nil {
 		return err
 	}
-	settled := make(chan struct{})
-	go r.listen(session, sync.OnceFunc(func() { close(settled) }))
+	tried := make(chan struct{})
+	go r.listen(session, sync.OnceFunc(func() { close(tried) }))
 	select {
-	case <-settled:
-	case <-time.After(listenPatience):
+	case <-tried:
+	case <-time.After(listenTimeout):
 	}
 	return nil
 }
 
-// listen keeps a session's GET stream open, if the server offers one.
-func (r *remote) listen(session httpSession, settled func()) {
-	var offered atomic.Bool
-	opened := func() {
-		offered.Store(true)
-		settled()
-	}
+// listen keeps a session's GET stream open, if the server offers one. It calls tried after each attempt to open it.
+func (r *remote) listen(session httpSession, tried func()) {
+	offered := false
 	for pause := minListenPause; ; pause = min(2*pause, maxListenPause) {
 		began := time.Now()
-		_, err := (&exchange{remote: r, message: r.ownRequest("ping", ""), session: session, opened: opened}).run(r.life)
-		settled()
-		if offered.Load() && r.expired(r.life, session, err) {
-			_, _ = r.renew(r.life, session) // If this fails, the next request tries again and says why.
+		body, err := r.endpoint.openStream(r.life, session.header())
+		tried()
+		switch {
+		case err == nil:
+			offered = true
+			_, _ = r.follow(r.life, session.header(), body, r.deliverAll) // However it ends, it is opened again.
+		case !offered && isRefusedForGood(err):
 			return
-		}
-		if failure, ok := errors.AsType[*httpError](err); ok && failure.status != 0 && !failure.passing() && !offered.Load() {
+		case offered && r.expired(r.life, session, err):
+			_, _ = r.renew(r.life, session) // If this fails, the next request tries again and says why.
 			return
 		}
 		if time.Since(began) > maxListenPause {
 			pause = minListenPause
 		}
-		if sleep(r.life, pause) != nil || r.currentSession().generation > session.generation {
+		if err := sleep(r.life, pause); err != nil || r.currentSession().generation > session.generation {
 			return
 		}
 	}
@@ -125,15 +125,16 @@ func (r *remote) listen(session httpSession, settled func()) {
 // sendInSession sends a request again only when the server has turned it away unread, for want of a session.
 func (r *remote) sendInSession(ctx context.Context, message wire.Message) (wire.Message, error) {
 	session := r.currentSession()
-	response, err := r.post(ctx, session, message)
+	response, err := r.post(ctx, session.header(), message)
 	if isCall(message) && r.expired(ctx, session, err) {
-		if session, err = r.renew(ctx, session); err != nil {
+		session, err = r.renew(ctx, session)
+		if err != nil {
 			return wire.Message{}, fmt.Errorf("the session expired, and a new one could not be started: %w", err)
 		}
 		if message.Method == "tools/call" && r.stateful.Load() {
 			return wire.Message{}, ErrStateLost
 		}
-		response, err = r.post(ctx, session, message)
+		response, err = r.post(ctx, session.header(), message)
 	}
 	if response.Result != "" {
 		r.remember(message)
@@ -141,6 +142,7 @@ func (r *remote) sendInSession(ctx context.Context, message wire.Message) (wire.
 	return response, err
 }
 
+// expired reports whether a request failed with err because the server no longer has the session.
 func (r *remote) expired(ctx context.Context, session httpSession, err error) bool {
 	failure, ok := errors.AsType[*httpError](err)
 	if !ok || session.id == "" {
@@ -152,12 +154,13 @@ func (r *remote) expired(ctx context.Context, session httpSession, err error) bo
 	}
 	if failure.status == http.StatusBadRequest {
 		// Many servers say 400 where the specification has 404. A ping tells that from a bad request.
-		_, err = r.post(ctx, session, r.ownRequest("ping", ""))
+		_, err = r.post(ctx, session.header(), r.ownRequest("ping", ""))
 		return hasStatus(err, http.StatusBadRequest) || hasStatus(err, http.StatusNotFound)
 	}
 	return failure.status == http.StatusNotFound
 }
 
+// remember keeps a request that has set something in the session, to make it again in a new one.
 func (r *remote) remember(request wire.Message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -192,7 +195,7 @@ func (r *remote) renew(ctx context.Context, expired httpSession) (httpSession, e
 		return httpSession{}, err
 	}
 	for _, setting := range settings {
-		_, _ = r.post(ctx, session, setting) // The server may no longer have the resource.
+		_, _ = r.post(ctx, session.header(), setting) // The server may no longer have the resource.
 	}
 	r.mu.Lock()
 	r.session = session
@@ -200,7 +203,7 @@ func (r *remote) renew(ctx context.Context, expired httpSession) (httpSession, e
 	r.renewed.Store(true)
 	r.options.log("the session expired, so a new one was started")
 	// A session is most often lost to a deployment, which may have changed the tools.
-	r.deliver(arrival{message: wire.Message{Method: "notifications/tools/list_changed"}})
+	r.deliver(wire.Message{Method: "notifications/tools/list_changed"}, nil)
 	return session, nil
 }
 
@@ -216,9 +219,7 @@ func (s *Session) Stateless() bool {
 	if !ok {
 		return false
 	}
-	remote.mu.Lock()
-	defer remote.mu.Unlock()
-	return s.Modern || (remote.session.id == "" && remote.events == nil)
+	return s.Modern || (remote.currentSession().id == "" && remote.sseAddress.Load() == nil)
 }
 
 // NoteState says that a call has left something in the session. If a remote one expires after that, a tool's call
@@ -229,18 +230,19 @@ func (s *Session) NoteState() {
 	}
 }
 
+// endSession tells the server that it may forget the session.
 func (r *remote) endSession() {
 	session := r.currentSession()
 	if session.id == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewellPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), deleteTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, r.endpoint.url.String(), nil)
 	if err != nil {
 		return
 	}
-	session.stamp(request.Header)
+	request.Header = session.header()
 	r.endpoint.credentials.reuse(request)
 	if response, err := r.endpoint.transport.RoundTrip(request); err == nil {
 		response.Body.Close()

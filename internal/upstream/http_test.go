@@ -150,7 +150,7 @@ func TestRemoteTransports(t *testing.T) {
 			}
 			session.Close(true)
 			for _, visit := range slices.Concat(site.visits("tools/call"), site.visits("GET"), site.visits("DELETE")) {
-				if visit.header.Get("X-Team") != "blue" || !strings.HasPrefix(test.name, "sse") && visit.header.Get(versionHeader) == "" {
+				if visit.header.Get("X-Team") != "blue" || (!strings.HasPrefix(test.name, "sse") && visit.header.Get(versionHeader) == "") {
 					t.Errorf("%s had the header %v", visit.what, visit.header)
 				}
 			}

@@ -203,8 +203,8 @@ func (s *Session) read() {
 	}
 }
 
-// windUp waits for the end of the connection, and then fails what was in flight.
-func (s *Session) windUp() {
+// cleanUp waits for the end of the connection, and then fails what was in flight.
+func (s *Session) cleanUp() {
 	<-s.life.Done()
 	s.mu.Lock()
 	pending := s.pending

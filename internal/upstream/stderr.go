@@ -59,13 +59,13 @@ func (l *stderrLog) endLine() {
 	if l.forward != nil {
 		l.forward(plain.Text(l.masker.Text(uncoloured(line))))
 	}
-	if informs(line) {
+	if isInformative(line) {
 		l.last = append(l.last[max(len(l.last)-keptLines+1, 0):], line)
 	}
 }
 
-// informs is false for the blank lines and stack frames that would push the cause of a crash out of sight.
-func informs(line string) bool {
+// isInformative is false for the blank lines and stack frames that would push the cause of a crash out of sight.
+func isInformative(line string) bool {
 	text := strings.TrimSpace(line)
 	frame := text != line && strings.HasPrefix(text, "at ")
 	return !frame && strings.Trim(text, "^~{}[], ") != "" && !strings.HasPrefix(text, "Node.js v")
@@ -92,7 +92,8 @@ func (l *stderrLog) explain(err error) error {
 	room := shownBytes
 	for _, line := range slices.Backward(l.lastLines()) {
 		line = plain.ShortLine(l.masker.Text(uncoloured(line)), shownBytes/2)
-		if room -= len(line); room < 0 && shown != nil {
+		room -= len(line)
+		if room < 0 && shown != nil {
 			break
 		}
 		if line != "" {

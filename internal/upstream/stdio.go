@@ -10,8 +10,8 @@ import (
 	"mcpbudget/internal/wire"
 )
 
-// exitPatience is how long the end of a server's output and the end of its process may lie apart.
-const exitPatience = time.Second
+// exitTimeout is how long the end of a server's output and the end of its process may lie apart.
+const exitTimeout = time.Second
 
 // A stdio is the transport to a server that is our child.
 type stdio struct {
@@ -30,7 +30,7 @@ func startLocal(spec launch.Spec, stderr *stderrLog) (*stdio, error) {
 		<-tree.Exited()
 		stderr.flush()
 		// A process outside the tree may have been handed the pipe.
-		_ = tree.Stdout.SetReadDeadline(time.Now().Add(exitPatience))
+		_ = tree.Stdout.SetReadDeadline(time.Now().Add(exitTimeout))
 	}()
 	return &stdio{tree, wire.NewReader(tree.Stdout), wire.NewWriter(tree.Stdin), stderr}, nil
 }
@@ -42,14 +42,14 @@ func (t *stdio) send(_ context.Context, message wire.Message) error {
 
 func (t *stdio) receive() (wire.Message, error) {
 	message, err := t.in.Read()
-	if _, bad := errors.AsType[*wire.BadMessage](err); err == nil || bad {
+	if err == nil || isBadMessage(err) {
 		return message, err
 	}
 	t.tree.Stdout.Close()
 	select {
 	case <-t.tree.Exited():
 		err = errors.New("the server ended with " + t.tree.Status())
-	case <-time.After(exitPatience):
+	case <-time.After(exitTimeout):
 		err = errors.New("the server closed its output")
 	}
 	return wire.Message{}, t.stderr.explain(err)

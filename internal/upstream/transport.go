@@ -1,4 +1,7 @@
 // Package upstream is one connection to one server, over stdio or HTTP, in either protocol era.
+//
+// The legacy era is the revisions up to 2025-11-25, which begin with initialize. The modern era begins with
+// 2026-07-28, in which there is no session and each request says who sends it.
 package upstream
 
 import (
