@@ -100,4 +100,4 @@ const NotMeasured = api.NotMeasured
 const LockName = api.LockName
 
 // UsageClient is the id of the only client whose transcripts are read.
-const UsageClient = usage.Client
+var UsageClient = usage.Client

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/report"
 )
 
@@ -32,7 +33,7 @@ func newAuditCmd() *cobra.Command {
 	bindMeasuring(cmd, &options)
 	cmd.Flags().BoolVar(&options.Cached, "cached", false, "start only the servers that are not in the cache")
 	cmd.Flags().BoolVar(&shown.Tools, "tools", false, "show what each tool costs")
-	bindUsage(cmd, &options, "count the calls in Claude Code's transcripts")
+	bindUsage(cmd, &options, "count the calls in "+clients.WithTranscripts().Title+"'s transcripts")
 	format := bindFormat(cmd, "table", "json", "markdown", "html", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
 		options.Command = command

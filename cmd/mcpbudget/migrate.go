@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/report"
 	"mcpbudget/rewrite"
@@ -32,11 +33,11 @@ func newMigrateCmd() *cobra.Command {
 	flags.StringVar((*string)(&options.Mode), "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
 	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
 	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
-	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs (Claude Code)")
+	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs ("+clients.WithAgents().Title+")")
 	flags.BoolVar(&options.Skills, "skills", false, "write mcp: into skills as well as agents")
 	flags.BoolVar(&options.UsageTable, "usage-table", false, "keep a table of the lazy servers in CLAUDE.md or AGENTS.md")
 	flags.StringVar(&options.Command, "command", "", "the `path` of mcpbudget to write into entries")
-	bindUsage(cmd, &selected, "pin the tools that you call most in Claude Code, as far as the budget allows")
+	bindUsage(cmd, &selected, "pin the tools that you call most in "+clients.WithTranscripts().Title+", as far as the budget allows")
 	complete(cmd, "mode", launch.Modes()...)
 	carryOut := bindPlan(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proctree"
 	"mcpbudget/internal/proxy"
 	"mcpbudget/internal/report"
 	"mcpbudget/internal/userdir"
-	"mcpbudget/internal/workspace"
 )
 
 func newProxyCmd() *cobra.Command {
@@ -36,7 +36,7 @@ func newProxyCmd() *cobra.Command {
 			cmd.PrintErrln("mcpbudget: the proxy is for an MCP client to launch; it reads JSON-RPC.\n" +
 				"Press Ctrl-C to stop it. `mcpbudget migrate` sets it up in your clients.")
 		}
-		machine, err := workspace.ThisMachine()
+		machine, err := host.This()
 		if err != nil {
 			return err
 		}

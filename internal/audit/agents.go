@@ -6,25 +6,26 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 // agents lists the agents, skills and commands that use a client's servers, costliest first.
 func (r *Report) agents(client *Client) []api.Agent {
 	var agents []api.Agent
-	places := map[*workspace.Document]int{}
+	places := map[*documents.Document]int{}
 	for _, server := range client.Servers {
 		if server.Status.LeftOut() {
 			continue
 		}
 		listed := map[string]int{}
 		for _, tool := range server.Tools {
-			listed[workspace.ClaudeName(tool.Name)] = tool.Listed
+			listed[clients.Spell(tool.Name)] = tool.Listed
 		}
 		for _, use := range server.Uses {
 			document := use.Document
-			if document.Kind == workspace.Guide || !use.Needed() {
+			if document.Kind == clients.Guide || !use.Needed() {
 				continue
 			}
 			at, known := places[document]
@@ -47,7 +48,7 @@ func (r *Report) agents(client *Client) []api.Agent {
 
 // costTo returns what a server puts in the context of a running agent, skill or command.
 // listed holds the cost of each of its tools, by the spelling that documents use.
-func (r *Report) costTo(document *workspace.Document, server *price.Server, listed map[string]int) int {
+func (r *Report) costTo(document *documents.Document, server *price.Server, listed map[string]int) int {
 	if runner := r.Workspace.Runner(document); runner != nil {
 		document = runner
 	}

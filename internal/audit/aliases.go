@@ -3,12 +3,12 @@ package audit
 import (
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/decide"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/gate"
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
-	"mcpbudget/internal/workspace"
 )
 
 // Temporary aliases.
@@ -56,7 +56,7 @@ func untyped(v decide.Verdict) Verdict {
 func (r *Report) Decide(s *Server, c Choice) Verdict        { return untyped(r.Verdict(s, c.typed())) }
 func (r *Report) DecideInPlace(s *Server, c Choice) Verdict { return r.Decide(s, c) }
 func (r *Report) Heavy(s *Server, c Choice) bool            { return r.IsHeavy(s, c.typed()) }
-func (r *Report) Uses(s *Server) []workspace.Use            { return s.Uses }
+func (r *Report) Uses(s *Server) []documents.Use            { return s.Uses }
 func (r *Report) Tighten(c Choice, adjustable func(*Server) bool) map[*Server]Verdict {
 	all := map[*Server]Verdict{}
 	for s, v := range r.Tightened(c.typed(), adjustable) {

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/lint"
 	"mcpbudget/internal/measure"
@@ -111,7 +112,7 @@ func (r *Report) markUnreadable() {
 			continue
 		}
 		r.Unreadable = true
-		if client, err := workspace.ClientByID(problem.Client); err == nil {
+		if client, err := clients.ByID(problem.Client); err == nil {
 			r.client(client).Complete = false
 		}
 	}

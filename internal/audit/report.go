@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/measure"
 	"mcpbudget/internal/price"
@@ -54,7 +55,7 @@ func (r *Report) servers() []*price.Server {
 }
 
 // client returns the report's entry for a client, adding it if need be.
-func (r *Report) client(source *workspace.Client) *Client {
+func (r *Report) client(source *clients.Client) *Client {
 	at := slices.IndexFunc(r.Clients, func(client *Client) bool { return client.Client == source.ID })
 	if at >= 0 {
 		return r.Clients[at]

@@ -3,11 +3,11 @@ package audit
 import (
 	"slices"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/surface"
-	"mcpbudget/internal/workspace"
 )
 
 // Verdict says whether and how a server should be wrapped in place. One that is in a lazy file is taken for
@@ -59,7 +59,7 @@ func (r *Report) pinByUsage(client *Client, choice decide.Choice) map[string]dec
 
 // unselectedLoad is what the client's servers outside --server and --scope load, as far as the cache knows.
 func (r *Report) unselectedLoad(client *Client) int {
-	if !slices.ContainsFunc(r.Workspace.Servers, func(server *workspace.Server) bool { return !r.Options().Selects(server) }) {
+	if !slices.ContainsFunc(r.Workspace.Servers, func(server *clients.Server) bool { return !r.Options().Selects(server) }) {
 		return 0
 	}
 	everything := *r.session

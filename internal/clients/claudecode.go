@@ -53,7 +53,8 @@ func claudeCode() *Client {
 
 		documents: claudePlaces, otherDocuments: claudeOtherDocuments, Agents: claudeAgentSupport(),
 		GuideFor: claudeGuideFor, HasPersonalGuides: true, GuidePrefix: QualifiedPrefix,
-		Transcripts: func(e *Env) string { return paths.Under(claudeDir(e), "projects") },
+		Transcripts:  func(e *Env) string { return paths.Under(claudeDir(e), "projects") },
+		HowToTurnOff: "Turn it off with /mcp in Claude Code",
 	}
 }
 

@@ -99,8 +99,9 @@ type Client struct {
 	spellName func(name string) string
 	// Agents is set when an agent can have servers of its own, so that servers can be isolated.
 	Agents *Agents
-	// Transcripts returns the folder in which it keeps its sessions.
-	Transcripts func(e *Env) string
+	// Transcripts returns the folder in which it keeps its sessions, and HowToTurnOff is the advice for a server that they never call.
+	Transcripts  func(e *Env) string
+	HowToTurnOff string
 }
 
 // A ToolLimit is a client's limit on the tools of all its servers together.

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/secret"
-	"mcpbudget/internal/workspace"
 )
 
 // A Pricer returns what a server puts in its client's context under its own entry: behind proxy, whose options the
@@ -42,11 +43,11 @@ type Facts struct {
 	inLazyFile bool
 	// namedTools are those that agents, skills, commands and guides name, sorted.
 	namedTools []string
-	// The rest are the fields of these names in workspace.Server.
+	// The rest are the fields of these names in clients.Server.
 	lazy                   *bool
 	alwaysLoad             bool
 	uneditable, unhideable string
-	unwrappable            workspace.Obstacle
+	unwrappable            clients.Obstacle
 	callTimeout            time.Duration
 }
 
@@ -54,7 +55,7 @@ type entryID struct{ file, keys string }
 
 // FactsOf gathers what the files say of a server, whose row in a report is row and whose users are uses.
 // The caller adds Price, Start and Pushes.
-func FactsOf(row api.Server, source *workspace.Server, uses []workspace.Use) Facts {
+func FactsOf(row api.Server, source *clients.Server, uses []documents.Use) Facts {
 	facts := Facts{
 		Server: row, client: source.Client.ID, ownFile: source.Format != nil && source.Format.Client == source.Client.ID,
 		entry: entryID{source.File.RealPath, strings.Join(source.Keys, "\x00")}, shared: source.File.Shared,

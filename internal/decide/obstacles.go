@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
-	"mcpbudget/internal/workspace"
 )
 
 // obstacleToEditing says why an entry cannot be wrapped, whatever its weight.
@@ -47,12 +47,12 @@ func directVerdict(server Facts) (Verdict, bool) {
 	return verdict, true
 }
 
-func obstacleToProxy(server Facts) workspace.Obstacle {
+func obstacleToProxy(server Facts) clients.Obstacle {
 	switch {
 	case server.Pushes:
-		return workspace.Obstacle{Reason: "it is a channel, which has to be running to push its messages"}
+		return clients.Obstacle{Reason: "it is a channel, which has to be running to push its messages"}
 	case startsTooSlowly(server):
-		return workspace.Obstacle{Reason: fmt.Sprintf("its start of %s would count against the %s that the client allows a call",
+		return clients.Obstacle{Reason: fmt.Sprintf("its start of %s would count against the %s that the client allows a call",
 			server.Start.Round(100*time.Millisecond), server.callTimeout)}
 	}
 	return server.unwrappable

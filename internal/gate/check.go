@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/lint"
 	"mcpbudget/internal/lockfile"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
-	"mcpbudget/internal/workspace"
 )
 
 // CheckOptions are those of analyze.CheckOptions, which documents them.
@@ -170,7 +170,7 @@ func (g *gate) staleness(lock *lockfile.File) []api.Finding {
 // unusedBudgets returns the budgets that belong to no server, as after a rename.
 func (g *gate) unusedBudgets() []api.Finding {
 	limits := g.settings
-	if options := g.session.Options; len(options.Clients)+len(options.Configs) > 0 || g.unreadable() || limits.Off[workspace.IgnoredKey] {
+	if options := g.session.Options; len(options.Clients)+len(options.Configs) > 0 || g.unreadable() || limits.Off[clients.IgnoredKey] {
 		return nil
 	}
 	names := g.ws.ServerNames()
@@ -185,7 +185,7 @@ func (g *gate) unusedBudgets() []api.Finding {
 			fix = fmt.Sprintf("did you mean %q? If not, remove it", plain.ShortLine(nearest, 80))
 		}
 		findings = append(findings, api.Finding{
-			Rule: workspace.IgnoredKey, Severity: api.Warning, File: own.Place.File, Line: own.Place.Line, Fix: fix,
+			Rule: clients.IgnoredKey, Severity: api.Warning, File: own.Place.File, Line: own.Place.Line, Fix: fix,
 			Message: fmt.Sprintf("%q has a budget, but no shared config has a server of that name", plain.ShortLine(name, 80)),
 		})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/lint"
 	"mcpbudget/internal/lockfile"
 	"mcpbudget/internal/measure"
@@ -38,7 +39,7 @@ type gate struct {
 
 // An entry is one server, with what is known of its cost.
 type entry struct {
-	*workspace.Server
+	*clients.Server
 	mode   api.Mode
 	key    lockfile.Key
 	digest string
@@ -72,7 +73,7 @@ func openGate(options selection.Options, overlay map[string][]byte) (*gate, erro
 	g := &gate{ws: ws, session: session, settings: session.Settings, pricer: price.New(ws, session.Settings, session.Counter)}
 	taken := map[lockfile.Key]bool{}
 	for _, source := range ws.Servers {
-		if source.State != workspace.Active && source.State != workspace.Broken {
+		if source.State != clients.Active && source.State != clients.Broken {
 			continue
 		}
 		// A name can run twice: once from a lazy file, and once from the config.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/git"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/settings"
-	"mcpbudget/internal/workspace"
 )
 
 // lockAt returns the lock of the project in root as it is at a git ref, or nil if it has none there.
@@ -44,7 +44,7 @@ func lockAt(ctx context.Context, root, ref string) ([]byte, error) {
 
 // nestedConfigs returns the tracked configs in folders below root that have no gate of their own, from root.
 func nestedConfigs(ctx context.Context, root string) []string {
-	names, args := workspace.ProjectFiles(), []string{"ls-files", "-z", "--"}
+	names, args := clients.ProjectSigns().Configs, []string{"ls-files", "-z", "--"}
 	for _, name := range names {
 		args = append(args, "*/"+name)
 	}

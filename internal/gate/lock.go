@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/lint"
 	"mcpbudget/internal/lockfile"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
-	"mcpbudget/internal/workspace"
 )
 
 // LockOptions are those of analyze.LockOptions, which documents them.
@@ -22,9 +22,9 @@ type LockOptions struct {
 
 // Lock measures the servers in the project's shared files and writes mcpbudget.lock in its top folder.
 func Lock(ctx context.Context, options LockOptions) (*api.LockResult, error) {
-	clients := options.Clients
-	for _, id := range clients {
-		if _, err := workspace.ClientByID(id); err != nil {
+	clientIDs := options.Clients
+	for _, id := range clientIDs {
+		if _, err := clients.ByID(id); err != nil {
 			return nil, err
 		}
 	}
@@ -36,7 +36,7 @@ func Lock(ctx context.Context, options LockOptions) (*api.LockResult, error) {
 	if len(g.entries) == 0 && g.ws.Root == g.ws.Options.Machine.Home {
 		return nil, errors.New("this is your home folder, not a project; run `mcpbudget lock` in a project's folder")
 	}
-	chosen := len(clients)+len(options.Servers) > 0
+	chosen := len(clientIDs)+len(options.Servers) > 0
 	partial := options.Changed || chosen
 	old, err := g.loadLock()
 	if err != nil && partial {
@@ -44,7 +44,7 @@ func Lock(ctx context.Context, options LockOptions) (*api.LockResult, error) {
 	}
 	g.compare(old)
 	names := g.namesWhere(func(e *entry) bool {
-		selected := selection.Allows(options.Servers, e.Name) && selection.Allows(clients, e.key.Client)
+		selected := selection.Allows(options.Servers, e.Name) && selection.Allows(clientIDs, e.key.Client)
 		return !partial || (chosen && selected) || (options.Changed && (e.counted == nil || e.stale != ""))
 	})
 	records, err := g.measure(ctx, names)

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lockfile"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 // measure starts the servers with these names, and returns a new record of each one that answered or has an estimate.
@@ -88,8 +88,8 @@ func (g *gate) ownView(skeleton price.Offer, proxy *launch.Proxy) string {
 }
 
 // views returns the view that the files give of each server that has a skeleton, and of each member of a hub.
-func (g *gate) views(skeletons []price.Offer) map[*workspace.Server]string {
-	views := map[*workspace.Server]string{}
+func (g *gate) views(skeletons []price.Offer) map[*clients.Server]string {
+	views := map[*clients.Server]string{}
 	for _, skeleton := range skeletons {
 		switch source := skeleton.Source; {
 		case skeleton.Catalog == nil:

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/lockfile"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
-	"mcpbudget/internal/workspace"
 )
 
 // A LockEdit keeps a project's lock true through an edit of how its servers are wrapped.
@@ -92,7 +92,7 @@ func relock(where selection.Options, lock *lockfile.File, before *gate, files ma
 
 // reprice brings the lock's records of these entries in line, and returns the names of those that it cannot.
 func (g *gate) reprice(entries []*entry) (stale []string) {
-	var exact map[*workspace.Server]api.Figures
+	var exact map[*clients.Server]api.Figures
 	for _, e := range entries {
 		cost, known := e.locked.CostOf(e.view)
 		if !known {
@@ -114,11 +114,11 @@ func (g *gate) reprice(entries []*entry) (stale []string) {
 
 // priceWithoutStarting returns the figures that can be known exactly. A cached catalog serves if it is the one that
 // was locked. The skeleton serves where the client is shown none of a server's own words.
-func (g *gate) priceWithoutStarting() map[*workspace.Server]api.Figures {
+func (g *gate) priceWithoutStarting() map[*clients.Server]api.Figures {
 	g.session.RestoreCounts()
 	defer g.session.SaveCounts()
 	folders := lockfile.FolderStandIns(g.ws)
-	offers, textless := make([]price.Offer, len(g.entries)), map[*workspace.Server]bool{}
+	offers, textless := make([]price.Offer, len(g.entries)), map[*clients.Server]bool{}
 	for i, e := range g.entries {
 		offers[i], textless[e.Server] = price.Offer{Source: e.Server, Catalog: e.skeleton}, e.skeleton != nil
 		cached := g.session.Catalog(e.Server)
@@ -132,7 +132,7 @@ func (g *gate) priceWithoutStarting() map[*workspace.Server]api.Figures {
 			offers[i].Catalog, textless[e.Server] = cached, false
 		}
 	}
-	exact := map[*workspace.Server]api.Figures{}
+	exact := map[*clients.Server]api.Figures{}
 	for _, row := range g.pricer.Rows(offers) {
 		if row.Source.Via != nil || (row.Catalog != nil && !textless[row.Source]) {
 			exact[row.Source] = row.Figures

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 // heaviestFirst returns the entries client by client, in the order of a result.
@@ -30,22 +30,22 @@ func (e *entry) loaded() int {
 
 // clients adds up the entries.
 func (g *gate) clients() []*api.CheckClient {
-	clients := []*api.CheckClient{}
+	totals := []*api.CheckClient{}
 	for _, e := range g.heaviestFirst() {
 		source := e.Client
-		if len(clients) == 0 || clients[len(clients)-1].Client != source.ID {
-			clients = append(clients, &api.CheckClient{Client: source.ID, Title: source.Title, Figures: price.FiguresIn(source, 0, 0), Complete: true})
+		if len(totals) == 0 || totals[len(totals)-1].Client != source.ID {
+			totals = append(totals, &api.CheckClient{Client: source.ID, Title: source.Title, Figures: price.FiguresIn(source, 0, 0), Complete: true})
 		}
-		client, server := clients[len(clients)-1], g.checked(e)
+		client, server := totals[len(totals)-1], g.checked(e)
 		client.Servers = append(client.Servers, server)
 		client.Figures, client.Complete = client.Plus(server.Figures), client.Complete && e.counted != nil
 	}
-	for _, client := range clients {
-		client.Complete = client.Complete && !slices.ContainsFunc(g.ws.Problems, func(problem workspace.Problem) bool {
+	for _, client := range totals {
+		client.Complete = client.Complete && !slices.ContainsFunc(g.ws.Problems, func(problem clients.Problem) bool {
 			return problem.Fatal && problem.Client == client.Client
 		})
 	}
-	return clients
+	return totals
 }
 
 func (g *gate) checked(e *entry) *api.CheckServer {

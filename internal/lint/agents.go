@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
@@ -63,15 +65,15 @@ func findUnsafeFrontmatter(p *pass) {
 
 // checkableDocuments returns the user's own agents, skills and commands. There are none while a config cannot be
 // read, since that may define any server.
-func (p *pass) checkableDocuments() []*workspace.Document {
+func (p *pass) checkableDocuments() []*documents.Document {
 	if p.Workspace.Incomplete() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.Workspace.Agents), func(document *workspace.Document) bool { return document.Foreign })
+	return slices.DeleteFunc(slices.Clone(p.Workspace.Agents), func(document *documents.Document) bool { return document.Foreign })
 }
 
 // addAt records a finding about a document, if the options select it. The message goes on from the document's title.
-func (p *pass) addAt(document *workspace.Document, line int, finding api.Finding, format string, args ...any) {
+func (p *pass) addAt(document *documents.Document, line int, finding api.Finding, format string, args ...any) {
 	finding.Rule, finding.File, finding.Line = p.rule.ID, document.File.Path, line
 	finding.Message = plain.Line(document.Title() + " " + fmt.Sprintf(format, args...))
 	if !p.Settings.Off[p.rule.ID] && p.Options.Covers(p.Workspace, finding.File) && selection.Allows(p.Options.Servers, finding.Server) {
@@ -79,7 +81,7 @@ func (p *pass) addAt(document *workspace.Document, line int, finding api.Finding
 	}
 }
 
-func (p *pass) checkDeclared(document *workspace.Document) {
+func (p *pass) checkDeclared(document *documents.Document) {
 	for _, declared := range document.Declared {
 		name := declared.Name
 		if declared.Optional || len(p.Workspace.Namesakes(name)) > 0 || document.Defines(name) {
@@ -107,7 +109,7 @@ func (p *pass) suggest(name string) string {
 }
 
 // checkItems holds an agent's compiled items to its mcp:, its tools: and the lazy file.
-func (p *pass) checkItems(agent *workspace.Document) {
+func (p *pass) checkItems(agent *documents.Document) {
 	itemsHold := true
 	for _, item := range agent.Items {
 		problem := ""
@@ -127,8 +129,8 @@ func (p *pass) checkItems(agent *workspace.Document) {
 		p.addAt(agent, item.Line, api.Finding{Severity: api.Error, Server: item.Proxy.Name, Fix: recompile},
 			"has a compiled item for %q, which %s", item.Proxy.Name, problem)
 	}
-	mark, names, marked := agent.Front.Comment(workspace.CompiledMark)
-	if marked && itemsHold && names != workspace.CompiledFor(agent.Declared) {
+	mark, names, marked := agent.Front.Comment(documents.CompiledMark)
+	if marked && itemsHold && names != documents.CompiledFor(agent.Declared) {
 		p.addAt(agent, mark.Line, api.Finding{Severity: api.Error, Fix: recompile},
 			"has items that were compiled before its mcp: was changed")
 	}
@@ -143,15 +145,15 @@ func (p *pass) checkIsolated() {
 }
 
 // checkReach finds what needs an isolated server and cannot reach it, and generated agents that have it for nothing.
-func (p *pass) checkReach(server *workspace.Server) {
-	if slices.ContainsFunc(p.Workspace.Namesakes(server.Name), func(other *workspace.Server) bool {
-		return other.Client == server.Client && !other.Isolated() && other.State == workspace.Active
+func (p *pass) checkReach(server *clients.Server) {
+	if slices.ContainsFunc(p.Workspace.Namesakes(server.Name), func(other *clients.Server) bool {
+		return other.Client == server.Client && !other.Isolated() && other.State == clients.Active
 	}) {
 		return
 	}
 	finding := api.Finding{Server: server.Name, Fix: recompile}
-	uses := slices.DeleteFunc(p.Workspace.UsesOf(server, nil), func(use workspace.Use) bool { return !use.Needed() })
-	running := map[*workspace.Document]bool{}
+	uses := slices.DeleteFunc(p.Workspace.UsesOf(server, nil), func(use documents.Use) bool { return !use.Needed() })
+	running := map[*documents.Document]bool{}
 	for _, use := range uses {
 		document, runner := use.Document, p.Workspace.Runner(use.Document)
 		running[runner] = true
@@ -159,7 +161,7 @@ func (p *pass) checkReach(server *workspace.Server) {
 			continue
 		}
 		finding.Severity = api.Error
-		if document.Foreign || document.Kind == workspace.Guide {
+		if document.Foreign || document.Kind == clients.Guide {
 			finding.Severity = api.Warning
 		}
 		p.addAt(document, use.Line, finding, "uses %q, which is isolated and is not compiled for it", server.Name)

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/workspace"
@@ -9,11 +10,11 @@ import (
 
 // These rules report the problems that were met while the configs were read.
 var (
-	unreadableConfig  = Rule{ID: workspace.UnreadableConfig, Summary: "A config cannot be read", run: once(findProblems)}
-	unsupportedConfig = Rule{ID: workspace.UnsupportedConfig, Summary: "A file holds servers for a client that mcpbudget does not read", run: once(findProblems)}
-	invalidEntry      = Rule{ID: workspace.InvalidEntry, Summary: "An entry does not define a server", run: once(findProblems)}
-	clientRejects     = Rule{ID: workspace.ClientRejects, Summary: "The client refuses a file as it is written", run: once(findProblems)}
-	ignoredKey        = Rule{ID: workspace.IgnoredKey, Summary: "The client ignores a key or a file", run: once(findProblems)}
+	unreadableConfig  = Rule{ID: clients.UnreadableConfig, Summary: "A config cannot be read", run: once(findProblems)}
+	unsupportedConfig = Rule{ID: clients.UnsupportedConfig, Summary: "A file holds servers for a client that mcpbudget does not read", run: once(findProblems)}
+	invalidEntry      = Rule{ID: clients.InvalidEntry, Summary: "An entry does not define a server", run: once(findProblems)}
+	clientRejects     = Rule{ID: clients.ClientRejects, Summary: "The client refuses a file as it is written", run: once(findProblems)}
+	ignoredKey        = Rule{ID: clients.IgnoredKey, Summary: "The client ignores a key or a file", run: once(findProblems)}
 )
 
 func findProblems(p *pass) {

@@ -8,9 +8,9 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 var duplicateServer = Rule{
@@ -26,7 +26,7 @@ var duplicateTool = Rule{
 // originals yields, in the order of the configs, each server that the main conversation gets, with the earlier one
 // that it is a copy of, or nil.
 func (p *pass) originals(servers []*price.Server) iter.Seq2[*price.Server, *price.Server] {
-	rows := map[*workspace.Server]*price.Server{}
+	rows := map[*clients.Server]*price.Server{}
 	for _, server := range servers {
 		rows[server.Source] = server
 	}
@@ -34,7 +34,7 @@ func (p *pass) originals(servers []*price.Server) iter.Seq2[*price.Server, *pric
 		launches := map[string]*price.Server{}
 		for _, source := range p.Workspace.Servers {
 			server := rows[source]
-			if server == nil || source.State != workspace.Active || server.Mode == api.Isolated {
+			if server == nil || source.State != clients.Active || server.Mode == api.Isolated {
 				continue
 			}
 			key := launchKey(server)

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/proctree"
 	"mcpbudget/internal/secret"
-	"mcpbudget/internal/workspace"
 )
 
 var literalSecret = Rule{
@@ -43,7 +43,7 @@ func findLiteralSecrets(p *pass, server *price.Server) {
 	}
 }
 
-func secretFix(format *workspace.Format) string {
+func secretFix(format *clients.Format) string {
 	fix := "Move it to your personal config."
 	if format.Reference != "" {
 		fix = "Keep it in your environment, and write " + fmt.Sprintf(format.Reference, "NAME") + " here."

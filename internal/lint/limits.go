@@ -7,11 +7,11 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 var truncatedDescription = Rule{
@@ -56,7 +56,7 @@ func (p *pass) addDropped(server *price.Server, tool api.Tool) {
 		return // The server has asked for it, as it does for a tool that only its user interface calls.
 	}
 	fix := "Tell the server's authors. Until they mend it, the proxy reaches the tool with --mode tool-search."
-	if price.Show(client, workspace.Namespace{Name: "a"}, defined).Dropped == "" {
+	if price.Show(client, clients.Namespace{Name: "a"}, defined).Dropped == "" {
 		fix = "Give the entry a shorter key."
 	}
 	p.add(server, client.ID+"\x00"+tool.Name, api.Finding{

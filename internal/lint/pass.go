@@ -8,6 +8,7 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/decide"
+	"mcpbudget/internal/disk"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
@@ -83,7 +84,7 @@ type pass struct {
 	found  []api.Finding
 	raised map[topic]bool
 	// ignored asks git once, and only if there is a credential to report.
-	ignored func() []*workspace.File
+	ignored func() []*disk.File
 	// nearest remembers the suggestion for each undefined server's name.
 	nearest map[string]string
 }
@@ -95,7 +96,7 @@ type topic struct {
 }
 
 func newPass(input Input) *pass {
-	ignored := sync.OnceValue(func() []*workspace.File { return selection.IgnoredFiles(context.Background(), input.Workspace) })
+	ignored := sync.OnceValue(func() []*disk.File { return selection.IgnoredFiles(context.Background(), input.Workspace) })
 	return &pass{Input: input, raised: map[topic]bool{}, ignored: ignored, nearest: map[string]string{}}
 }
 

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/policy"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 var staleReference = Rule{
@@ -84,14 +85,14 @@ func (p *pass) documentReferences(server *price.Server) []reference {
 	var references []reference
 	for _, use := range server.Uses {
 		document := use.Document
-		if document.Kind == workspace.Guide || document.Foreign || document.Defines(server.Name) {
+		if document.Kind == clients.Guide || document.Foreign || document.Defines(server.Name) {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(use.Unlisted)) {
 			if (slices.Contains(plain.Words(name), "tool") && !launch.IsMetaTool(name)) || strings.HasSuffix(name, "_") {
 				continue
 			}
-			matches := func(tool string) bool { return workspace.ClaudeName(tool) == workspace.ClaudeName(name) }
+			matches := func(tool string) bool { return clients.Spell(tool) == clients.Spell(name) }
 			references = append(references, reference{server, string(document.Kind), document.File.Path, name, use.Unlisted[name], matches})
 		}
 	}
@@ -100,15 +101,15 @@ func (p *pass) documentReferences(server *price.Server) []reference {
 
 // hasUnseenNamesake reports whether the options leave out another server of this name, whose rules look like its own.
 func (p *pass) hasUnseenNamesake(server *price.Server) bool {
-	return slices.ContainsFunc(p.rivals(server), func(other *workspace.Server) bool {
+	return slices.ContainsFunc(p.rivals(server), func(other *clients.Server) bool {
 		return !p.Options.Selects(other) || !slices.Contains(p.Workspace.Servers, other)
 	})
 }
 
 // rivals returns the entries, in any client, that are spelled like server and launch something else.
-func (p *pass) rivals(server *price.Server) []*workspace.Server {
+func (p *pass) rivals(server *price.Server) []*clients.Server {
 	own := server.Source
-	return slices.DeleteFunc(slices.Clone(p.Workspace.Namesakes(workspace.ClaudeName(own.RuleName))), func(other *workspace.Server) bool {
+	return slices.DeleteFunc(slices.Clone(p.Workspace.Namesakes(clients.Spell(own.RuleName))), func(other *clients.Server) bool {
 		return sameEntry(other, own) || other.Definition() == own.Definition()
 	})
 }
@@ -129,7 +130,7 @@ func (p *pass) addStaleReference(ref reference) {
 	if nearest := plain.Nearest(ref.tool, toolNames(ref.server)); nearest != "" {
 		fix = fmt.Sprintf("Did you mean %s? If not, remove the name.", label(nearest))
 	}
-	if launch.IsMetaTool(ref.tool) && ref.holder == string(workspace.Allow) {
+	if launch.IsMetaTool(ref.tool) && ref.holder == string(policy.Allow) {
 		fix = "Remove the rule: tools are called by their own names now, so it approves nothing."
 	} else if launch.IsMetaTool(ref.tool) {
 		fix = "Tools are called by their own names now, so this no longer applies to them. Write it for those names, or give the entry --mode tool-search."
@@ -140,4 +141,4 @@ func (p *pass) addStaleReference(ref reference) {
 	})
 }
 
-func sameEntry(a, b *workspace.Server) bool { return a.File == b.File && slices.Equal(a.Keys, b.Keys) }
+func sameEntry(a, b *clients.Server) bool { return a.File == b.File && slices.Equal(a.Keys, b.Keys) }

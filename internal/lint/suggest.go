@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
-	"mcpbudget/internal/workspace"
 )
 
 // MigrateCommand is the command to suggest for the servers that the options select, or for the one named.
@@ -51,7 +51,7 @@ func (p *pass) migrateCommand(server *price.Server, choice decide.Choice) string
 		case other.Name != own.Name || !options.Selects(other) || sameEntry(other, own):
 		case other.Client != own.Client:
 			options.Clients = []string{own.Client.ID}
-		case own.Scope == workspace.Project:
+		case own.Scope == clients.Project:
 			options.Scope = api.ProjectScope
 		default:
 			options.Scope = api.UserScope

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/price"
 )
@@ -19,11 +20,12 @@ func findUnusedServer(p *pass, server *price.Server) {
 		p.Usage.UnreadableFiles > 0 || !p.fromConfigs() {
 		return
 	}
+	client := clients.WithTranscripts()
 	finding := api.Finding{
 		Severity: api.Warning, Tokens: server.Loaded,
-		Message: fmt.Sprintf("No tool of %s was called in %s of Claude Code since %s.",
-			label(server.Name), plain.Count(server.Sessions, "session"), p.Usage.Since.Format(time.DateOnly)),
-		Fix: "Turn it off with /mcp in Claude Code, or remove the entry if nobody else needs it.",
+		Message: fmt.Sprintf("No tool of %s was called in %s of %s since %s.",
+			label(server.Name), plain.Count(server.Sessions, "session"), client.Title, p.Usage.Since.Format(time.DateOnly)),
+		Fix: client.HowToTurnOff + ", or remove the entry if nobody else needs it.",
 	}
 	if server.Mode == api.Hub {
 		finding.Fix = "Remove it from the hub's lazy file if nobody else needs it, and run `mcpbudget migrate --apply`."

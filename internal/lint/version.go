@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/secret"
-	"mcpbudget/internal/workspace"
 )
 
 var unpinnedVersion = Rule{
@@ -23,7 +23,7 @@ var unpinnedVersion = Rule{
 
 func findUnpinnedVersion(p *pass, server *price.Server) {
 	source := server.Source
-	if server.Status.LeftOut() || source.Scope == workspace.Plugin || source.Scope == workspace.Managed {
+	if server.Status.LeftOut() || source.Scope == clients.Plugin || source.Scope == clients.Managed {
 		return
 	}
 	words := append([]string{source.Own.Command}, source.Own.Args...)

@@ -3,13 +3,13 @@ package lockfile
 import (
 	"github.com/tidwall/gjson"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/lockmask"
-	"mcpbudget/internal/workspace"
 )
 
 // EntryDigest identifies what an entry launches. Credentials are masked first, since a digest would confirm
 // a guess at one. Tool filters are left to the view.
-func EntryDigest(server *workspace.Server) string {
+func EntryDigest(server *clients.Server) string {
 	var parts []string
 	gjson.Parse(server.Definition()).ForEach(func(key, value gjson.Result) bool {
 		if key.Str != "include" && key.Str != "exclude" && key.Str != "noTools" {

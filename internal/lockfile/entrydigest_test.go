@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/workspace"
 )
 
@@ -14,8 +15,8 @@ func TestEntryDigestsStayAsReleased(t *testing.T) {
 	entries, _ := filepath.Abs("testdata/digest-entries.json")
 	codexEntries, _ := filepath.Abs("testdata/digest-entries.toml")
 	var got strings.Builder
-	for _, config := range [][2]string{{workspace.ClaudeCodeID, entries}, {workspace.CodexID, codexEntries}} {
-		machine := workspace.Machine{OS: "linux", Home: t.TempDir(), Dir: t.TempDir(), SystemRoot: t.TempDir()}
+	for _, config := range [][2]string{{"claude-code", entries}, {"codex", codexEntries}} {
+		machine := host.Machine{OS: "linux", Home: t.TempDir(), Dir: t.TempDir(), SystemRoot: t.TempDir()}
 		ws, err := workspace.Load(workspace.Options{Machine: machine, Clients: config[:1], Configs: config[1:]})
 		if err != nil {
 			t.Fatal(err)

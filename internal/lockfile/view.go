@@ -9,9 +9,9 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/surface"
-	"mcpbudget/internal/workspace"
 	"mcpbudget/tokencount"
 )
 
@@ -82,7 +82,7 @@ func View(offered *surface.Surface, entry string, more ...string) string {
 }
 
 // Predict returns the recorded cost of a surface that was built from the skeleton, or else the nearest one.
-func (s *Server) Predict(offered *surface.Surface, source *workspace.Server) api.Figures {
+func (s *Server) Predict(offered *surface.Surface, source *clients.Server) api.Figures {
 	if cost, known := s.CostOf(View(offered, source.RuleName)); known {
 		return cost.Figures
 	}

@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/atomicfile"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/workspace"
@@ -18,14 +19,14 @@ import (
 
 // askApproval asks about those of the servers that come from a project and have not run as they now stand.
 // It returns the ones that must not run. Each approval is an empty file named by a digest.
-func (s *Session) askApproval(ws *workspace.Workspace, servers []*workspace.Server) map[*workspace.Server]bool {
+func (s *Session) askApproval(ws *workspace.Workspace, servers []*clients.Server) map[*clients.Server]bool {
 	if s.Options.Approve == nil || len(s.Options.Configs) > 0 {
 		return nil
 	}
-	unapproved := map[*workspace.Server]bool{}
+	unapproved := map[*clients.Server]bool{}
 	var commands []api.ProjectCommand
 	for _, server := range servers {
-		if _, err := os.Stat(approvalPath(ws, server)); server.Scope != workspace.Project || err == nil {
+		if _, err := os.Stat(approvalPath(ws, server)); server.Scope != clients.Project || err == nil {
 			continue
 		}
 		unapproved[server] = true
@@ -44,24 +45,24 @@ func (s *Session) askApproval(ws *workspace.Workspace, servers []*workspace.Serv
 }
 
 // approvalPath is "" without a home. Wrapping an entry does not change it.
-func approvalPath(ws *workspace.Workspace, server *workspace.Server) string {
+func approvalPath(ws *workspace.Workspace, server *clients.Server) string {
 	if ws.Options.Machine.State == "" {
 		return ""
 	}
 	own := server.Own
 	definition := fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %q %q", server.Launch.Project, own.Command, own.Args,
-		own.Env, own.EnvFile, own.Cwd, own.URL, own.Headers, server.Launch.HeadersHelper, ws.UnlistedVariables(server))
+		own.Env, own.EnvFile, own.Cwd, own.URL, own.Headers, server.Launch.HeadersHelper, server.UnlistedVariables(ws.Options.Machine.Environ))
 	return filepath.Join(ws.Options.Machine.State, "approved", fmt.Sprintf("%x", sha256.Sum256(definition)))
 }
 
-func describeCommand(ws *workspace.Workspace, server *workspace.Server) string {
+func describeCommand(ws *workspace.Workspace, server *clients.Server) string {
 	own := server.Own
 	var words []string
 	// A variable such as NODE_OPTIONS can change what a command does, so the user has to see it.
 	for _, name := range slices.Sorted(maps.Keys(own.Env)) {
 		words = append(words, name+"="+secret.Variable(name, own.Env[name]))
 	}
-	for _, name := range ws.UnlistedVariables(server) {
+	for _, name := range server.UnlistedVariables(ws.Options.Machine.Environ) {
 		words = append(words, name+"="+secret.Mask)
 	}
 	words = append(words, secret.Args(append([]string{own.Command, own.URL}, own.Args...))...)

@@ -3,13 +3,14 @@ package measure
 import (
 	"testing"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/workspace"
 )
 
 func TestTheApprovalShowsTheCommandAndNoPassword(t *testing.T) {
-	server := &workspace.Server{
-		Own: workspace.Entry{
+	server := &clients.Server{
+		Own: clients.Entry{
 			Command: "mysql", Args: []string{"-pletmein", "-P", "3306", "Server=db;Password=a&tail;"},
 			Env: map[string]string{"DB_PASSWORD": "a&b tail", "NODE_OPTIONS": "--require=./x.js"},
 		},

@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/workspace"
 )
@@ -31,9 +32,9 @@ var (
 // Measure starts the servers that the options select, each distinct launch once. The error is the end of ctx.
 func (s *Session) Measure(ctx context.Context, ws *workspace.Workspace) error {
 	counted := s.RestoreCounts()
-	var pending []*workspace.Server
+	var pending []*clients.Server
 	for _, server := range ws.Servers {
-		if server.State != workspace.Active || !s.Options.Selects(server) || s.Options.NoStart {
+		if server.State != clients.Active || !s.Options.Selects(server) || s.Options.NoStart {
 			continue
 		}
 		if !s.Options.Cached || !s.cacheAnswers(server) {
@@ -41,7 +42,7 @@ func (s *Session) Measure(ctx context.Context, ws *workspace.Workspace) error {
 		}
 	}
 	declined := s.askApproval(ws, pending)
-	launches := map[string]*workspace.Server{}
+	launches := map[string]*clients.Server{}
 	for _, server := range pending {
 		key := catalog.Key(server.Launch)
 		if declined[server] {
@@ -64,7 +65,7 @@ func (s *Session) Measure(ctx context.Context, ws *workspace.Workspace) error {
 	return ctx.Err()
 }
 
-func (s *Session) launch(ctx context.Context, launches map[string]*workspace.Server) {
+func (s *Session) launch(ctx context.Context, launches map[string]*clients.Server) {
 	var waiting []string
 	for _, server := range launches {
 		waiting = append(waiting, server.Name)
@@ -97,7 +98,7 @@ func (s *Session) launch(ctx context.Context, launches map[string]*workspace.Ser
 
 // startupTimeout allows a server the time that its entry does, up to a point: an entry's timeout of an hour is
 // meant for calls, and one server that hangs must not hold up the audit for that long.
-func (s *Session) startupTimeout(server *workspace.Server) time.Duration {
+func (s *Session) startupTimeout(server *clients.Server) time.Duration {
 	const longestFromEntry = 2 * time.Minute
 	ours := s.Settings.Complete(*cmp.Or(server.Proxy, &launch.Proxy{}), server.Name).StartupTimeout
 	if ours == server.StartupTimeout {
@@ -107,7 +108,7 @@ func (s *Session) startupTimeout(server *workspace.Server) time.Duration {
 }
 
 // learn measures a server, and calls started once it has done its work of starting, or has failed.
-func (s *Session) learn(ctx context.Context, server *workspace.Server, started func()) outcome {
+func (s *Session) learn(ctx context.Context, server *clients.Server, started func()) outcome {
 	defer started()
 	if ctx.Err() != nil {
 		return outcome{err: ctx.Err()}
@@ -124,7 +125,7 @@ func (s *Session) learn(ctx context.Context, server *workspace.Server, started f
 }
 
 // cacheAnswers reports whether Options.Cached spares the server a start. A catalog that is merely old or empty does.
-func (s *Session) cacheAnswers(server *workspace.Server) bool {
+func (s *Session) cacheAnswers(server *clients.Server) bool {
 	result := s.outcomeOf(server)
 	if result.err != nil {
 		// The failure is shown in place of a catalog. With no catalog at all, the server is tried again.
@@ -134,7 +135,7 @@ func (s *Session) cacheAnswers(server *workspace.Server) bool {
 }
 
 // outcomeOf returns what this run measured or, for a launch that it did not try, what the cache holds.
-func (s *Session) outcomeOf(server *workspace.Server) outcome {
+func (s *Session) outcomeOf(server *clients.Server) outcome {
 	key := catalog.Key(server.Launch)
 	result, known := s.outcomes[key]
 	if !known {

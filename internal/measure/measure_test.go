@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/settings"
-	"mcpbudget/internal/workspace"
 )
 
 func TestTheAuditWaitsAsTheEntrySaysUpToAPoint(t *testing.T) {
@@ -17,7 +17,7 @@ func TestTheAuditWaitsAsTheEntrySaysUpToAPoint(t *testing.T) {
 		{time.Hour, time.Hour, 2 * time.Minute},
 		{0, time.Hour, time.Hour},
 	} {
-		if got := s.startupTimeout(&workspace.Server{StartupTimeout: c.entry, Proxy: &launch.Proxy{StartupTimeout: c.flag}}); got != c.want {
+		if got := s.startupTimeout(&clients.Server{StartupTimeout: c.entry, Proxy: &launch.Proxy{StartupTimeout: c.flag}}); got != c.want {
 			t.Errorf("entry %s, flag %s: got %s", c.entry, c.flag, got)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
@@ -71,13 +72,13 @@ type Result struct {
 }
 
 // Result returns what this session measured or, for a server that it did not try, what the cache holds.
-func (s *Session) Result(server *workspace.Server) Result {
+func (s *Session) Result(server *clients.Server) Result {
 	switch server.State {
-	case workspace.Off:
+	case clients.Off:
 		return Result{Status: api.Off, Reason: server.Reason}
-	case workspace.Shadowed:
+	case clients.Shadowed:
 		return Result{Status: api.Shadowed, Reason: server.Reason}
-	case workspace.Broken:
+	case clients.Broken:
 		return Result{Status: api.Failed, Reason: server.Reason}
 	}
 	switch got := s.outcomeOf(server); {
@@ -97,6 +98,6 @@ func (s *Session) Result(server *workspace.Server) Result {
 }
 
 // Catalog returns what the server's launch is known to offer, even if the entry cannot be launched from here, or nil.
-func (s *Session) Catalog(server *workspace.Server) *catalog.Catalog {
+func (s *Session) Catalog(server *clients.Server) *catalog.Catalog {
 	return s.outcomeOf(server).catalog
 }

@@ -3,8 +3,8 @@ package price
 import (
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
 )
 
 // Cost returns what a measured server puts in its client's context under its own entry. proxy is as for Surface.
@@ -20,7 +20,7 @@ func (p *Pricer) Cost(offer Offer, proxy *launch.Proxy) api.Figures {
 }
 
 // figures counts what a client sends its model for one entry.
-func (p *Pricer) figures(client *workspace.Client, namespace workspace.Namespace, tools []catalog.Tool, instructions string) api.Figures {
+func (p *Pricer) figures(client *clients.Client, namespace clients.Namespace, tools []catalog.Tool, instructions string) api.Figures {
 	counter := p.counter
 	loaded, deferred := 0, 0
 	if instructions != "" || len(tools) > 0 {
@@ -45,7 +45,7 @@ func (p *Pricer) figures(client *workspace.Client, namespace workspace.Namespace
 }
 
 // count returns what a tool loads, which is nothing if the client drops it.
-func (p *Pricer) count(shown workspace.Shown) int {
+func (p *Pricer) count(shown clients.Shown) int {
 	if shown.Dropped != "" {
 		return 0
 	}
@@ -53,12 +53,12 @@ func (p *Pricer) count(shown workspace.Shown) int {
 }
 
 // Show returns a tool as a client gives it to its model.
-func Show(client *workspace.Client, namespace workspace.Namespace, tool catalog.Tool) workspace.Shown {
-	return client.Show(namespace, workspace.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema, Meta: tool.Meta})
+func Show(client *clients.Client, namespace clients.Namespace, tool catalog.Tool) clients.Shown {
+	return client.Show(namespace, clients.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema, Meta: tool.Meta})
 }
 
 // FiguresIn returns figures for a client, which has no deferred one if it cannot defer.
-func FiguresIn(client *workspace.Client, loaded, deferred int) api.Figures {
+func FiguresIn(client *clients.Client, loaded, deferred int) api.Figures {
 	if !client.Defers {
 		return api.Figures{Loaded: loaded}
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
-	"mcpbudget/internal/workspace"
 )
 
 // A Setting is a value in an entry that might be a credential.
@@ -18,7 +18,7 @@ type Setting struct {
 	Name, Value, Where string
 }
 
-func SettingsOf(source *workspace.Server) []Setting {
+func SettingsOf(source *clients.Server) []Setting {
 	entry := source.Entry
 	all := []Setting{{Value: entry.Command, Where: "its command"}, {Value: entry.URL, Where: "its URL"}}
 	for i, arg := range entry.Args {

@@ -6,16 +6,16 @@ import (
 	"strings"
 
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/surface"
-	"mcpbudget/internal/workspace"
 )
 
 // A HubID identifies a hub in one client. Hubs of one name run as one.
 type HubID struct{ client, name string }
 
 // HubOf returns the hub that serves a server, if one does.
-func HubOf(source *workspace.Server) (HubID, bool) {
+func HubOf(source *clients.Server) (HubID, bool) {
 	if source.Via == nil || source.Via.Mode != launch.Hub {
 		return HubID{}, false
 	}
@@ -27,7 +27,7 @@ func Hubs(offers []Offer) map[HubID][]Offer {
 	hubs := map[HubID][]Offer{}
 	for _, offer := range offers {
 		id, inHub := HubOf(offer.Source)
-		if state := offer.Source.State; inHub && state != workspace.Off && state != workspace.Shadowed {
+		if state := offer.Source.State; inHub && state != clients.Off && state != clients.Shadowed {
 			hubs[id] = append(hubs[id], offer)
 		}
 	}
@@ -57,9 +57,9 @@ func (p *Pricer) HubSurface(members []Offer) *surface.Surface {
 }
 
 // priceHub gives each member its own listed tools and an equal part of the rest, so that the rows add up to the hub.
-func (p *Pricer) priceHub(members []Offer, rows map[*workspace.Server]*Server) {
+func (p *Pricer) priceHub(members []Offer, rows map[*clients.Server]*Server) {
 	shown, first := p.HubSurface(members), members[0].Source
-	namespace := workspace.Namespace{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
+	namespace := clients.Namespace{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
 	listed := make([][]catalog.Tool, len(members))
 	for _, route := range shown.Listed {
 		listed[route.Server] = append(listed[route.Server], route.Definition())

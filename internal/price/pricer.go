@@ -10,7 +10,9 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/catalog"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/policy"
 	"mcpbudget/internal/settings"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
@@ -19,15 +21,15 @@ import (
 
 // An Offer is an entry together with what its server offers.
 type Offer struct {
-	Source *workspace.Server `json:"-"`
+	Source *clients.Server `json:"-"`
 	// Catalog is nil for a server that was not measured.
 	Catalog *catalog.Catalog `json:"-"`
 }
 
 // Namespace returns the names under which the client shows a measured server's tools.
-func (o Offer) Namespace() workspace.Namespace {
+func (o Offer) Namespace() clients.Namespace {
 	title := cmp.Or(gjson.Get(o.Catalog.ServerInfo, "title").Str, gjson.Get(o.Catalog.ServerInfo, "name").Str)
-	return workspace.Namespace{Name: o.Source.RuleName, Title: title, AlwaysLoad: o.Source.Entry.AlwaysLoad}
+	return clients.Namespace{Name: o.Source.RuleName, Title: title, AlwaysLoad: o.Source.Entry.AlwaysLoad}
 }
 
 // A Pricer prices the servers of one workspace. It is not safe for concurrent use.
@@ -37,7 +39,7 @@ type Pricer struct {
 	counter  *tokencount.Counter
 	// These remember what has been worked out, because fitting a budget asks for each mode many times.
 	surfaces map[surfaceKey]*surface.Surface
-	rules    map[*workspace.Server][]workspace.Rule
+	rules    map[*clients.Server][]policy.Rule
 }
 
 type surfaceKey struct {
@@ -48,7 +50,7 @@ type surfaceKey struct {
 
 // New returns a pricer. It counts nothing, and so loads no vocabulary, until it is asked for a cost.
 func New(ws *workspace.Workspace, settings settings.Settings, counter *tokencount.Counter) *Pricer {
-	return &Pricer{ws, settings, counter, map[surfaceKey]*surface.Surface{}, map[*workspace.Server][]workspace.Rule{}}
+	return &Pricer{ws, settings, counter, map[surfaceKey]*surface.Surface{}, map[*clients.Server][]policy.Rule{}}
 }
 
 // Complete fills in what a server's proxy takes from the settings. It keeps nil, which stands for no proxy.
@@ -60,7 +62,7 @@ func (p *Pricer) Complete(proxy *launch.Proxy, name string) *launch.Proxy {
 }
 
 // Mode returns the way in which the client reaches a server now.
-func (p *Pricer) Mode(source *workspace.Server) api.Mode {
+func (p *Pricer) Mode(source *clients.Server) api.Mode {
 	switch {
 	case source.Via != nil:
 		return api.Mode(source.Via.Mode)
@@ -71,12 +73,12 @@ func (p *Pricer) Mode(source *workspace.Server) api.Mode {
 }
 
 // Rules returns the permission rules that bear on hiding a server's tools.
-func (p *Pricer) Rules(source *workspace.Server) []workspace.Rule {
+func (p *Pricer) Rules(source *clients.Server) []policy.Rule {
 	rules, known := p.rules[source]
 	if !known {
 		// An entry's include filter does not stand against tool search, since the migration to it would admit the meta-tools.
-		rules = slices.DeleteFunc(slices.Clone(p.ws.RulesFor(source)), func(rule workspace.Rule) bool {
-			return rule.Effect == workspace.Toggle && rule.Text == source.Format.IncludeKey && p.Mode(source) != api.ToolSearch
+		rules = slices.DeleteFunc(slices.Clone(p.ws.RulesFor(source)), func(rule policy.Rule) bool {
+			return rule.Effect == policy.Toggle && rule.Text == source.Format.IncludeKey && p.Mode(source) != api.ToolSearch
 		})
 		p.rules[source] = rules
 	}

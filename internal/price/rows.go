@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
+	"mcpbudget/internal/documents"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/surface"
-	"mcpbudget/internal/workspace"
 )
 
 // A Server is a row of a report, together with what it was priced from.
@@ -17,13 +18,13 @@ type Server struct {
 	api.Server
 	Offer
 	// Uses are the agents, skills, commands and guides that use the server.
-	Uses []workspace.Use `json:"-"`
+	Uses []documents.Use `json:"-"`
 }
 
 // Rows prices the offers and returns a row for each, in their order. They must include the whole of any hub.
 // A row's Status and Reason are left to the caller.
 func (p *Pricer) Rows(offers []Offer) []*Server {
-	rows, bySource := make([]*Server, len(offers)), map[*workspace.Server]*Server{}
+	rows, bySource := make([]*Server, len(offers)), map[*clients.Server]*Server{}
 	for i, offer := range offers {
 		rows[i] = p.row(offer)
 		bySource[offer.Source] = rows[i]
@@ -94,7 +95,7 @@ func (p *Pricer) Predict(row *Server, verdict decide.Verdict) {
 }
 
 // noteListing records how the surface lists the tools of its server at this index.
-func (p *Pricer) noteListing(server *Server, offered *surface.Surface, index int, namespace workspace.Namespace) {
+func (p *Pricer) noteListing(server *Server, offered *surface.Surface, index int, namespace clients.Namespace) {
 	listed, refused := routesOf(offered.Listed, index), routesOf(offered.Refused, index)
 	loaded := p.toolCosts(server, offered, index, namespace)
 	server.Fallback = offered.Fallback
@@ -107,7 +108,7 @@ func (p *Pricer) noteListing(server *Server, offered *surface.Surface, index int
 }
 
 // toolCosts returns what each listed tool of the surface's server at this index loads, by its own name.
-func (p *Pricer) toolCosts(server *Server, offered *surface.Surface, index int, namespace workspace.Namespace) map[string]int {
+func (p *Pricer) toolCosts(server *Server, offered *surface.Surface, index int, namespace clients.Namespace) map[string]int {
 	costs := map[string]int{}
 	for name, route := range routesOf(offered.Listed, index) {
 		costs[name] = p.count(Show(server.Source.Client, namespace, route.Definition()))
@@ -127,7 +128,7 @@ func routesOf(routes []surface.Route, server int) map[string]surface.Route {
 
 // explainPins names the document that is behind each --pin, where one is.
 func explainPins(server *Server) {
-	namedIn := map[string]*workspace.Document{}
+	namedIn := map[string]*documents.Document{}
 	for _, use := range server.Uses {
 		for _, tool := range use.Tools {
 			namedIn[tool] = cmp.Or(namedIn[tool], use.Document)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 )
 
@@ -20,7 +21,7 @@ func (s Screen) usage(r *analyze.Report) error {
 	if r.Usage == nil {
 		return nil
 	}
-	fmt.Fprintln(s, s.paint(bold, "Usage in Claude Code"))
+	fmt.Fprintln(s, s.paint(bold, "Usage in "+clients.WithTranscripts().Title))
 	s.paragraph("", usageSummary(r.Usage))
 	fmt.Fprintln(s)
 	for _, table := range usageTables(r) {
@@ -36,7 +37,7 @@ func markdownUsage(out io.Writer, r *analyze.Report) {
 	if r.Usage == nil {
 		return
 	}
-	fmt.Fprintf(out, "### Usage in Claude Code\n\n%s\n\n", markdownText(usageSummary(r.Usage)))
+	fmt.Fprintf(out, "### Usage in %s\n\n%s\n\n", clients.WithTranscripts().Title, markdownText(usageSummary(r.Usage)))
 	for _, table := range usageTables(r) {
 		for _, row := range table.rows {
 			for i, cell := range row {

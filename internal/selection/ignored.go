@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbudget/internal/disk"
 	"mcpbudget/internal/git"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/workspace"
@@ -15,8 +16,8 @@ import (
 
 // IgnoredFiles returns the files of ws that git ignores, and so no teammate has. Outside a checkout there are none,
 // and nor are there in a project that lies in an ignored folder as a whole.
-func IgnoredFiles(ctx context.Context, ws *workspace.Workspace) []*workspace.File {
-	files, tops := map[string]*workspace.File{}, map[string]bool{}
+func IgnoredFiles(ctx context.Context, ws *workspace.Workspace) []*disk.File {
+	files, tops := map[string]*disk.File{}, map[string]bool{}
 	for at, file := range ws.Read() {
 		if inside, ok := paths.Below(ws.Root, at); ok {
 			inside = filepath.ToSlash(inside)
@@ -34,13 +35,13 @@ func IgnoredFiles(ctx context.Context, ws *workspace.Workspace) []*workspace.Fil
 		listed[path.Clean(name)] = true
 	}
 	// A link that is ignored may lead to a file that is not.
-	shared := map[*workspace.File]bool{}
+	shared := map[*disk.File]bool{}
 	for inside, file := range files {
 		for inside != "." && !listed[inside] {
 			inside = path.Dir(inside)
 		}
 		shared[file] = shared[file] || inside == "."
 	}
-	maps.DeleteFunc(shared, func(_ *workspace.File, isShared bool) bool { return isShared })
-	return slices.SortedFunc(maps.Keys(shared), func(a, b *workspace.File) int { return strings.Compare(a.Path, b.Path) })
+	maps.DeleteFunc(shared, func(_ *disk.File, isShared bool) bool { return isShared })
+	return slices.SortedFunc(maps.Keys(shared), func(a, b *disk.File) int { return strings.Compare(a.Path, b.Path) })
 }

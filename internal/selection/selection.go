@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
@@ -23,7 +24,7 @@ type Options api.Options
 // ClientIDs lists the values that Options.Clients takes.
 func ClientIDs() []string {
 	var ids []string
-	for _, client := range workspace.Clients() {
+	for _, client := range clients.All() {
 		ids = append(ids, client.ID)
 	}
 	return ids
@@ -31,7 +32,7 @@ func ClientIDs() []string {
 
 // ClientTitle returns the name that people use for a client. An id that this release does not know stands for itself.
 func ClientTitle(id string) string {
-	if client, err := workspace.ClientByID(id); err == nil {
+	if client, err := clients.ByID(id); err == nil {
 		return client.Title
 	}
 	return plain.ShortLine(id, 80)
@@ -91,8 +92,8 @@ func (o Options) machine() (host.Machine, error) {
 }
 
 // Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.
-func (o Options) Selects(server *workspace.Server) bool {
-	return o.inScope(server.Scope == workspace.Project) && Allows(o.Servers, server.Name)
+func (o Options) Selects(server *clients.Server) bool {
+	return o.inScope(server.Scope == clients.Project) && Allows(o.Servers, server.Name)
 }
 
 // Allows reports whether a filter, which may be empty, lets name through.
@@ -106,8 +107,8 @@ func (o Options) Covers(ws *workspace.Workspace, path string) bool {
 }
 
 // Problems returns what is wrong in the selected files and entries.
-func (o Options) Problems(ws *workspace.Workspace) []workspace.Problem {
-	return slices.DeleteFunc(slices.Clone(ws.Problems), func(problem workspace.Problem) bool {
+func (o Options) Problems(ws *workspace.Workspace) []clients.Problem {
+	return slices.DeleteFunc(slices.Clone(ws.Problems), func(problem clients.Problem) bool {
 		otherServer := problem.Server != "" && !Allows(o.Servers, problem.Server)
 		return otherServer || !o.Covers(ws, problem.File)
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/git"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/price"
@@ -16,7 +17,7 @@ import (
 )
 
 // Client is the id of the only client whose transcripts are read.
-const Client = workspace.ClaudeCodeID
+var Client = clients.WithTranscripts().ID
 
 const (
 	// bytesPerToken turns a result's size into tokens. Its text is never kept, so it cannot be counted.
@@ -39,7 +40,7 @@ type Transcripts struct {
 // Read scans the transcripts from since on or, if that is zero, for DefaultPeriod.
 func Read(ctx context.Context, ws *workspace.Workspace, since time.Time) (*Transcripts, error) {
 	since = cmp.Or(since, time.Now().Add(-DefaultPeriod)).Truncate(time.Second)
-	t := &Transcripts{dir: ws.ClaudeTranscripts(), since: since, realPaths: map[string]string{}}
+	t := &Transcripts{dir: ws.Transcripts(), since: since, realPaths: map[string]string{}}
 	t.root, t.worktrees = ws.Root, inWorktrees(ctx, ws.Root)
 	var err error
 	t.history, err = Scan(ctx, t.dir, t.since, ws.Options.Machine.Dir)
@@ -66,7 +67,7 @@ func (t *Transcripts) Attribute(rows []*price.Server) *api.Usage {
 	for call, tally := range t.history.Calls {
 		callees := slices.DeleteFunc(names.resolve(call), func(c callee) bool {
 			elsewhere := !t.isWithin(call.Dir, t.reach(c.server))
-			if elsewhere && c.server.Source.Scope == workspace.Local {
+			if elsewhere && c.server.Source.Scope == clients.Local {
 				c.server.Sessions = 0 // A worktree that is gone had this entry too.
 			}
 			return elsewhere
@@ -109,9 +110,9 @@ func costliest(results map[callee]Tally) []api.ToolResults {
 // reach returns the folder whose sessions get the server, or "" if every session does.
 func (t *Transcripts) reach(server *price.Server) string {
 	switch server.Source.Scope {
-	case workspace.Project:
+	case clients.Project:
 		return filepath.Dir(server.File)
-	case workspace.Local:
+	case clients.Local:
 		return t.root
 	}
 	return ""
@@ -119,7 +120,7 @@ func (t *Transcripts) reach(server *price.Server) string {
 
 // sureReach is the reach within which the server is sure to be on. A plugin may be on in this project alone.
 func (t *Transcripts) sureReach(server *price.Server) string {
-	if server.Source.Scope == workspace.Plugin {
+	if server.Source.Scope == clients.Plugin {
 		return t.root
 	}
 	return t.reach(server)

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/price"
-	"mcpbudget/internal/workspace"
 )
 
 // A callee is what a call reached. tool is nil for a name that the server does not list today.
@@ -55,7 +55,7 @@ func newCallIndex(servers []*price.Server) *callIndex {
 			}
 			x.own[ownName{server, tool.Name}] = tool
 			bare := slices.Compact([]string{tool.Name, strings.TrimPrefix(full, prefix)})
-			for _, name := range append(bare, server.Name+"/"+tool.Name, strings.TrimPrefix(full, "mcp__")) {
+			for _, name := range append(bare, server.Name+"/"+tool.Name, strings.TrimPrefix(full, clients.QualifiedStart)) {
 				x.inHub[name] = append(x.inHub[name], called)
 			}
 		}
@@ -63,8 +63,8 @@ func newCallIndex(servers []*price.Server) *callIndex {
 	return x
 }
 
-func fullName(client *workspace.Client, server, tool string) string {
-	return client.Show(workspace.Namespace{Name: server}, workspace.Tool{Name: tool, Schema: "{}"}).Name
+func fullName(client *clients.Client, server, tool string) string {
+	return client.Show(clients.Namespace{Name: server}, clients.Tool{Name: tool, Schema: "{}"}).Name
 }
 
 // resolve returns everything that call may have reached. A search reaches nothing.
