@@ -11,6 +11,9 @@ import (
 
 // unwrap sets Proxy and Own for an entry that runs our proxy. The fault says why the proxy would not start.
 func (s *Server) unwrap() (fault string) {
+	if s.Entry.URL != "" {
+		return "" // Its arguments, if it has any, play no part.
+	}
 	proxy, err := launch.Read(s.Entry.Command, s.Entry.Args)
 	if err != nil {
 		return "mcpbudget proxy does not take these arguments; see mcpbudget proxy --help"

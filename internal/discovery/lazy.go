@@ -15,7 +15,7 @@ import (
 	"mcpbudget/internal/paths"
 )
 
-// lazyConfig is config for a file that a proxy serves. It refuses one that a later release wrote.
+// lazyConfig is Env.Config for a file that a proxy serves. It refuses one that a later release wrote.
 func lazyConfig(e *clients.Env, client *clients.Client, source clients.Source) *disk.File {
 	file := e.Config(client, source.Path)
 	keys := append(lazyfile.MarkerKeys(source.Keys), "version")
@@ -73,9 +73,6 @@ func isolatedServers(e *clients.Env, client *clients.Client, origin clients.Sour
 
 // HubServers returns the servers behind a hub's entry.
 func HubServers(e *clients.Env, hub *clients.Server, interpret clients.Interpreter) []*clients.Server {
-	if len(hub.Launch.Args) == 0 {
-		return nil
-	}
 	proxy, err := launch.Parse(hub.Launch.Args)
 	if err != nil {
 		return nil

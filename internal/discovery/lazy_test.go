@@ -7,11 +7,11 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-func TestAURLEntryWithAHubsArgumentsStopsNoOther(t *testing.T) {
+func TestAURLEntryWithAHubsArgumentsIsNoHub(t *testing.T) {
 	f := machinetest.Lay(t, `
 -- project/.mcp.json --
 {"mcpServers": {"s": {"command": "x"},
  "odd": {"type": "http", "url": "https://example.test", "args": ["proxy", "--mcpbudget", "--config", "other.json"]}}}
 `)
-	f.Want(machinetest.Summary(f.Load(workspace.Options{})), "claude-code project s: x")
+	f.Want(machinetest.Summary(f.Load(workspace.Options{})), "claude-code project s: x\nclaude-code project odd: https://example.test")
 }

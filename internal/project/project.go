@@ -123,7 +123,7 @@ func (p *Project) Checkout() string {
 // InCheckout reports whether the project is in a git checkout.
 func (p *Project) InCheckout() bool { return len(p.Folders) > 0 && p.Checkout() != "" }
 
-// MainCheckout is checkout, but for a linked worktree it is the top of the main one.
+// MainCheckout is Checkout, but for a linked worktree it is the top of the main one.
 func (p *Project) MainCheckout() string {
 	return git.MainCheckout(p.Checkout())
 }
