@@ -12,29 +12,37 @@ func (p *proxy) accept(message wire.Message) {
 		p.source.Refresh()
 	}
 	c := &call{id: message.ID}
-	var refusal string
 	var newClient bool
 	p.pool.Do(func() {
+		var refusal string
 		c.Request, refusal = era.Read(message, p.pool.Client().Modern)
-		newClient = refusal == "" && p.describesNewClient(c)
+		switch {
+		case refusal != "":
+			p.reply(c, wire.Message{Error: refusal})
+		case p.describesNewClient(c):
+			newClient = true
+		default:
+			p.begin(c)
+		}
 	})
 	if newClient {
 		p.pool.SetClient(c.Client)
+		p.pool.Do(func() { p.begin(c) })
 	}
-	p.pool.Do(func() {
-		switch suspended := p.bridge.suspendedFor(c); {
-		case refusal != "":
-			p.reply(c, wire.Message{Error: refusal})
-		case c.DeclinesVisit():
-			p.fail(c, "The server needs the user to visit a URL first, and the user declined.")
-		case suspended != nil:
-			p.bridge.resume(suspended, c)
-		default:
-			p.arrivals++
-			c.arrival, p.calls[c] = p.arrivals, true
-			p.enqueue(c, p.route(c))
-		}
-	})
+}
+
+// begin routes a request for the first time, unless it is a retry that continues another call.
+func (p *proxy) begin(c *call) {
+	switch suspended := p.bridge.suspendedFor(c); {
+	case c.DeclinesVisit():
+		p.fail(c, "The server needs the user to visit a URL first, and the user declined.")
+	case suspended != nil:
+		p.bridge.resume(suspended, c)
+	default:
+		p.arrivals++
+		c.arrival, p.calls[c] = p.arrivals, true
+		p.enqueue(c, p.route(c))
+	}
 }
 
 // route answers a call or sends it on, and otherwise returns its obstacle. So does each handler that it calls.
