@@ -30,7 +30,7 @@ func (r *run) noteExpiry() {
 func (x *Exchange) Withhold() error {
 	x.run.noteExpiry()
 	x.Server.lostState = lostState{}
-	//nolint:revive,staticcheck // The model reads these sentences.
+	//nolint:revive // The model reads these sentences.
 	return errors.New("This call was not run: the " + x.Server.Name + " server was restarted, so its state from earlier calls was reset, " +
 		"such as an open transaction, page or session. Set up again whatever this call depends on, if anything, and repeat it.")
 }

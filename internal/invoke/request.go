@@ -143,6 +143,7 @@ func (r *Request) readQuery() error {
 		r.Query.Text += wire.Unquote(word) + " "
 	}
 	if !strings.HasPrefix(text, `"`) && r.Query.Text == "" && r.Query.Server == "" {
+		//nolint:staticcheck // The model reads these sentences.
 		return errors.New(launch.SearchTools + ` needs query, a string. Call it with {"query":"KEYWORDS"}, or {"query":"select:NAME"} for a full schema.`)
 	}
 	return nil

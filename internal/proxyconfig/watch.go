@@ -40,15 +40,15 @@ func (w *watcher) changed() bool {
 	if w.doubtful {
 		return true
 	}
-	if time.Since(w.looked) > burstGap {
+	switch {
+	case time.Since(w.looked) > burstGap:
 		w.quick = 0
-	} else if w.notifier != nil {
-		if w.notifier.quiet() {
-			return false
-		}
-		w.close()
-	} else {
+	case w.notifier == nil:
 		w.quick++
+	case w.notifier.quiet():
+		return false
+	default:
+		w.close()
 	}
 	if w.quick == burstChecks && w.notifier == nil {
 		w.notifier = newNotifier(w.paths)
