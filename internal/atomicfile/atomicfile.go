@@ -76,7 +76,8 @@ func replace(path string, data []byte, finish func(temp *os.File) error, proceed
 	if err == nil {
 		err = finish(temp)
 	}
-	if err = errors.Join(err, temp.Close()); err == nil {
+	err = errors.Join(err, temp.Close())
+	if err == nil {
 		err = RetryWhileHeld(func() error {
 			// Whoever held the file may have changed it, so each attempt asks again.
 			if err := proceed(); err != nil {

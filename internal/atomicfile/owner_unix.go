@@ -15,7 +15,7 @@ func copyOwner(file *os.File, like fs.FileInfo) error {
 		return err
 	}
 	have, want := info.Sys().(*syscall.Stat_t), like.Sys().(*syscall.Stat_t)
-	if have.Uid == want.Uid && have.Gid == want.Gid || file.Chown(int(want.Uid), int(want.Gid)) == nil {
+	if (have.Uid == want.Uid && have.Gid == want.Gid) || file.Chown(int(want.Uid), int(want.Gid)) == nil {
 		return nil
 	}
 	// The group matters only if it may do something other than everyone may.

@@ -173,7 +173,8 @@ func (a applier) write(ctx context.Context, w write) error {
 	case !sharedWithClient:
 		return errEdited
 	default:
-		if w.to, err = carryOver(f, w, current); err != nil {
+		w.to, err = carryOver(f, w, current)
+		if err != nil {
 			return err
 		}
 	}
@@ -242,7 +243,8 @@ func carryOver(f *File, w write, current []byte) ([]byte, error) {
 	var docs [3]*splice.Doc
 	for at, source := range [][]byte{w.from, w.to, current} {
 		var err error
-		if docs[at], err = splice.Open(source, f.Format.Syntax); err != nil {
+		docs[at], err = splice.Open(source, f.Format.Syntax)
+		if err != nil {
 			return nil, errEdited
 		}
 	}

@@ -172,10 +172,12 @@ func (f *File) checkedDiff(after []byte) (string, error) {
 		return header + diff.Text(f.Before, after), nil
 	}
 	var err error
-	if f.oldRoot, err = f.parse(f.Before); err != nil {
+	f.oldRoot, err = f.parse(f.Before)
+	if err != nil {
 		return "", err
 	}
-	if f.newRoot, err = f.parse(after); err != nil {
+	f.newRoot, err = f.parse(after)
+	if err != nil {
 		return "", err
 	}
 	allowed := slices.Clone(f.entries)

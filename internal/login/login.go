@@ -18,8 +18,8 @@ import (
 	"mcpbudget/internal/upstream"
 )
 
-// probePatience is how long the server may take to say whether it wants a sign-in.
-const probePatience = 30 * time.Second
+// probeTimeout is how long the server may take to say whether it wants a sign-in.
+const probeTimeout = 30 * time.Second
 
 // Options say how to sign in.
 type Options struct {
@@ -56,7 +56,7 @@ func In(ctx context.Context, spec launch.Spec, options Options) (signedIn bool, 
 
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
-	user := oauth.User{Visit: options.visit, Pasted: lines(waiting, options.Input), Patience: options.Timeout}
+	user := oauth.User{Visit: options.visit, Pasted: lines(waiting, options.Input), Timeout: options.Timeout}
 	if err := store.Login(waiting, challenge, spec.OAuth, user); err != nil {
 		return false, err
 	}
@@ -89,7 +89,7 @@ func override(entry, given launch.OAuth) launch.OAuth {
 
 // probe goes as far as listing tools, since some servers let anyone shake hands.
 func probe(ctx context.Context, spec launch.Spec) error {
-	ctx, cancel := upstream.Within(ctx, probePatience)
+	ctx, cancel := upstream.Within(ctx, probeTimeout)
 	defer cancel()
 	session, err := upstream.Connect(ctx, spec, upstream.Options{})
 	if err != nil {

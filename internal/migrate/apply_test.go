@@ -63,7 +63,8 @@ func TestAFailureAtAnyWriteLeavesEveryServerReachable(t *testing.T) {
 						if isBackup := strings.HasPrefix(path, backupRoot()); isBackup && killed {
 							return nil
 						}
-						if writes++; writes == failing || killed && writes > failing {
+						writes++
+						if writes == failing || (killed && writes > failing) {
 							return errors.New("injected")
 						}
 						return nil

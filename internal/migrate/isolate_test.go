@@ -31,7 +31,8 @@ func (l *lab) agentFindings() string {
 }
 
 func (l *lab) expectNoAgentFindings() {
-	if l.Helper(); l.agentFindings() != "" {
+	l.Helper()
+	if l.agentFindings() != "" {
 		l.Fatalf("%s", l.agentFindings())
 	}
 }
@@ -205,9 +206,9 @@ func (l *lab) expectDeclaredServersReachable() {
 		}
 		for _, declared := range user.Declared {
 			inSession := slices.ContainsFunc(ws.Namesakes(declared.Name), func(server *clients.Server) bool { return !server.Isolated() })
-			if agent == nil || !user.Generated() && !inSession && !slices.ContainsFunc(agent.Items, func(item documents.Item) bool {
+			if agent == nil || (!user.Generated() && !inSession && !slices.ContainsFunc(agent.Items, func(item documents.Item) bool {
 				return item.Proxy.Name == declared.Name && ws.Behind(item) != nil && ws.Behind(item).Digest() == item.Proxy.Digest
-			}) {
+			})) {
 				l.Fatalf("%s cannot reach %s: %q", user.Name, declared.Name, l.snapshot())
 			}
 		}

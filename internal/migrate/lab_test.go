@@ -75,7 +75,8 @@ func newLab(t *testing.T, content files) *lab {
 }
 
 func (l *lab) check(err error) {
-	if l.Helper(); err != nil {
+	l.Helper()
+	if err != nil {
 		l.Fatalf("%v", err)
 	}
 }
@@ -97,7 +98,8 @@ func (l *lab) read(name string) string {
 
 // edit replaces text in a file, as its user would.
 func (l *lab) edit(name, old, replacement string) {
-	if l.Helper(); !strings.Contains(l.read(name), old) {
+	l.Helper()
+	if !strings.Contains(l.read(name), old) {
 		l.Fatalf("%s lacks %q:\n%s", name, old, l.read(name))
 	}
 	l.write(files{name: strings.Replace(l.read(name), old, replacement, 1)})

@@ -47,7 +47,7 @@ func (c *callback) await(ctx context.Context, state string, pasted <-chan string
 		}
 		return true
 	}
-	server := &http.Server{ReadHeaderTimeout: requestPatience, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !offer(r.URL.Query()) {
 			http.Error(w, "This is not the sign-in that mcpbudget is waiting for.", http.StatusBadRequest)
 			return

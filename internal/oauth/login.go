@@ -25,8 +25,8 @@ type User struct {
 	Visit func(address string)
 	// Pasted, which may be nil, carries the address that a browser on another machine ended at.
 	Pasted <-chan string
-	// Patience is how long they may take.
-	Patience time.Duration
+	// Timeout is how long they may take.
+	Timeout time.Duration
 }
 
 // Login answers a server's WWW-Authenticate with the authorization code flow, and stores the tokens.
@@ -82,7 +82,7 @@ func (f *flow) run(ctx context.Context, challenge []string) error {
 		NewTokenSource:           f.keep,
 		RequestRefreshToken:      true,
 		AcceptUnadvertisedIss:    true,
-		Client:                   &http.Client{Transport: discovery, Timeout: requestPatience},
+		Client:                   &http.Client{Transport: discovery, Timeout: requestTimeout},
 	}
 	f.identify(config)
 	handler, err := auth.NewAuthorizationCodeHandler(config)
@@ -122,7 +122,7 @@ func (f *flow) scopes(demanded []string) []string {
 	if len(f.settings.Scopes) > 0 {
 		return f.settings.Scopes
 	}
-	if f.previous == nil || f.grant.Issuer != "" && f.previous.Issuer != f.grant.Issuer {
+	if f.previous == nil || (f.grant.Issuer != "" && f.previous.Issuer != f.grant.Issuer) {
 		return demanded
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.previous.Scopes, demanded))))
@@ -135,7 +135,7 @@ func (f *flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*au
 	}
 	f.grant.Resource = page.Query().Get("resource")
 	f.user.Visit(args.URL)
-	ctx, cancel := context.WithTimeoutCause(ctx, f.user.Patience, fmt.Errorf("the sign-in was not finished within %s", f.user.Patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, f.user.Timeout, fmt.Errorf("the sign-in was not finished within %s", f.user.Timeout))
 	defer cancel()
 	return f.callback.await(ctx, page.Query().Get("state"), f.user.Pasted)
 }
@@ -152,5 +152,5 @@ func (f *flow) keep(_ context.Context, config *oauth2.Config, token *oauth2.Toke
 // isSecure reports whether what is sent to address stays off the network or is encrypted.
 func isSecure(address *url.URL) bool {
 	host := address.Hostname()
-	return address.Scheme == "https" || address.Scheme == "http" && (host == "localhost" || net.ParseIP(host).IsLoopback())
+	return address.Scheme == "https" || (address.Scheme == "http" && (host == "localhost" || net.ParseIP(host).IsLoopback()))
 }

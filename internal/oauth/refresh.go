@@ -14,8 +14,8 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 )
 
-// revokePatience is short because a logout has already done what matters.
-const revokePatience = 3 * time.Second
+// revokeTimeout is short because a logout has already done what matters.
+const revokeTimeout = 3 * time.Second
 
 // Token returns the access token, refreshed if it is about to expire, or "" when there is no sign-in.
 func (s *Store) Token(ctx context.Context) (string, error) {
@@ -77,7 +77,7 @@ func (s *Store) requestRefresh(ctx context.Context, held *grant) (*oauth2.Token,
 // issuerClient follows no redirect, since its requests carry secrets.
 func (s *Store) issuerClient() *http.Client {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &http.Client{Transport: s.transport, Timeout: requestPatience, CheckRedirect: stay}
+	return &http.Client{Transport: s.transport, Timeout: requestTimeout, CheckRedirect: stay}
 }
 
 func endsSignIn(err error) bool {
@@ -87,7 +87,7 @@ func endsSignIn(err error) bool {
 	}
 	status := refusal.Response.StatusCode
 	return status == http.StatusBadRequest || status == http.StatusUnauthorized ||
-		refusal.ErrorCode != "" && status < 500 && status != http.StatusTooManyRequests
+		(refusal.ErrorCode != "" && status < 500 && status != http.StatusTooManyRequests)
 }
 
 // describe leaves out the body of a token endpoint's answer, which may repeat a secret.
@@ -115,7 +115,7 @@ func (s *Store) revoke(ctx context.Context, held *grant) {
 	if token == "" || held.RevocationURL == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, revokePatience)
+	ctx, cancel := context.WithTimeout(ctx, revokeTimeout)
 	defer cancel()
 	form := url.Values{"token": {token}, "client_id": {held.ClientID}}
 	inHeader := held.ClientSecret != "" && held.AuthStyle != oauth2.AuthStyleInParams

@@ -25,8 +25,8 @@ import (
 
 const (
 	formatVersion = 1
-	// requestPatience bounds each request to an authorization server.
-	requestPatience = 30 * time.Second
+	// requestTimeout bounds each request to an authorization server.
+	requestTimeout = 30 * time.Second
 )
 
 // A Store holds the sign-in to one server. It keeps nothing in memory, so that every process sees
@@ -87,7 +87,8 @@ func (s *Store) read() (record, error) {
 	if err != nil {
 		return record{}, nil
 	}
-	if err = json.Unmarshal(data, &stored); stored.Version > formatVersion {
+	err = json.Unmarshal(data, &stored)
+	if stored.Version > formatVersion {
 		return record{}, fmt.Errorf("%s is from a later release: upgrade mcpbudget, or log out", s.path)
 	} else if err != nil {
 		return record{}, nil
@@ -112,7 +113,7 @@ func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*requestPatience)
+	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
 	defer cancel()
 	file := flock.New(s.path + ".lock")
 	if _, err := file.TryLockContext(ctx, 10*time.Millisecond); err != nil {

@@ -123,7 +123,7 @@ func isPlaceholder(value string) bool {
 	shouted := strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == ""
 	pretended := strings.HasSuffix(lower, "dummy") || strings.HasSuffix(lower, "fake")
 	if words := plain.Words(value); len(words) > 1 && !strings.ContainsAny(value, "0123456789") {
-		pretended = pretended || slices.Contains([]string{"my", "test", "env"}, words[0]) && isCredentialWord(words[len(words)-1])
+		pretended = pretended || (slices.Contains([]string{"my", "test", "env"}, words[0]) && isCredentialWord(words[len(words)-1]))
 	}
 	if isRandom(value) {
 		hints = []string{"xxx", "...", "***", "example"} // A short word can turn up in random text.
@@ -152,7 +152,7 @@ func isScheme(word string) bool {
 
 func isPath(value string) bool {
 	// A base64 secret may start with a slash too, but it has no dots or dashes and mixes its cases in every part.
-	return filepath.IsAbs(value) && !strings.ContainsAny(value, "+=") && !isRandom(filepath.Base(value)) ||
+	return (filepath.IsAbs(value) && !strings.ContainsAny(value, "+=") && !isRandom(filepath.Base(value))) ||
 		strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
 }
 
@@ -199,12 +199,12 @@ func isRandom(word string) bool {
 // isProse reports whether word could be part of a sentence.
 func isProse(word string) bool {
 	word = strings.TrimRight(word, ".:!?)")
-	return word == "" || len(word) <= 15 && unicode.IsLetter(rune(word[0])) && strings.Trim(word[1:], "abcdefghijklmnopqrstuvwxyz") == ""
+	return word == "" || (len(word) <= 15 && unicode.IsLetter(rune(word[0])) && strings.Trim(word[1:], "abcdefghijklmnopqrstuvwxyz") == "")
 }
 
 // isRouteWord reports whether a part of a URL is too short or too plain to be a credential: mcp, v1, oauth2.
 func isRouteWord(part string) bool {
 	letters := strings.Trim(part, "abcdefghijklmnopqrstuvwxyz._@-") == ""
 	code := isCodeword(part) && part != strings.ToLower(part) && part != "OAuth2"
-	return (len(part) <= 7 && !code) || letters && len(part) <= 32 && !slices.ContainsFunc(plain.Words(part), func(word string) bool { return len(word) > 15 })
+	return (len(part) <= 7 && !code) || (letters && len(part) <= 32 && !slices.ContainsFunc(plain.Words(part), func(word string) bool { return len(word) > 15 }))
 }

@@ -152,7 +152,7 @@ func maskPatterns(text string, found func(string)) string {
 	}
 	if len(text) >= 16 {
 		text = maskLastGroup(wordPattern(), text, found, func(groups []string) bool {
-			return hasIssuerPrefix(groups[0]) || isRandom(groups[0]) && !strings.ContainsAny(groups[0], `/\`)
+			return hasIssuerPrefix(groups[0]) || (isRandom(groups[0]) && !strings.ContainsAny(groups[0], `/\`))
 		})
 	}
 	return text

@@ -85,7 +85,8 @@ func (m *Masker) addWhole(value string) {
 		m.add(token)
 	}
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); line != value && isDistinct(line) {
+		line = strings.TrimSpace(line)
+		if line != value && isDistinct(line) {
 			m.add(line)
 		}
 	}

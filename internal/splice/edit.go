@@ -123,8 +123,8 @@ func (n *Node) Empty() (marked bool) {
 	}
 	before := n.items[0].before
 	_, ownLine := lastLine(before)
-	marked = n.tail != "" && !ownLine || n.head+strings.Trim(n.tail, whiteSpace) != ""
-	if !marked || before == " " && n.tail == " " {
+	marked = (n.tail != "" && !ownLine) || n.head+strings.Trim(n.tail, whiteSpace) != ""
+	if !marked || (before == " " && n.tail == " ") {
 		n.head, n.tail = "", ""
 	}
 	n.items, n.trailingComma = nil, false
@@ -150,7 +150,8 @@ func (n *Node) Cut(key string) *Item {
 	item := n.items[at]
 	n.items = slices.Delete(n.items, at, at+1)
 	for _, statement := range slices.Backward(item.statements()) {
-		if statement.unlink(); statement.header {
+		statement.unlink()
+		if statement.header {
 			n.vacated = statement.previous
 		}
 	}

@@ -208,7 +208,8 @@ func (n *Node) open() []*Item {
 		var item *Item
 		item, from = n.readItem(before, at)
 		comma := syntax.skipTrivia(text, from)
-		if n.trailingComma = text[comma] == ','; n.trailingComma {
+		n.trailingComma = text[comma] == ','
+		if n.trailingComma {
 			item.gap, from = text[from:comma], comma+1
 		}
 		n.items, finishesLine = append(n.items, item), &item.after

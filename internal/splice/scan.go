@@ -47,7 +47,7 @@ func (s Syntax) cutAtLineEnd(trivia string) (line, rest string) {
 	return "", trivia
 }
 
-func (s Syntax) opensString(c byte) bool { return c == '"' || s == TOML && c == '\'' }
+func (s Syntax) opensString(c byte) bool { return c == '"' || (s == TOML && c == '\'') }
 
 func (s Syntax) stringEnd(text string, at int) int {
 	quote := text[at]
@@ -91,7 +91,8 @@ func (s Syntax) valueEnd(text string, at int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		}
@@ -112,7 +113,8 @@ func (s Syntax) keyParts(text string, at int) []span {
 			end = at + strings.IndexAny(text[at:], " \t.=]")
 		}
 		parts = append(parts, span{at, end})
-		if at = s.skipTrivia(text, end); text[at] != '.' {
+		at = s.skipTrivia(text, end)
+		if text[at] != '.' {
 			return parts
 		}
 		at = s.skipTrivia(text, at+1)

@@ -3,6 +3,7 @@ package splice
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -32,8 +33,9 @@ func decode(t *rapid.T, source []byte, syntax Syntax) table {
 	var err error
 	if syntax == TOML {
 		err = toml.Unmarshal(source, &value)
-	} else if source, err = hujson.Standardize(append(slices.Clone(source), '\n')); err == nil {
-		err = json.Unmarshal(source, &value)
+	} else {
+		standard, invalid := hujson.Standardize(append(slices.Clone(source), '\n'))
+		err = errors.Join(invalid, json.Unmarshal(standard, &value))
 	}
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, source)
@@ -203,7 +205,7 @@ func TestEntriesMoveToAnotherFileAndBackExactly(t *testing.T) {
 		}
 		other, place := doc.Blank(), servers.Index(name)
 		// The next entry needs a line of its own when it loses the one that it shared, and keeps it.
-		gainsLine := place+1 < servers.Len() && (place == 0 && servers.head != "" || place > 0 && servers.items[place-1].after != "") &&
+		gainsLine := place+1 < servers.Len() && ((place == 0 && servers.head != "") || (place > 0 && servers.items[place-1].after != "")) &&
 			!strings.HasPrefix(strings.TrimLeft(servers.items[place+1].before, "\r"), "\n")
 		servers.Add(servers.Len(), "hub", `{"command":"h"}`)
 		other.Root.Add(0, "servers", "{}").Paste(0, servers.Cut(name))

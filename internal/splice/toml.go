@@ -36,7 +36,8 @@ func (d *Doc) readStatements(text string) {
 	reader := statementReader{text: text, section: d.Root, members: map[member]*Item{}}
 	for order := 1; TOML.skipTrivia(text, reader.at) < len(text); order++ {
 		next := reader.read(d)
-		if d.unterminated = !strings.HasSuffix(next.after, "\n"); d.unterminated {
+		d.unterminated = !strings.HasSuffix(next.after, "\n")
+		if d.unterminated {
 			next.after += d.newline
 		}
 		next.order = order
@@ -92,7 +93,8 @@ func (r *statementReader) descend(table *Node, parts []span) *Item {
 	var item *Item
 	for _, part := range parts {
 		key := TOML.unquote(r.text[part.start:part.end])
-		if item = r.members[member{table, key}]; item == nil {
+		item = r.members[member{table, key}]
+		if item == nil {
 			item = &Item{key: key, value: table.newTable(key)}
 			r.members[member{table, key}] = item
 			table.items = append(table.items, item)

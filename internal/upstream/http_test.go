@@ -162,7 +162,8 @@ func TestAnAnswerOverSSEDoesNotBreakOffItsPOST(t *testing.T) {
 	handler := legacySSE(echoServer(""))
 	answered, brokenOff := make(chan struct{}), make(chan bool, 1)
 	site := newSite(t, func(w http.ResponseWriter, r *http.Request, v visit) {
-		if handler.ServeHTTP(w, r); v.what != "tools/call" {
+		handler.ServeHTTP(w, r)
+		if v.what != "tools/call" {
 			return
 		}
 		// The status is not sent before the handler returns.
@@ -176,7 +177,8 @@ func TestAnAnswerOverSSEDoesNotBreakOffItsPOST(t *testing.T) {
 	})
 	site.spec.Transport = launch.SSE
 	err := echo(t, site.connect(t, Options{}), `{"a":1}`)
-	if close(answered); err != nil {
+	close(answered)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if <-brokenOff {
@@ -187,7 +189,8 @@ func TestAnAnswerOverSSEDoesNotBreakOffItsPOST(t *testing.T) {
 func TestAnAuditAsksForTheModernEraFirst(t *testing.T) {
 	for _, stateless := range []bool{true, false} {
 		site := newSite(t, serving(streamable(echoServer(""), mcp.StreamableHTTPOptions{Stateless: stateless})))
-		if site.connect(t, Options{}); len(site.visits("server/discover")) != 1 {
+		site.connect(t, Options{})
+		if len(site.visits("server/discover")) != 1 {
 			t.Errorf("stateless: %v; it asked %d times", stateless, len(site.visits("server/discover")))
 		}
 	}

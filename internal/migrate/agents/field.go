@@ -64,7 +64,8 @@ func addDeclaration(front *frontmatter.Doc, addition documents.Declaration) *fro
 	list := front.Get(documents.DeclarationKey)
 	if groups := list; groups.Kind == frontmatter.Map {
 		key := groupFor(groups, addition)
-		if list = groups.Get(key); list.Kind == frontmatter.Absent {
+		list = groups.Get(key)
+		if list.Kind == frontmatter.Absent {
 			return front.Append(groups, frontmatter.Inline(group(key, addition.Name)))
 		}
 	} else if addition.Optional {
@@ -76,7 +77,8 @@ func addDeclaration(front *frontmatter.Doc, addition documents.Declaration) *fro
 	case frontmatter.Empty, frontmatter.Scalar:
 		var names []string
 		for name := range strings.SplitSeq(list.Text+","+addition.Name, ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				names = append(names, name)
 			}
 		}

@@ -69,7 +69,8 @@ func TestEditsOfFrontmatterAreUndoneToTheByte(t *testing.T) {
 				front = markItems(agent, removeItem(front, name))
 			}
 			ours := func(name string) bool { return slices.Contains(servers, name) }
-			if front, _ = undeclare(front, original, ours, ours); front.Source != source {
+			front, _ = undeclare(front, original, ours, ours)
+			if front.Source != source {
 				t.Fatalf("got %q, want %q", front.Source, source)
 			}
 		}

@@ -78,7 +78,8 @@ func purposeOf(server *clients.Server, offered *catalog.Catalog) string {
 // firstSentence passes over headings, which say no more than the server's name.
 func firstSentence(text string) string {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			sentence, _, _ := strings.Cut(line, ". ")
 			return sentence
 		}

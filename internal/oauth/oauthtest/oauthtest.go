@@ -60,7 +60,8 @@ func (i *Issuer) With(change func(*State)) State {
 func (i *Issuer) Expire(refreshToo bool) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.access = ""; refreshToo {
+	i.access = ""
+	if refreshToo {
 		i.refresh = ""
 	}
 }
