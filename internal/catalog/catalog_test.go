@@ -76,7 +76,7 @@ func TestLearn(t *testing.T) {
 
 func TestLearnGivesUpOnSilence(t *testing.T) {
 	server := testserver.New(t, "hang=initialize")
-	store := Store{t.TempDir()}
+	store := Store{Dir: t.TempDir()}
 	_, err := store.Learn(t.Context(), server.Spec, 50*time.Millisecond)
 	if fmt.Sprint(err) != "no answer within 50ms" || server.Running() != 0 {
 		t.Errorf("got %v with %d left running", err, server.Running())
@@ -87,7 +87,7 @@ func TestLearnGivesUpOnSilence(t *testing.T) {
 }
 
 func TestStoreKeepsBytesAndShowsNoSecret(t *testing.T) {
-	store, spec := Store{t.TempDir()}, withToken(testserver.New(t))
+	store, spec := Store{Dir: t.TempDir()}, withToken(testserver.New(t))
 	learned, err := store.Learn(t.Context(), spec, time.Minute)
 	if err != nil {
 		t.Fatal(err)
@@ -126,7 +126,7 @@ func first(c *Catalog) string {
 }
 
 func TestManyWritersAndReaders(t *testing.T) {
-	entry := Store{t.TempDir()}.Entry(launch.Spec{Command: "x"})
+	entry := Store{Dir: t.TempDir()}.Entry(launch.Spec{Command: "x"})
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
@@ -167,7 +167,7 @@ func TestKey(t *testing.T) {
 }
 
 func TestGuess(t *testing.T) {
-	store, project, elsewhere := Store{t.TempDir()}, t.TempDir(), t.TempDir()
+	store, project, elsewhere := Store{Dir: t.TempDir()}, t.TempDir(), t.TempDir()
 	_ = os.Mkdir(filepath.Join(project, "sub"), 0o700)
 	_ = store.Entry(launch.Spec{Command: "x", Vars: map[string]string{"SET": "a"}}).Save(named("personal"))
 	_ = store.Entry(launch.Spec{Command: "x", Vars: map[string]string{"SET": "a"}, Project: project}).Save(named("shared"))
@@ -191,7 +191,7 @@ func TestGuess(t *testing.T) {
 }
 
 func TestVariants(t *testing.T) {
-	entry := Store{t.TempDir()}.Entry(launch.Spec{Command: "x"})
+	entry := Store{Dir: t.TempDir()}.Entry(launch.Spec{Command: "x"})
 	one, other := upstream.Client{Capabilities: `{"roots":{},"sampling":{}}`}, upstream.Client{Modern: true}
 	check := func(when, want string) {
 		t.Helper()
@@ -220,7 +220,7 @@ func BenchmarkCached(b *testing.B) {
 	for at := range 80 {
 		c.Tools = append(c.Tools, ParseTool(fmt.Sprintf(`{"name":"t%d","description":%q,"inputSchema":{"title":%q}}`, at, strings.Repeat("d", 400), strings.Repeat("s", 1600))))
 	}
-	store, spec := Store{b.TempDir()}, launch.Spec{Command: "npx", Args: []string{"-y", "x"}}
+	store, spec := Store{Dir: b.TempDir()}, launch.Spec{Command: "npx", Args: []string{"-y", "x"}}
 	_ = store.Entry(spec).Save(c)
 	for b.Loop() {
 		if store.Cached(spec) == nil {

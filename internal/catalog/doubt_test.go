@@ -46,7 +46,7 @@ func TestDoubtOfTheCatalogItself(t *testing.T) {
 		"no tools yet":       {Catalog{Capabilities: `{"tools":{}}`, Prompts: []string{"{}"}, Learned: now}, Empty},
 		"only prompts":       {Catalog{Prompts: []string{"{}"}, Learned: now}, ""},
 	} {
-		store, spec := Store{t.TempDir()}, launch.Spec{Command: "x"}
+		store, spec := Store{Dir: t.TempDir()}, launch.Spec{Command: "x"}
 		_ = store.Entry(spec).Save(&test.stored)
 		if got := doubtOf(store, spec); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
@@ -62,7 +62,7 @@ func TestDoubtOfFiles(t *testing.T) {
 		{Command: "x", Args: []string{filepath.Join(dir, "app.py")}},
 		{Command: "./app.py"},
 	} {
-		store, path := Store{t.TempDir()}, write(t, dir, "app.py", "one")
+		store, path := Store{Dir: t.TempDir()}, write(t, dir, "app.py", "one")
 		spec.Dir = dir
 		_ = store.Entry(spec).Save(named("a"))
 		before := doubtOf(store, spec)
@@ -104,7 +104,7 @@ func TestWorktreesAreOneProject(t *testing.T) {
 			}
 			return spec
 		}
-		store := Store{t.TempDir()}
+		store := Store{Dir: t.TempDir()}
 		_ = store.Entry(in("main")).Save(named("a"))
 		if got := doubtOf(store, in(test.from)); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
@@ -113,7 +113,7 @@ func TestWorktreesAreOneProject(t *testing.T) {
 }
 
 func TestFailureIsSealedAndEndsWithAListing(t *testing.T) {
-	store := Store{t.TempDir()}
+	store := Store{Dir: t.TempDir()}
 	entry := store.Entry(launch.Spec{Command: "x"})
 	entry.SaveFailure(fmt.Errorf("%s was refused: %w", token, upstream.ErrNeedsAuth))
 	if stored, _ := os.ReadFile(files(t, store.Dir)[0]); strings.Contains(string(stored), "DUMMYSECRET") {

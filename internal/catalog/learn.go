@@ -31,7 +31,7 @@ func (s Store) Learn(ctx context.Context, spec launch.Spec, timeout time.Duratio
 
 // LearnWith is Learn, and calls listed as Measure does.
 func (s Store) LearnWith(ctx context.Context, spec launch.Spec, timeout time.Duration, listed func(*Catalog)) (*Catalog, error) {
-	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{}, listed)
+	learned, session, err := Measure(ctx, spec, timeout, upstream.Options{StateDir: s.StateDir}, listed)
 	if err != nil {
 		if ctx.Err() == nil {
 			s.Entry(spec).SaveFailure(err)

@@ -27,6 +27,8 @@ const (
 type Store struct {
 	// Dir is the cache folder. With "", nothing is kept.
 	Dir string
+	// StateDir is passed on as upstream.Options.StateDir.
+	StateDir string
 }
 
 // Cached returns the stored catalog of a server, or nil. It starts nothing.

@@ -16,6 +16,7 @@ import (
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/upstream"
+	"mcpbudget/internal/userdir"
 )
 
 // probeTimeout is how long the server may take to say whether it wants a sign-in.
@@ -72,7 +73,7 @@ func Out(ctx context.Context, spec launch.Spec) (bool, error) {
 }
 
 func open(spec launch.Spec) *oauth.Store {
-	return oauth.Open(spec.URL, upstream.NewHTTPTransport(spec))
+	return oauth.Open(userdir.State(), spec.URL, upstream.NewHTTPTransport(spec))
 }
 
 func override(entry, given launch.OAuth) launch.OAuth {

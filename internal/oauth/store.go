@@ -20,7 +20,6 @@ import (
 	"golang.org/x/oauth2"
 
 	"mcpbudget/internal/atomicfile"
-	"mcpbudget/internal/userdir"
 )
 
 const (
@@ -65,15 +64,15 @@ type grant struct {
 	Expiry    time.Time `json:"expiry,omitzero"`
 }
 
-// Open returns the store for the server at address. Its requests go through transport.
-func Open(address string, transport http.RoundTripper) *Store {
+// Open returns the store for the server at address, below the folder state. Its requests go through transport.
+func Open(state, address string, transport http.RoundTripper) *Store {
 	server, err := url.Parse(strings.TrimSpace(address))
 	if err != nil {
 		server = &url.URL{Opaque: address}
 	}
 	server.User, server.Fragment, server.Host = nil, "", strings.ToLower(server.Host)
 	store := &Store{server: server, transport: transport}
-	if state := userdir.State(); state != "" {
+	if state != "" {
 		digest := sha256.Sum256([]byte(strings.TrimSuffix(server.String(), "/")))
 		store.path = filepath.Join(state, "oauth", hex.EncodeToString(digest[:16])+".json")
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	Client Client
 	// Name is the server's name in a config, if it has one, for the command that signs in to it.
 	Name string
+	// StateDir is the folder that holds the user's sign-ins. With "" it is the one in this process's home.
+	StateDir string
 	// Legacy is true when the server is known not to speak the modern era, which saves asking.
 	Legacy bool
 	// Receive gets the server's notifications and requests, other than ping, in order and even before Connect returns.

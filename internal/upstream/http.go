@@ -50,7 +50,7 @@ type arrival struct {
 
 // dialRemote returns the transport to a remote server. ctx limits the dialling alone.
 func dialRemote(ctx context.Context, spec launch.Spec, options Options) (transport, error) {
-	endpoint, err := newEndpoint(ctx, spec, options.Name)
+	endpoint, err := newEndpoint(ctx, spec, options)
 	if err != nil {
 		return nil, err
 	}

@@ -54,8 +54,8 @@ type sentCredentials struct {
 
 func (s sentCredentials) own() bool { return s.ownAuthorization || s.ownKey }
 
-func newCredentials(ctx context.Context, spec launch.Spec, address *url.URL, transport http.RoundTripper) (*credentials, error) {
-	c := &credentials{spec: spec, url: address, tokens: oauth.Open(spec.URL, transport)}
+func newCredentials(ctx context.Context, spec launch.Spec, address *url.URL, tokens *oauth.Store) (*credentials, error) {
+	c := &credentials{spec: spec, url: address, tokens: tokens}
 	return c, c.gather(ctx)
 }
 

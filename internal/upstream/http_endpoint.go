@@ -15,7 +15,9 @@ import (
 	"time"
 
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/oauth"
 	"mcpbudget/internal/secret"
+	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/wire"
 )
 
@@ -42,17 +44,17 @@ type endpoint struct {
 	limit int
 }
 
-func newEndpoint(ctx context.Context, spec launch.Spec, name string) (*endpoint, error) {
+func newEndpoint(ctx context.Context, spec launch.Spec, options Options) (*endpoint, error) {
 	address, err := url.Parse(strings.TrimSpace(spec.URL))
 	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return nil, fmt.Errorf("the url must be an http:// or https:// address, not %q", secret.URL(spec.URL))
 	}
 	transport := NewHTTPTransport(spec)
-	credentials, err := newCredentials(ctx, spec, address, transport)
+	credentials, err := newCredentials(ctx, spec, address, oauth.Open(cmp.Or(options.StateDir, userdir.State()), spec.URL, transport))
 	if err != nil {
 		return nil, err
 	}
-	return &endpoint{spec, name, address, transport, credentials, wire.MaxBytes}, nil
+	return &endpoint{spec, options.Name, address, transport, credentials, wire.MaxBytes}, nil
 }
 
 // post sends a message to an address of the server's, and returns a response that is a success.

@@ -91,7 +91,7 @@ func TestUnreachableServers(t *testing.T) {
 			}
 		}
 	}
-	endpoint, _ := newEndpoint(t.Context(), launch.Spec{URL: "https://wiki.invalid"}, "")
+	endpoint, _ := newEndpoint(t.Context(), launch.Spec{URL: "https://wiki.invalid"}, Options{})
 	got := endpoint.unreachable(&net.OpError{Op: "dial", Err: &net.DNSError{}}).Error()
 	if want := "cannot reach wiki.invalid: its name was not found in DNS"; got != want {
 		t.Errorf("got %q, want %q", got, want)
