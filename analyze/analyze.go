@@ -33,9 +33,7 @@ func Audit(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{}
-	report.Report, report.handle = audited.Public()
-	return report, nil
+	return &Report{audited.Report, audited.Handle()}, nil
 }
 
 // Search returns what search_tools would answer in a hub of the report's servers, and a comment line for each

@@ -1,9 +1,6 @@
 package analyze
 
-import (
-	"mcpbudget/analyze/api"
-	"mcpbudget/internal/usage"
-)
+import "mcpbudget/analyze/api"
 
 // The data of an audit. Package api documents each field.
 type (
@@ -98,6 +95,3 @@ const NotMeasured = api.NotMeasured
 
 // LockName is the name of the lock, in the project's top folder.
 const LockName = api.LockName
-
-// UsageClient is the id of the only client whose transcripts are read.
-var UsageClient = usage.Client

@@ -11,6 +11,7 @@ import (
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/migrate"
+	"mcpbudget/internal/selection"
 	"mcpbudget/rewrite/plans"
 )
 
@@ -63,7 +64,7 @@ func Migrate(report *analyze.Report, options Options) (*Plan, error) {
 // A file that is as a migration left it gets back its bytes. In any other, and where there is no backup,
 // our part of each entry is taken out and all else stays.
 func Revert(options analyze.Options) (*Plan, error) {
-	return newPlan(migrate.Revert(audit.Options(options)))
+	return newPlan(migrate.Revert(selection.Options(options)))
 }
 
 func newPlan(working *migrate.Plan, err error) (*Plan, error) {

@@ -12,10 +12,10 @@ import (
 )
 
 // agents lists the agents, skills and commands that use a client's servers, costliest first.
-func (r *Report) agents(client *Client) []api.Agent {
+func (r *Report) agents(client *api.Client) []api.Agent {
 	var agents []api.Agent
 	places := map[*documents.Document]int{}
-	for _, server := range client.Servers {
+	for _, server := range r.rows[client] {
 		if server.Status.LeftOut() {
 			continue
 		}

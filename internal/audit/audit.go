@@ -50,25 +50,29 @@ func (r *Report) With(files map[string][]byte) (*Report, error) {
 func newReport(session *measure.Session, ws *workspace.Workspace, transcripts *usage.Transcripts) *Report {
 	chosen := session.Settings
 	r := &Report{
-		Report:    api.Report{Version: 1, Encoding: chosen.Encoding, Window: chosen.Window, Budget: chosen.Budget.In(chosen.Window), Root: ws.Root},
+		Report: api.Report{
+			Version: 1, Encoding: chosen.Encoding, Window: chosen.Window, Budget: chosen.Budget.In(chosen.Window),
+			Clients: []*api.Client{}, Root: ws.Root,
+		},
 		Workspace: ws, Settings: chosen, session: session, transcripts: transcripts,
 		pricer:    price.New(ws, chosen, session.Counter),
 		decider:   &decide.Decider{Settings: chosen, SharedSettings: session.SharedSettings, Clients: session.Options.Clients},
+		rows:      map[*api.Client][]*price.Server{},
 		usagePins: map[decide.Choice]map[string]decide.Verdict{},
 	}
 	r.addServers()
-	servers := r.servers()
+	servers := r.Rows()
 	for i, verdict := range r.decider.Fit(r.facts(servers), decide.Choice{}) {
 		r.pricer.Predict(servers[i], verdict)
 	}
 	var byClient [][]*price.Server
 	for _, client := range r.Clients {
-		client.total()
+		addUp(client, r.rows[client])
 		client.Agents = r.agents(client)
-		byClient = append(byClient, client.Servers)
+		byClient = append(byClient, r.rows[client])
 	}
 	if transcripts != nil {
-		r.Usage = transcripts.Attribute(r.servers())
+		r.Usage = transcripts.Attribute(r.Rows())
 		r.explainUsagePins()
 	}
 	r.markUnreadable()
@@ -100,7 +104,7 @@ func (r *Report) addServers() {
 		if options.Selects(row.Source) {
 			result, client := r.session.Result(row.Source), r.client(row.Source.Client)
 			row.Status, row.Reason, row.Doubt = result.Status, result.Reason, string(result.Doubt)
-			client.Servers = append(client.Servers, row)
+			r.rows[client] = append(r.rows[client], row)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func TestDecide(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	heavy, light := report.Clients[0].Servers[0], report.Clients[0].Servers[1]
+	heavy, light := report.Rows()[0], report.Rows()[1]
 	for _, tt := range []struct {
 		server       *price.Server
 		choice       decide.Choice
@@ -39,7 +39,7 @@ func TestDecide(t *testing.T) {
 		{light, decide.Choice{All: true}, "passthrough", "light, but --all was given"},
 		{light, decide.Choice{Threshold: new(0)}, "passthrough", "over the threshold of 0, but an outline would not be lighter"},
 	} {
-		verdict := report.Verdict(tt.server, tt.choice)
+		verdict := report.Decide(tt.server, tt.choice)
 		if string(verdict.Mode) != tt.mode || verdict.Reason != tt.reason || (verdict.Loaded < tt.server.Loaded) != (tt.mode == "outline") {
 			t.Errorf("%s under %+v: %+v", tt.server.Name, tt.choice, verdict)
 		}

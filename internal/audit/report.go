@@ -16,14 +16,14 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-// A Report is the result of an audit, together with what it was made from. Public leaves that out.
+// A Report is the result of an audit, together with what it was made from. Only the embedded part may be shown.
 type Report struct {
 	api.Report
-	// Clients stands in for the embedded field of that name, which only Public fills in.
-	Clients   []*Client            `json:"clients"`
 	Workspace *workspace.Workspace `json:"-"`
 	Settings  settings.Settings    `json:"-"`
 
+	// rows holds the servers of each client, in the order of its Servers, which point into them.
+	rows    map[*api.Client][]*price.Server
 	session *measure.Session
 	// transcripts is nil unless the options ask for usage.
 	transcripts *usage.Transcripts
@@ -33,49 +33,45 @@ type Report struct {
 	usagePins map[decide.Choice]map[string]decide.Verdict
 }
 
-// A Client is one client's servers and their total.
-type Client struct {
-	publicClient
-	// Servers stands in for the embedded field of that name, which only Public fills in.
-	Servers []*price.Server `json:"servers"`
-}
-
-// publicClient is embedded under this name so that it does not hide its own field Client.
-type publicClient = api.Client
-
 // Options returns the options that the report was made with.
 func (r *Report) Options() selection.Options { return r.session.Options }
 
-func (r *Report) servers() []*price.Server {
-	var servers []*price.Server
+// RowsOf returns a client's servers together with their entries and catalogs.
+func (r *Report) RowsOf(client *api.Client) []*price.Server { return r.rows[client] }
+
+// Rows returns the rows of every client.
+func (r *Report) Rows() []*price.Server {
+	var rows []*price.Server
 	for _, client := range r.Clients {
-		servers = append(servers, client.Servers...)
+		rows = append(rows, r.rows[client]...)
 	}
-	return servers
+	return rows
 }
 
 // client returns the report's entry for a client, adding it if need be.
-func (r *Report) client(source *clients.Client) *Client {
-	at := slices.IndexFunc(r.Clients, func(client *Client) bool { return client.Client == source.ID })
+func (r *Report) client(source *clients.Client) *api.Client {
+	at := slices.IndexFunc(r.Clients, func(client *api.Client) bool { return client.Client == source.ID })
 	if at >= 0 {
 		return r.Clients[at]
 	}
-	client := &Client{publicClient: api.Client{Client: source.ID, Title: source.Title, DefersWhole: source.DefersWholeDefinitions(), Complete: true}}
-	if source.Defers {
-		client.Deferred, client.Lazy.Deferred = new(0), new(0)
+	nothing := price.FiguresIn(source, 0, 0)
+	client := &api.Client{
+		Client: source.ID, Title: source.Title, DefersWhole: source.DefersWholeDefinitions(),
+		Figures: nothing, Lazy: nothing, Complete: true, Servers: []*api.Server{},
 	}
 	r.Clients = append(r.Clients, client)
 	return client
 }
 
-func (c *Client) total() {
-	for _, server := range c.Servers {
-		c.Figures = c.Plus(server.Figures)
-		c.Lazy = c.Lazy.Plus(server.Lazy)
-		c.Complete = c.Complete && server.Status != api.Failed && server.Status != api.NeedsAuth
-	}
+// addUp sorts a client's rows, heaviest first, and fills in its servers and its total from them.
+func addUp(client *api.Client, rows []*price.Server) {
 	order := []api.Status{api.Measured, api.Failed, api.NeedsAuth, api.Off, api.Shadowed}
-	slices.SortStableFunc(c.Servers, func(a, b *price.Server) int {
+	slices.SortStableFunc(rows, func(a, b *price.Server) int {
 		return cmp.Or(slices.Index(order, a.Status)-slices.Index(order, b.Status), b.Loaded-a.Loaded, b.Tokens-a.Tokens, strings.Compare(a.Name, b.Name))
 	})
+	for _, row := range rows {
+		client.Servers = append(client.Servers, &row.Server)
+		client.Figures, client.Lazy = client.Plus(row.Figures), client.Lazy.Plus(row.Lazy)
+		client.Complete = client.Complete && row.Status != api.Failed && row.Status != api.NeedsAuth
+	}
 }

@@ -47,7 +47,7 @@ func (r *Report) Search(query string, maxResults int) (string, error) {
 
 // searchOrder returns the servers in the order of their files, as a hub has them: that order breaks ties in a ranking.
 func (r *Report) searchOrder() []*price.Server {
-	servers := r.servers()
+	servers := r.Rows()
 	slices.SortStableFunc(servers, func(a, b *price.Server) int {
 		return slices.Index(r.Workspace.Servers, a.Source) - slices.Index(r.Workspace.Servers, b.Source)
 	})

@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
-	"mcpbudget/internal/usage"
 )
 
 // sessionIn returns the archive member for a transcript. Each call is "NAME" or "NAME TOOL_NAME", and is answered.
@@ -66,8 +66,8 @@ func TestUsage(t *testing.T) {
 			report := auditArchive(t, config+test.transcripts, selection.Options{Usage: true})
 			var got []string
 			for _, client := range report.Clients {
-				for _, server := range client.Servers {
-					if counted := server.Calls != nil; counted != (client.Client == usage.Client) {
+				for _, server := range report.RowsOf(client) {
+					if counted := server.Calls != nil; counted != (client.Client == clients.WithTranscripts().ID) {
 						t.Fatalf("calls of %s in %s: counted is %t", server.Name, client.Client, counted)
 					}
 					got = append(got, callsOf(server)...)
@@ -117,11 +117,11 @@ func TestUsagePins(t *testing.T) {
 	} {
 		for _, selected := range [][]string{nil, {"a"}} {
 			report := auditArchive(t, archive+settings, selection.Options{Usage: true, Servers: selected})
-			servers := report.Clients[0].Servers
-			if pins := report.Verdict(servers[len(servers)-1], decide.Choice{Usage: true}).Pin; settings == "{}" && !cmp.Equal(pins, want) {
+			servers := report.Rows()
+			if pins := report.Decide(servers[len(servers)-1], decide.Choice{Usage: true}).Pin; settings == "{}" && !cmp.Equal(pins, want) {
 				t.Errorf("an outline gets the pins %v", pins)
 			}
-			verdict := report.Verdict(servers[len(servers)-1], decide.Choice{Usage: true, Mode: "tool-search"})
+			verdict := report.Decide(servers[len(servers)-1], decide.Choice{Usage: true, Mode: "tool-search"})
 			if diff := cmp.Diff(want, verdict.Pin); diff != "" {
 				t.Errorf("%s, servers %v: %s", settings, selected, diff)
 			}

@@ -70,11 +70,11 @@ type fitting struct {
 func (d *Decider) meetBudgets(all []*candidate, choice Choice) {
 	f := fitting{d, choice, map[entryID][]*candidate{}}
 	measured := where(all, func(c *candidate) bool { return c.Status == api.Measured })
-	var clients []string
+	var ids []string
 	for _, c := range measured {
 		f.readers[c.entry] = append(f.readers[c.entry], c)
-		if !slices.Contains(clients, c.client) {
-			clients = append(clients, c.client)
+		if !slices.Contains(ids, c.client) {
+			ids = append(ids, c.client)
 		}
 	}
 	for _, c := range measured {
@@ -83,14 +83,14 @@ func (d *Decider) meetBudgets(all []*candidate, choice Choice) {
 			f.fit([]*candidate{c}, []*candidate{c}, budget.In(own.Window), "its own budget")
 		}
 	}
-	for _, id := range clients {
+	for _, id := range ids {
 		shared := where(measured, func(c *candidate) bool { return c.client == id && c.shared })
 		// A client that reads only another client's file may be in use by just one teammate.
 		if slices.Contains(d.Clients, id) || slices.ContainsFunc(shared, func(c *candidate) bool { return c.ownFile }) {
 			f.fit(shared, shared, d.SharedSettings.Budget.In(d.SharedSettings.Window), "the budget")
 		}
 	}
-	for _, id := range clients {
+	for _, id := range ids {
 		counted := where(measured, func(c *candidate) bool { return c.client == id })
 		personal := where(counted, func(c *candidate) bool { return !c.shared })
 		f.fit(counted, personal, d.Settings.Budget.In(d.Settings.Window), "the budget")

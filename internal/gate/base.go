@@ -8,8 +8,8 @@ import (
 	"mcpbudget/internal/lockfile"
 )
 
-// against compares the entries, whose totals are clients, with source, which is the lock at ref or nil.
-func (g *gate) against(ref string, source []byte, clients []*api.CheckClient) *api.Base {
+// against compares the entries, which add up to totals, with source, which is the lock at ref or nil.
+func (g *gate) against(ref string, source []byte, totals []*api.CheckClient) *api.Base {
 	base := &api.Base{Ref: ref, Clients: []api.BaseTotal{}, Changes: []api.ServerChange{}}
 	lock, err := lockfile.Parse(source, g.settings.Encoding)
 	if source == nil {
@@ -20,7 +20,7 @@ func (g *gate) against(ref string, source []byte, clients []*api.CheckClient) *a
 		return base
 	}
 	base.Changes = g.changesFrom(lock)
-	for _, client := range clients {
+	for _, client := range totals {
 		base.Clients = append(base.Clients, api.BaseTotal{Client: client.Client, After: client.Loaded, Complete: client.Complete})
 	}
 	for _, server := range lock.Servers {

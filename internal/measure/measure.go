@@ -78,13 +78,13 @@ func (s *Session) launch(ctx context.Context, launches map[string]*clients.Serve
 	}
 	progress()
 
-	entrance := newTurnstile(len(launches))
+	limiter := newLaunchLimiter(len(launches))
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	for key, server := range launches {
-		entrance.enter(ctx)
+		limiter.enter(ctx)
 		group.Go(func() {
-			result := s.learn(ctx, server, sync.OnceFunc(entrance.leave))
+			result := s.learn(ctx, server, sync.OnceFunc(limiter.leave))
 			mu.Lock()
 			defer mu.Unlock()
 			s.outcomes[key] = result

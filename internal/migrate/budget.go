@@ -7,20 +7,21 @@ import (
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/internal/price"
 	"mcpbudget/rewrite/plans"
 )
 
 // tighten has the next attempt make entries lighter where the planned files are over the budget.
 // It goes by the planned files, so it allows for hubs and restrictions, and a second run has nothing to do.
 func (a *attempt) tighten(after *audit.Report) {
-	adjustable := func(row *audit.Server) bool {
+	adjustable := func(row *price.Server) bool {
 		c := a.byID[servermap.IDOf(row.Source)]
 		return c != nil && c.adjustable && !a.isFrozen(c)
 	}
 	for row, verdict := range after.Tighten(a.choice(), adjustable) {
 		// An entry only ever gets lighter, so the attempts end.
 		id := servermap.IDOf(row.Source)
-		if earlier := a.forBudget[id].Mode; earlier != verdict.Mode && earlier != string(launch.Names) {
+		if earlier := a.forBudget[id].Mode; earlier != verdict.Mode && earlier != launch.Names {
 			a.forBudget[id], a.retry = verdict, true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/internal/price"
 	"mcpbudget/internal/workspace"
 )
 
@@ -18,10 +19,10 @@ type candidate struct {
 	// in is the map that the entry belongs to.
 	in *servermap.Map
 	// audited holds the report's rows for the entry, and readers every client's view of it, even that of one left out of the audit.
-	audited []*audit.Server
+	audited []*price.Server
 	readers []*clients.Server
 	// lead is the row whose verdict counts.
-	lead *audit.Server
+	lead *price.Server
 
 	// now is the entry's mode, and goal the one that it is to get. With no goal it keeps its mode and its options.
 	now, goal launch.Mode
@@ -62,11 +63,9 @@ func allReaders(report *audit.Report) (map[servermap.ID][]*clients.Server, error
 
 // collect lists the audited entries in the order in which they are written.
 func (a *attempt) collect() {
-	rows := map[*clients.Server]*audit.Server{}
-	for _, client := range a.report.Clients {
-		for _, row := range client.Servers {
-			rows[row.Source] = row
-		}
+	rows := map[*clients.Server]*price.Server{}
+	for _, row := range a.report.Rows() {
+		rows[row.Source] = row
 	}
 	for _, server := range a.workspace.Servers {
 		row, id := rows[server], servermap.IDOf(server)
@@ -95,14 +94,14 @@ func (a *attempt) decide(c *candidate) {
 		return
 	}
 	for _, row := range c.audited {
-		verdict := a.verdictInPlace(row)
+		verdict := a.report.Decide(row, a.choice())
 		if c.goal == "" && (verdict.Mode != "" || verdict.Adjustable || row == c.lead) {
-			c.lead, c.goal, c.reason, c.adjustable = row, launch.Mode(verdict.Mode), verdict.Reason, verdict.Adjustable
+			c.lead, c.goal, c.reason, c.adjustable = row, verdict.Mode, verdict.Reason, verdict.Adjustable
 		}
 		c.pins = lists.AppendNew(c.pins, verdict.Pin...)
 	}
 	if lighter, needed := a.forBudget[c.id]; needed {
-		c.goal, c.reason = launch.Mode(lighter.Mode), lighter.Reason
+		c.goal, c.reason = lighter.Mode, lighter.Reason
 	}
 	for _, reader := range c.readers {
 		switch {
@@ -113,15 +112,4 @@ func (a *attempt) decide(c *candidate) {
 			c.goal, c.reason = launch.Outline, c.reason+", but in "+reader.Client.Title+", "+reader.Unhideable
 		}
 	}
-}
-
-// verdictInPlace takes a server in a lazy file for one that is wrapped in its config.
-func (a *attempt) verdictInPlace(row *audit.Server) audit.Verdict {
-	if row.Source.Via == nil || row.Status != audit.Measured {
-		return a.report.Decide(row, a.choice())
-	}
-	inPlace, source := *row, *row.Source
-	source.Via, source.Proxy = nil, &launch.Proxy{Name: row.Name}
-	inPlace.Source = &source
-	return a.report.Decide(&inPlace, a.choice())
 }

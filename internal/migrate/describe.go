@@ -7,16 +7,17 @@ import (
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/internal/price"
 	"mcpbudget/rewrite/plans"
 )
 
 // describe fills in what the plan does to each client's servers.
 func (a *attempt) describe(after *audit.Report) {
-	planned := map[readerID][]*audit.Server{}
+	planned := map[readerID][]*price.Server{}
 	totals := map[string]*api.Figures{}
 	for _, client := range after.Clients {
 		totals[client.Client] = &client.Figures
-		for _, row := range client.Servers {
+		for _, row := range after.RowsOf(client) {
 			planned[readerOf(row.Source)] = append(planned[readerOf(row.Source)], row)
 		}
 	}
@@ -26,7 +27,7 @@ func (a *attempt) describe(after *audit.Report) {
 		}
 		part := &plans.Client{Client: client.Client, Title: client.Title, Before: &client.Figures, After: totals[client.Client]}
 		part.Budget, part.Complete, part.DefersWhole = a.report.Budget, client.Complete, client.DefersWhole
-		for _, row := range client.Servers {
+		for _, row := range a.report.RowsOf(client) {
 			next := successor(row, planned[readerOf(row.Source)])
 			part.Servers = append(part.Servers, a.describeServer(a.byID[servermap.IDOf(row.Source)], row, next))
 			if row.Status == api.Measured && row.Source.Proxy == nil && next.Source.Proxy != nil && !row.Source.Launch.Remote() {
@@ -48,11 +49,11 @@ func (a *attempt) describe(after *audit.Report) {
 }
 
 // successor picks the planned row for a server. There are two when a config and its lazy file both have its name.
-func successor(row *audit.Server, planned []*audit.Server) *audit.Server {
-	return planned[max(0, slices.IndexFunc(planned, func(other *audit.Server) bool { return other.Source.File.RealPath == row.Source.File.RealPath }))]
+func successor(row *price.Server, planned []*price.Server) *price.Server {
+	return planned[max(0, slices.IndexFunc(planned, func(other *price.Server) bool { return other.Source.File.RealPath == row.Source.File.RealPath }))]
 }
 
-func (a *attempt) describeServer(c *candidate, before, after *audit.Server) *plans.Server {
+func (a *attempt) describeServer(c *candidate, before, after *price.Server) *plans.Server {
 	source := before.Source
 	server := &plans.Server{
 		Name: source.Name, Scope: api.Scope(source.Scope), File: source.File.Path, Line: source.Line,

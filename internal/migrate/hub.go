@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lazyfile"
+	"mcpbudget/internal/lint"
 	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/policy"
+	"mcpbudget/internal/price"
 )
 
 // considerHub sends an entry to its map's hub if it can go, and takes it out if it can no longer stay.
@@ -54,7 +55,7 @@ func (a *attempt) updateHub(in *servermap.Map, concerned ...*candidate) {
 }
 
 // inOwnHub reports whether a server is served by a hub that migrate wrote, from the lazy file of that hub's config.
-func inOwnHub(row *audit.Server) bool {
+func inOwnHub(row *price.Server) bool {
 	server, via := row.Source, row.Source.Via
 	return via != nil && via.Mode == launch.Hub && server.Uneditable == "" &&
 		server.File.RealPath == paths.Real(lazyfile.Path(via.Origin.Path))
@@ -75,7 +76,7 @@ func (a *attempt) obstacleToMoving(c *candidate) string {
 	}
 	source := c.lead.Source
 	// An ignore list or a rule against reading may name the config, and would not name the lazy file.
-	if place := c.lead.CredentialPlace(); place != "" && (source.Scope == clients.Project || source.File.Shared) {
+	if place := lint.CredentialPlace(source); place != "" && (source.Scope == clients.Project || source.File.Shared) {
 		return "it has a credential written out in " + place + ", which must not go to another file"
 	}
 	if source.StartupTimeout > a.report.Settings.StartupTimeout {
@@ -93,7 +94,7 @@ func (a *attempt) obstacleToMoving(c *candidate) string {
 // obstacleToHub says what depends on the name under which the client knows the server.
 func (a *attempt) obstacleToHub(c *candidate) string {
 	for _, row := range c.audited {
-		for _, use := range a.report.Uses(row) {
+		for _, use := range row.Uses {
 			if document := use.Document; document.Kind != clients.Guide || len(use.Tools) > 0 {
 				return fmt.Sprintf("the %s %s names it", document.Kind, document.Name)
 			}
@@ -127,7 +128,7 @@ func describeRule(rule policy.Rule) string {
 	return fmt.Sprintf("the %s in %s covers it", rule.Effect, place)
 }
 
-func concerns(rule policy.Rule, row *audit.Server) bool {
+func concerns(rule policy.Rule, row *price.Server) bool {
 	if rule.Whole || rule.Exact != "" {
 		return true
 	}

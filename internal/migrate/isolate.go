@@ -44,7 +44,7 @@ func (a *attempt) ownersOf(c *candidate) (owners []*documents.Document, obstacle
 	if obstacle := agents.ObstacleInClients(audited, c.readers); obstacle != "" {
 		return nil, obstacle
 	}
-	owners, obstacle = a.agents.Owners(c.lead.Source, a.report.Uses(c.lead))
+	owners, obstacle = a.agents.Owners(c.lead.Source, c.lead.Uses)
 	return owners, cmp.Or(obstacle, a.obstacleToMoving(c))
 }
 
@@ -77,7 +77,7 @@ func (a *attempt) needsOf(c *candidate) []agents.Need {
 		if cmp.Or(c.goal, c.now) == launch.Direct || row.Source.State == clients.Off || row.Source.State == clients.Shadowed {
 			continue
 		}
-		for _, use := range a.report.Uses(row) {
+		for _, use := range row.Uses {
 			if kind := use.Document.Kind; use.Named && (kind == clients.Agent || (kind == clients.Skill && a.options.Skills)) {
 				needs = append(needs, agents.Need{Document: use.Document, Server: row.Source})
 			}

@@ -25,6 +25,7 @@ import (
 	"mcpbudget/internal/locate"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/sampleserver"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/plans"
@@ -57,7 +58,7 @@ type lab struct {
 	t    *testing.T
 	root string
 	// selection holds the flags that choose servers.
-	selection audit.Options
+	selection selection.Options
 }
 
 func newLab(t *testing.T, content files) *lab {
@@ -69,7 +70,7 @@ func newLab(t *testing.T, content files) *lab {
 	l.check(os.MkdirAll(l.path("home"), 0o700))
 	l.check(os.MkdirAll(l.path("project"), 0o700))
 	l.check(os.Symlink(sharedCache, l.path("home/.cache")))
-	l.selection = audit.Options{Dir: l.path("project"), NoStart: true, Cached: true}
+	l.selection = selection.Options{Dir: l.path("project"), NoStart: true, Cached: true}
 	l.write(content)
 	return l
 }
@@ -148,7 +149,7 @@ func (l *lab) expectIn(text string, parts ...string) {
 }
 
 func (l *lab) load() *workspace.Workspace {
-	ws, err := audit.Options{Dir: l.selection.Dir}.Load(nil)
+	ws, err := selection.Options{Dir: l.selection.Dir}.Load(nil)
 	l.check(err)
 	return ws
 }

@@ -4,7 +4,9 @@ import (
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
+	"mcpbudget/internal/decide"
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/migrate/agents"
 	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/migrate/usagetable"
@@ -34,12 +36,10 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 
 	tables := usagetable.NewEditor(plan.Draft, report.Workspace, after.Workspace, report.Options())
 	catalogs := map[*clients.Server]*catalog.Catalog{}
-	for _, client := range after.Clients {
-		for _, row := range client.Servers {
-			catalogs[row.Source] = row.Catalog
-			if options.UsageTable {
-				tables.Require(row.Source)
-			}
+	for _, row := range after.Rows() {
+		catalogs[row.Source] = row.Catalog
+		if options.UsageTable {
+			tables.Require(row.Source)
 		}
 	}
 	tables.Write(catalogs)
@@ -64,7 +64,7 @@ type attempt struct {
 	options plans.Options
 	// restrictions are the edits that earlier attempts found impossible, and forBudget the lighter modes that they found necessary.
 	restrictions map[servermap.ID]restriction
-	forBudget    map[servermap.ID]audit.Verdict
+	forBudget    map[servermap.ID]decide.Verdict
 	// retry is true once this attempt has added to either.
 	retry bool
 
@@ -86,7 +86,7 @@ type restriction struct {
 // solve makes attempts until one succeeds, and returns its plan with the audit of the planned files.
 // The attempts end, because each that fails restricts one more entry or makes one lighter.
 func (in inputs) solve(options plans.Options) (*Plan, *audit.Report, error) {
-	restrictions, forBudget := map[servermap.ID]restriction{}, map[servermap.ID]audit.Verdict{}
+	restrictions, forBudget := map[servermap.ID]restriction{}, map[servermap.ID]decide.Verdict{}
 	for {
 		plan := newPlan(edit.Migrate, in.workspace, in.report.Options())
 		a := &attempt{
@@ -156,7 +156,7 @@ func (a *attempt) restrict(c *candidate, reason string) {
 func (a *attempt) isFrozen(c *candidate) bool { return a.restrictions[c.id].frozen }
 
 // choice returns the options that bear on a server's mode.
-func (a *attempt) choice() audit.Choice {
+func (a *attempt) choice() decide.Choice {
 	o := a.options
-	return audit.Choice{Threshold: o.Threshold, All: o.All, Remote: o.Remote, Mode: string(o.Mode), Usage: o.Usage}
+	return decide.Choice{Threshold: o.Threshold, All: o.All, Remote: o.Remote, Mode: launch.Mode(o.Mode), Usage: o.Usage}
 }

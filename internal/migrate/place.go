@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
+	"mcpbudget/internal/price"
 )
 
 // place makes the edits that bring an entry to its goal.
@@ -106,7 +106,7 @@ func takeFilters(proxy *launch.Proxy, source *clients.Server, mode launch.Mode) 
 
 // metaToolsFor returns the names that the client's include filter has to admit for an entry's goal.
 func metaToolsFor(c *candidate) []string {
-	hasOwn := slices.ContainsFunc(c.audited, func(row *audit.Server) bool {
+	hasOwn := slices.ContainsFunc(c.audited, func(row *price.Server) bool {
 		return row.Catalog != nil && slices.ContainsFunc(row.Catalog.Tools, func(tool catalog.Tool) bool { return tool.Name == launch.SearchTools })
 	})
 	switch {

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/gate"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/plans"
 )
@@ -20,7 +22,7 @@ type Plan struct {
 }
 
 // newPlan starts a plan, with a problem for each config within the options that could not be read.
-func newPlan(command edit.Command, ws *workspace.Workspace, options audit.Options) *Plan {
+func newPlan(command edit.Command, ws *workspace.Workspace, options selection.Options) *Plan {
 	plan := &Plan{Draft: edit.NewDraft(command, ws.Options.Machine.State), Clients: []*plans.Client{}}
 	for _, problem := range ws.Problems {
 		if problem.Fatal && options.Covers(ws, problem.File) {
@@ -51,9 +53,9 @@ func (p *Plan) updateLockfile(ws *workspace.Workspace) error {
 	if !slices.ContainsFunc(p.Changes, func(change *edit.Change) bool { return change.Shared }) {
 		return nil
 	}
-	update, err := audit.Relock(ws.Options.Machine.Dir, p.Overlay())
+	update, err := gate.Relock(ws.Options.Machine, p.Overlay())
 	if err != nil {
-		p.Note(audit.LockName + " is left as it is: " + err.Error())
+		p.Note(api.LockName + " is left as it is: " + err.Error())
 	}
 	if update == nil {
 		return nil

@@ -7,19 +7,21 @@ import (
 	"slices"
 	"testing"
 
-	"mcpbudget/internal/audit"
+	"mcpbudget/analyze/api"
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/gate"
 	"mcpbudget/internal/sampleserver"
+	"mcpbudget/internal/selection"
 )
 
 func TestTheLockFollowsOnlyTheConfigsThatWereWritten(t *testing.T) {
-	const claude, lock = "project/.mcp.json", "project/" + audit.LockName
+	const claude, lock = "project/.mcp.json", "project/" + api.LockName
 	words := sampleserver.Command("tracker")
 	entry := config(fmt.Sprintf(`"tracker": {"command": %q, "args": [%q, %q]}`, words[0], words[1], words[2]))
 	l := newLab(t, files{claude: entry, projectCursor: entry})
 	l.selection.NoStart = false
-	gate := audit.Options{Dir: l.selection.Dir}
-	_, err := audit.Lock(t.Context(), audit.LockOptions{Options: gate})
+	shared := selection.Options{Dir: l.selection.Dir}
+	_, err := gate.Lock(t.Context(), gate.LockOptions{Options: shared})
 	l.check(err)
 	original := l.snapshot()
 	migration := func() *Plan { return l.plan(Options{All: true, Mode: "tool-search"}) }
@@ -56,7 +58,7 @@ func TestTheLockFollowsOnlyTheConfigsThatWereWritten(t *testing.T) {
 			if unchanged := l.read(lock) == original[lock]; unchanged != c.lockUnchanged {
 				t.Errorf("the lock is unchanged: %v", unchanged)
 			}
-			relocked, err := audit.Lock(t.Context(), audit.LockOptions{Options: gate})
+			relocked, err := gate.Lock(t.Context(), gate.LockOptions{Options: shared})
 			if err != nil || relocked.Written {
 				t.Errorf("the lock was not true: %+v, %v", relocked, err)
 			}

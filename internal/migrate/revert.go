@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"mcpbudget/analyze/api"
-	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/edit"
@@ -17,13 +16,14 @@ import (
 	"mcpbudget/internal/migrate/usagetable"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/plans"
 )
 
 // Revert plans the undoing of every migration of the servers that the options select.
 // It restores what it can from the backups, and then takes what is left of ours out of each entry.
-func Revert(options audit.Options) (*Plan, error) {
+func Revert(options selection.Options) (*Plan, error) {
 	ws, err := options.Load(nil)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func Revert(options audit.Options) (*Plan, error) {
 type reversal struct {
 	plan      *Plan
 	workspace *workspace.Workspace
-	options   audit.Options
+	options   selection.Options
 	maps      *servermap.Set
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/plain"
 )
 
@@ -112,7 +113,7 @@ func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
 			return agent
 		}),
 	}
-	if r.Usage != nil && client.Client == analyze.UsageClient {
+	if r.Usage != nil && client.Client == clients.WithTranscripts().ID {
 		shown.Usage = &pageUsage{usageSummary(r.Usage), mapped(r.Usage.Costliest, func(tool analyze.ToolResults) analyze.ToolResults {
 			tool.Server, tool.Tool = plain.Line(tool.Server), plain.Line(tool.Tool)
 			return tool

@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/analyze"
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/clients"
 )
 
 const hostileName = "</script></pre></noscript><img src=x onerror=alert(1)><!-- {{script}} \x1b[2J\u202e"
@@ -26,7 +27,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 	err := writeHTML(&out, &analyze.Report{Report: api.Report{
 		Window: 2000, Budget: 500,
 		Clients: []*analyze.Client{{
-			Client: analyze.UsageClient, Figures: server.Figures, Lazy: server.Lazy, Servers: []*analyze.Server{server, failed},
+			Client: clients.WithTranscripts().ID, Figures: server.Figures, Lazy: server.Lazy, Servers: []*analyze.Server{server, failed},
 			Agents: []analyze.Agent{{Name: name, File: name, Servers: []string{name}}},
 		}},
 		Usage:    &analyze.Usage{Sessions: 1, Costliest: []analyze.ToolResults{{Server: name, Tool: name, Calls: 1}}},

@@ -16,9 +16,6 @@ import (
 	"mcpbudget/internal/workspace"
 )
 
-// Client is the id of the only client whose transcripts are read.
-var Client = clients.WithTranscripts().ID
-
 const (
 	// bytesPerToken turns a result's size into tokens. Its text is never kept, so it cannot be counted.
 	bytesPerToken = 4
@@ -47,14 +44,14 @@ func Read(ctx context.Context, ws *workspace.Workspace, since time.Time) (*Trans
 	return t, err
 }
 
-// Attribute gives each of the rows of Client, and each of their tools, its calls, and returns the summary.
+// Attribute gives each row of the client that keeps transcripts, and each of their tools, its calls, and returns the summary.
 func (t *Transcripts) Attribute(rows []*price.Server) *api.Usage {
 	summary := &api.Usage{
 		Dir: t.dir, Since: t.since, Sessions: t.sessionsIn(""),
 		SkippedLines: t.history.SkippedLines, UnreadableFiles: t.history.Unreadable, Costliest: []api.ToolResults{},
 	}
 	servers := slices.DeleteFunc(slices.Clone(rows), func(server *price.Server) bool {
-		return server.Source.Client.ID != Client || server.Status == api.Shadowed
+		return server.Source.Client.Transcripts == nil || server.Status == api.Shadowed
 	})
 	for _, server := range servers {
 		server.Calls, server.Sessions = new(0), t.sessionsIn(t.sureReach(server))

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbudget/internal/audit"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/documents"
 	"mcpbudget/internal/edit"
@@ -18,6 +17,7 @@ import (
 	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/workspace"
 )
 
@@ -25,14 +25,14 @@ import (
 type Editor struct {
 	draft     *edit.Draft
 	workspace *workspace.Workspace
-	options   audit.Options
+	options   selection.Options
 	ignored   gitignore.Cache
 	// changes holds what WriteItems is to do in each document.
 	changes map[*documents.Document]*itemChange
 }
 
 // NewEditor returns an editor for the documents of a workspace that was loaded with these options.
-func NewEditor(draft *edit.Draft, ws *workspace.Workspace, options audit.Options) *Editor {
+func NewEditor(draft *edit.Draft, ws *workspace.Workspace, options selection.Options) *Editor {
 	return &Editor{draft, ws, options, gitignore.Cache{}, map[*documents.Document]*itemChange{}}
 }
 

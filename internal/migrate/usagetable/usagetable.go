@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/documents"
@@ -18,6 +17,7 @@ import (
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/gitignore"
 	"mcpbudget/internal/paths"
+	"mcpbudget/internal/selection"
 	"mcpbudget/internal/workspace"
 )
 
@@ -26,14 +26,14 @@ type Editor struct {
 	draft *edit.Draft
 	// before and after are the workspace as it was read, and with the draft's changes.
 	before, after *workspace.Workspace
-	options       audit.Options
+	options       selection.Options
 	ignored       gitignore.Cache
 	// guides are the files that have a table, or are to get one.
 	guides []*edit.File
 }
 
 // NewEditor returns an editor for a finished draft, which turns the workspace before into after.
-func NewEditor(draft *edit.Draft, before, after *workspace.Workspace, options audit.Options) *Editor {
+func NewEditor(draft *edit.Draft, before, after *workspace.Workspace, options selection.Options) *Editor {
 	return &Editor{draft: draft, before: before, after: after, options: options, ignored: gitignore.Cache{}}
 }
 

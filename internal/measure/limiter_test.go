@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func TestTurnstile(t *testing.T) {
+func TestLaunchLimiter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		busy, free := func() time.Duration { return 0 }, func() time.Duration { return time.Since(began) }
@@ -17,16 +17,17 @@ func TestTurnstile(t *testing.T) {
 			want   time.Duration
 		}{
 			{"a launch has ended", busy, true, 0},
-			{"a core is idle", free, false, lookEvery},
-			{"the cores stay busy", busy, false, longestWait + lookEvery},
+			{"a core is idle", free, false, idleCheckInterval},
+			{"the cores stay busy", busy, false, longestWait + idleCheckInterval},
 		} {
-			full := newTurnstile(1)
+			full := newLaunchLimiter(1)
 			full.room, full.idle = 0, tt.idle
 			if tt.oneEnd {
 				full.leave()
 			}
 			before := time.Now()
-			if full.enter(t.Context()); time.Since(before) != tt.want {
+			full.enter(t.Context())
+			if time.Since(before) != tt.want {
 				t.Errorf("%s: waited %s, want %s", tt.name, time.Since(before), tt.want)
 			}
 		}
