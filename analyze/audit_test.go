@@ -105,7 +105,8 @@ func TestApprovalCoversVariablesFromTheProjectsSettings(t *testing.T) {
 	if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(filepath.Join(folder, "settings.json"), settings, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if audit(t, options); !strings.HasPrefix(shown, "'NODE_OPTIONS=***' ") {
+	audit(t, options)
+	if !strings.HasPrefix(shown, "'NODE_OPTIONS=***' ") {
 		t.Errorf("after the settings gained a variable, the command is shown as %s", shown)
 	}
 }

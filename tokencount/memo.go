@@ -24,7 +24,8 @@ type memo struct {
 func (m *memo) get(key digest) (int, bool) {
 	count, known := m.used[key]
 	if !known {
-		if count, known = m.saved[key]; known {
+		count, known = m.saved[key]
+		if known {
 			m.use(key, count)
 		}
 	}

@@ -19,7 +19,7 @@ func pieces(text string) iter.Seq[string] {
 			wordEnds := afterLetter && !letter && r != '\'' && !unicode.IsMark(r)
 			// Digits go in threes from the start of their run, at no cost, so that run is never cut.
 			tooLong := at-start >= longestPiece && !afterNumber
-			if wordEnds || afterNumber && !number || tooLong {
+			if wordEnds || (afterNumber && !number) || tooLong {
 				if !yield(text[start:at]) {
 					return
 				}

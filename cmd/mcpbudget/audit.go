@@ -23,7 +23,7 @@ func newAuditCmd() *cobra.Command {
   mcpbudget audit --cached --format html > report.html
   mcpbudget audit -- npx -y @playwright/mcp`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if dashed := cmd.ArgsLenAtDash() == 0; dashed != (len(args) > 0) || dashed && len(options.Configs) > 0 {
+			if dashed := cmd.ArgsLenAtDash() == 0; dashed != (len(args) > 0) || (dashed && len(options.Configs) > 0) {
 				return errors.New("choose a configured server with --server NAME, a file with --config FILE, or else one server with -- COMMAND ARG")
 			}
 			return nil

@@ -44,7 +44,8 @@ func (s Screen) grid(headings []string, rows [][]string) error {
 		if name, own := overlong[i]; own {
 			fmt.Fprintln(s, noCommand(name))
 		}
-		if line = noCommand(strings.TrimRight(strings.TrimPrefix(line, " "), " ")); i == 0 {
+		line = noCommand(strings.TrimRight(strings.TrimPrefix(line, " "), " "))
+		if i == 0 {
 			line = s.paint(faint, line)
 		}
 		fmt.Fprintln(s, line)

@@ -165,7 +165,8 @@ func newView(title string, client *analyze.Client, cost func(*analyze.Server) an
 			continue
 		}
 		figures := cost(server)
-		if v.Figures = v.Plus(figures); figures.Loaded > 0 {
+		v.Figures = v.Plus(figures)
+		if figures.Loaded > 0 {
 			v.Tiles = append(v.Tiles, tile{i, figures.Loaded, parts(server, figures.Loaded, toolCost)})
 		}
 	}

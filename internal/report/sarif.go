@@ -121,7 +121,7 @@ func newSARIFResult(finding analyze.Finding, root string) sarifResult {
 // identityOf leaves out lines and figures, so that an alert keeps its identity while they move.
 func identityOf(finding analyze.Finding, root string) string {
 	wording := strings.Map(func(r rune) rune {
-		if r >= '0' && r <= '9' || r == ',' {
+		if (r >= '0' && r <= '9') || r == ',' {
 			return -1
 		}
 		return r

@@ -92,7 +92,8 @@ func (x *callIndex) resolve(call Call) []callee {
 // split cuts a full name after the longest prefix that is known, since both parts may hold "__".
 func (x *callIndex) split(full string) (prefix, name string) {
 	for end := len(full); end > 0; end-- {
-		if prefix = full[:end]; x.servers[prefix] != nil || x.hubs[prefix] {
+		prefix = full[:end]
+		if x.servers[prefix] != nil || x.hubs[prefix] {
 			return prefix, full[end:]
 		}
 	}

@@ -86,13 +86,15 @@ func (a *abridger) writeString(piece []byte) []byte {
 	}
 	a.escaped = end > len(piece)
 	end = min(end, len(piece))
-	if a.size += end; a.size <= maxString {
+	a.size += end
+	if a.size <= maxString {
 		a.line = append(a.line, piece[:end]...)
 	}
 	if end == len(piece) {
 		return nil
 	}
-	if a.inString = false; a.size <= maxString {
+	a.inString = false
+	if a.size <= maxString {
 		a.line = append(a.line, '"')
 	} else {
 		a.line = strconv.AppendInt(a.line[:a.start], int64(a.size), 10)
