@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcpbudget/analyze"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/oauth/oauthtest"
 	"mcpbudget/internal/sampleserver"
@@ -258,4 +259,22 @@ func TestEntryNamesTheIssuer(t *testing.T) {
 	s.spec.OAuth.MetadataURL = s.issuer.URL + "/.well-known/oauth-authorization-server"
 	s.mustLogin()
 	s.expect(s.use("tools/list"), "<nil>")
+}
+
+func TestAnAuditUsesTheSignInsOfTheHomeThatItIsGiven(t *testing.T) {
+	site := newSite(t, "read")
+	site.mustLogin()
+	config := filepath.Join(t.TempDir(), "servers.json")
+	if err := os.WriteFile(config, fmt.Appendf(nil, `{"mcpServers": {"wiki": {"type": "http", "url": %q}}}`, site.spec.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for home, want := range map[string]analyze.Status{userdir.Home(): analyze.Measured, t.TempDir(): analyze.NeedsAuth} {
+		report, err := analyze.Audit(t.Context(), analyze.Options{Dir: t.TempDir(), Home: home, Configs: []string{config}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := report.Clients[0].Servers[0].Status; got != want {
+			t.Errorf("the server is %s, want %s", got, want)
+		}
+	}
 }

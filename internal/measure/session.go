@@ -41,7 +41,8 @@ func Open(options selection.Options, overlay map[string][]byte, check func(setti
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &Session{Options: options, store: catalog.Store{Dir: ws.Options.Machine.Cache()}, outcomes: map[string]outcome{}}
+	store := catalog.Store{Dir: ws.Options.Machine.Cache(), StateDir: ws.Options.Machine.State}
+	s := &Session{Options: options, store: store, outcomes: map[string]outcome{}}
 	s.Settings, err = s.loadSettings(ws, options.SharedOnly)
 	if err := errors.Join(err, check(s.Settings)); err != nil {
 		return nil, nil, err

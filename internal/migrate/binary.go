@@ -25,7 +25,8 @@ type binary struct {
 	onPath bool
 }
 
-func findBinary(options plans.Options) (binary, error) {
+// findBinary looks for mcpbudget in the options, and in the folders of searchPath, which is a value of PATH.
+func findBinary(options plans.Options, searchPath string) (binary, error) {
 	if given := options.Command; given != "" {
 		if filepath.Base(given) == given || strings.Contains(given, "$") {
 			return binary{given: given}, nil
@@ -34,22 +35,23 @@ func findBinary(options plans.Options) (binary, error) {
 		return binary{given: given}, err
 	}
 	var found binary
-	if path, err := exec.LookPath(launch.Program); err == nil && !builtByGoRun(path) {
-		found = binary{path: path, onPath: true}
+	installed := programsOn(searchPath)
+	if len(installed) > 0 && !builtByGoRun(installed[0]) {
+		found = binary{path: installed[0], onPath: true}
 	}
 	if self := options.Executable; self != "" && !builtByGoRun(self) {
-		found.path = linkOnPath(self)
+		found.path = linkOnPath(self, installed)
 	}
 	return found, nil
 }
 
 // linkOnPath prefers a link on PATH to its target, which a package manager renames at each upgrade.
-func linkOnPath(executable string) string {
+func linkOnPath(executable string, installed []string) string {
 	self, err := os.Stat(executable)
 	if err != nil {
 		return executable
 	}
-	for _, link := range programsOn(os.Getenv("PATH")) {
+	for _, link := range installed {
 		if info, err := os.Stat(link); err == nil && os.SameFile(self, info) {
 			return link
 		}

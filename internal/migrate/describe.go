@@ -57,7 +57,7 @@ func (a *attempt) describeServer(c *candidate, before, after *price.Server) *pla
 	source := before.Source
 	server := &plans.Server{
 		Name: source.Name, Scope: api.Scope(source.Scope), File: source.File.Path, Line: source.Line,
-		Action: plans.Keep, Mode: api.Mode(after.Mode), Reason: c.reason,
+		Action: plans.Keep, Mode: after.Mode, Reason: c.reason,
 	}
 	if before.Status == api.Measured {
 		server.Before = &before.Figures

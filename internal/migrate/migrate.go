@@ -19,7 +19,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	binary, err := findBinary(options)
+	binary, err := findBinary(options, report.Workspace.Options.Machine.Getenv("PATH"))
 	if err != nil {
 		return nil, err
 	}
