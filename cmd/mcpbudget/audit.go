@@ -41,7 +41,7 @@ func newAuditCmd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		shown.Selected = options
+		shown.Selected, shown.BareCommand = options, len(command) > 0
 		return showAudit(result, func(screen report.Screen) error { return report.Audit(screen, result, *format, shown) })
 	}
 	return cmd

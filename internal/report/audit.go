@@ -15,6 +15,8 @@ type AuditOptions struct {
 	Tools bool
 	// Selected are the options that chose the servers, for the next command to repeat.
 	Selected analyze.Options
+	// BareCommand is true when the server was given on the command line, and so cannot be migrated.
+	BareCommand bool
 }
 
 // selection returns the flags that repeat the options' choice of servers.
@@ -28,7 +30,7 @@ func selection(options analyze.Options) string {
 	add("--config", options.Configs...)
 	add("--client", options.Clients...)
 	add("--server", options.Servers...)
-	if options.Scope != "all" {
+	if options.Scope != "" && options.Scope != analyze.AllScopes {
 		add("--scope", string(options.Scope))
 	}
 	if len(options.Command) > 0 {
@@ -259,7 +261,7 @@ Run mcpbudget in your project's folder, or try:
 func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string) {
 	anyClient := func(test func(*analyze.Client) bool) bool { return slices.ContainsFunc(r.Clients, test) }
 	switch {
-	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded > r.Budget }) && len(options.Selected.Command) == 0:
+	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded > r.Budget }) && !options.BareCommand:
 		command, purpose = "mcpbudget migrate", "shows how near the default comes to the budget, and whether another mode would meet it."
 	case anyClient(func(client *analyze.Client) bool { return client.Lazy.Loaded < client.Loaded }):
 		command, purpose = "mcpbudget migrate", "shows how the heavy servers would go lazy; only --apply writes anything."

@@ -14,7 +14,7 @@ func Audit(s Screen, result *analyze.Report, format string, options AuditOptions
 		auditMarkdown(s, result, options)
 		return nil
 	case "html":
-		return writeHTML(s, result)
+		return writeHTML(s, result, AuditOptions{BareCommand: options.BareCommand})
 	case "sarif":
 		return writeSARIF(s, result.Findings, result.Root)
 	}

@@ -26,14 +26,14 @@ var (
 )
 
 // writeHTML writes the report as one page. Its content security policy lets it load nothing and run only its own script.
-func writeHTML(w io.Writer, r *analyze.Report) error {
+func writeHTML(w io.Writer, r *analyze.Report, options AuditOptions) error {
 	// Marshal escapes <, > and &, so no name can end the element that holds the data.
 	data, err := json.Marshal(newPage(r))
 	if err != nil {
 		return err
 	}
 	var table strings.Builder
-	if err := auditTable(Screen{Writer: &table, Width: 100}, r, AuditOptions{}); err != nil {
+	if err := auditTable(Screen{Writer: &table, Width: 100}, r, options); err != nil {
 		return err
 	}
 	script := treemapScript + pageScript

@@ -32,7 +32,7 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 		}},
 		Usage:    &analyze.Usage{Sessions: 1, Costliest: []analyze.ToolResults{{Server: name, Tool: name, Calls: 1}}},
 		Findings: []analyze.Finding{{Rule: "heavy-server", Message: name, Fix: name, File: name}},
-	}})
+	}}, AuditOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
