@@ -8,12 +8,14 @@ import (
 	"strconv"
 
 	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/jsondoc"
 )
 
 // A line that does not fit the buffer is abridged as it streams by, so that memory does not depend on its length.
 const (
 	bufferSize = 256 << 10
-	// maxString is the longest string that an abridged line keeps. A longer one becomes a number: its size.
+	// maxString is the longest string that an abridged line keeps, other than a notice. A longer one becomes a number: its size.
 	maxString = 1 << 10
 	// maxAbridged is where an abridged line is cut off, and so skipped.
 	maxAbridged = 4 << 20
@@ -87,14 +89,15 @@ func (a *abridger) writeString(piece []byte) []byte {
 	a.escaped = end > len(piece)
 	end = min(end, len(piece))
 	a.size += end
-	if a.size <= maxString {
+	if a.size <= maxNotice {
 		a.line = append(a.line, piece[:end]...)
 	}
 	if end == len(piece) {
 		return nil
 	}
 	a.inString = false
-	if a.size <= maxString {
+	text := jsondoc.Shared(a.line[a.start+len(`"`):])
+	if a.size <= maxString || (a.size <= maxNotice && isNotice(text)) {
 		a.line = append(a.line, '"')
 	} else {
 		a.line = strconv.AppendInt(a.line[:a.start], int64(a.size), 10)

@@ -156,12 +156,26 @@ func (t *transcript) takeResult(block gjson.Result) {
 		return
 	}
 	delete(t.waiting, id)
-	content := block.Get("content")
-	size := textSize(content)
-	if content.IsArray() {
-		eachBlock(content, "text", func(part gjson.Result) { size += textSize(part.Get("text")) })
+	var tally Tally
+	add := func(text gjson.Result) {
+		size, saved := t.savedSize(text.Str)
+		if saved {
+			tally.Saved = 1
+		} else {
+			size = textSize(text)
+		}
+		tally.ResultBytes += size
 	}
-	t.count(call, Tally{ResultBytes: size})
+	if content := block.Get("content"); content.IsArray() {
+		eachBlock(content, "text", func(part gjson.Result) { add(part.Get("text")) })
+	} else {
+		add(content)
+	}
+	tally.LargestBytes = tally.ResultBytes
+	if tally.ResultBytes > LargeResult && (tally.Saved > 0 || !block.Get("is_error").Bool()) {
+		tally.Large, tally.LargeBytes = 1, tally.ResultBytes
+	}
+	t.count(call, tally)
 }
 
 func (t *transcript) count(call Call, tally Tally) {

@@ -32,15 +32,26 @@ type Call struct {
 // A Tally sums some calls.
 type Tally struct {
 	Calls int
-	// ResultBytes is the size of the text that they put in the context. Images are not counted,
-	// and a result that the client moved to a file counts as the notice that took its place.
-	ResultBytes int64
+	// ResultBytes is the size of their results' text, and LargestBytes that of the largest. Images are not counted.
+	ResultBytes, LargestBytes int64
+	// Large counts the results of over LargeResult bytes that are not errors, and LargeBytes is their size.
+	Large      int
+	LargeBytes int64
+	// Saved counts the results that the client saved to a file. They count at their own size, not at their notice's.
+	Saved int
 }
+
+// LargeResult is about 2,000 tokens.
+const LargeResult = 8000
 
 // Add adds other to t.
 func (t *Tally) Add(other Tally) {
 	t.Calls += other.Calls
 	t.ResultBytes += other.ResultBytes
+	t.LargestBytes = max(t.LargestBytes, other.LargestBytes)
+	t.Large += other.Large
+	t.LargeBytes += other.LargeBytes
+	t.Saved += other.Saved
 }
 
 // A History is what the transcripts of a period hold.
@@ -57,7 +68,7 @@ type History struct {
 // The only error is the end of ctx.
 func Scan(ctx context.Context, dir string, since time.Time, project string) (*History, error) {
 	s := &scan{
-		since:   since,
+		top: dir, since: since,
 		project: project, filed: filepath.Join(dir, folderName(project)) + string(filepath.Separator),
 		seed:    maphash.MakeSeed(),
 		seen:    map[fingerprint]bool{},
@@ -96,6 +107,8 @@ func folderName(project string) string {
 type fingerprint [8]byte
 
 type scan struct {
+	// top is the folder of all transcripts.
+	top   string
 	since time.Time
 	seed  maphash.Seed
 	// filed is how the paths of the transcripts of project start.
@@ -114,7 +127,7 @@ func (s *scan) walk(ctx context.Context, dir string, paths chan<- string) {
 		case os.IsNotExist(err):
 		case err != nil:
 			s.merge(History{Unreadable: 1})
-		case entry.IsDir() && entry.Name() == "tool-results":
+		case entry.IsDir() && entry.Name() == savedFolder:
 			return fs.SkipDir
 		case strings.HasSuffix(path, ".jsonl"):
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !info.ModTime().Before(s.since) {

@@ -54,6 +54,7 @@ func TestScan(t *testing.T) {
 	oneCall := call("a", recent, name, "{}")
 	oneSession := map[string]int{"/shop": 1}
 	long := strings.Repeat(`word \"quoted\" \\`, 100_000)
+	size := int64(len(long))
 
 	tests := map[string]struct {
 		files map[string]string
@@ -62,7 +63,7 @@ func TestScan(t *testing.T) {
 		"a result is text, in a string or in blocks": {
 			map[string]string{"p/s.jsonl": oneCall + result(`"12345"`) + call("b", recent, name, "{}") +
 				result(`[{"type":"text","text":"123"},{"type":"image","source":{"data":"AAAA"}},{"type":"text","text":"45"}]`)},
-			History{Calls: map[Call]Tally{get: {2, 10}}, Sessions: oneSession},
+			History{Calls: map[Call]Tally{get: {Calls: 2, ResultBytes: 10, LargestBytes: 5}}, Sessions: oneSession},
 		},
 		"a meta-tool has a target": {
 			map[string]string{"p/s.jsonl": call("a", recent, "mcp__hub__use_tool", `{"arguments":{"tool_name":"no"},"tool_name":"forge/get"}`)},
@@ -78,7 +79,7 @@ func TestScan(t *testing.T) {
 		},
 		"a fork's copies count once": {
 			map[string]string{"p/s.jsonl": oneCall + result(`"123"`), "p/fork.jsonl": oneCall + result(`"123"`) + call("b", recent, name, "{}")},
-			History{Calls: map[Call]Tally{get: {2, 3}}, Sessions: map[string]int{"/shop": 2}},
+			History{Calls: map[Call]Tally{get: {Calls: 2, ResultBytes: 3, LargestBytes: 3}}, Sessions: map[string]int{"/shop": 2}},
 		},
 		"old lines and saved results are left out": {
 			map[string]string{"p/s.jsonl": call("a", old, name, "{}"), "p/s/tool-results/saved.jsonl": oneCall},
@@ -91,11 +92,11 @@ func TestScan(t *testing.T) {
 		},
 		"a byte-order mark and CRLF change nothing": {
 			map[string]string{"p/s.jsonl": "\ufeff" + strings.ReplaceAll(oneCall+result(`"123"`), "\n", "\r\n")},
-			History{Calls: map[Call]Tally{get: {1, 3}}, Sessions: oneSession},
+			History{Calls: map[Call]Tally{get: {Calls: 1, ResultBytes: 3, LargestBytes: 3}}, Sessions: oneSession},
 		},
 		"lines longer than the buffer are read": {
 			map[string]string{"p/s.jsonl": call("a", recent, name, `{"body":"`+long+`"}`) + result(`"`+long+`"`)},
-			History{Calls: map[Call]Tally{get: {1, int64(len(long))}}, Sessions: oneSession},
+			History{Calls: map[Call]Tally{get: {Calls: 1, ResultBytes: size, LargestBytes: size, Large: 1, LargeBytes: size}}, Sessions: oneSession},
 		},
 		"a long line that is cut off, or too dense to abridge, costs only itself": {
 			map[string]string{"p/s.jsonl": result(`"` + long + `"`)[:len(long)] + "\n" + result("["+strings.Repeat("1,", maxAbridged/2)+"1]") + oneCall},
