@@ -87,6 +87,15 @@ func (p *Plan) Apply(ctx context.Context) error {
 	return err
 }
 
+// CheckLoginShell adds a note if the plan writes a bare mcpbudget that an editor would not find.
+// To tell, it runs the user's login shell, as editors do.
+func (p *Plan) CheckLoginShell(ctx context.Context) {
+	if p.working != nil {
+		p.working.CheckLoginShell(ctx)
+		p.Plan = p.working.Public()
+	}
+}
+
 // Err returns nil if the plan has no Problems, and otherwise an ErrIncomplete that names the first.
 func (p *Plan) Err() error {
 	if p.working == nil {

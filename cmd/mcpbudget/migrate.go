@@ -66,6 +66,9 @@ func bindPlan(cmd *cobra.Command) func(*rewrite.Plan, error) error {
 	apply := cmd.Flags().Bool("apply", false, "write the changes")
 	format := bindFormat(cmd, "table", "json", "markdown")
 	return func(plan *rewrite.Plan, err error) error {
+		if err == nil {
+			plan.CheckLoginShell(cmd.Context())
+		}
 		if err == nil && *apply {
 			err = plan.Apply(cmd.Context())
 		}

@@ -31,6 +31,11 @@ func (d *Draft) Apply(ctx context.Context) error {
 	if d.Refusal != "" {
 		return errors.New(d.Refusal)
 	}
+	if d.Prepare != nil {
+		if err := d.Prepare(); err != nil {
+			return fmt.Errorf("nothing was written, because mcpbudget could not keep a copy of itself: %w", err)
+		}
+	}
 	if len(d.Changes) > 0 || slices.ContainsFunc(d.folders(), atomicfile.Littered) {
 		unlock, err := lockOurselves(ctx, d.stateDir)
 		if err != nil {

@@ -35,6 +35,8 @@ type Draft struct {
 	// Applied is true once Apply has run, and Backups names the folder of backups if it stored any.
 	Applied bool
 	Backups string
+	// Prepare, if it is set, installs the program that the edited files are to run. Apply calls it first.
+	Prepare func() error
 	// BeforeWrite, if it is set, is called before each write and can fail it. It is for tests.
 	BeforeWrite func(path string) error
 

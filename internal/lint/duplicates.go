@@ -156,7 +156,7 @@ func (p *pass) addOverlap(server *price.Server, shared *overlap) {
 			Severity: api.Warning, Tokens: shared.tokens,
 			Message: fmt.Sprintf("%s has %s that %s has too, with the same name and description (%s).",
 				name, plain.Count(len(shared.alike), "tool"), other, labelSome(shared.alike)),
-			Fix: "Turn one server off, or if you need both, have `mcpbudget migrate` hide their definitions.",
+			Fix: "Turn one server off. If you need both, give each only the tools that you use it for.",
 		})
 	case shared.areConfusable(server):
 		p.add(server, shared.with.Name, api.Finding{

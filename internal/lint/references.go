@@ -126,17 +126,20 @@ func toolNames(server *price.Server) []string {
 }
 
 func (p *pass) addStaleReference(ref reference) {
-	fix := "Remove the name, unless the server has this tool in other set-ups."
+	severity, fix := api.Warning, "Remove the name, unless the server has this tool in other set-ups."
 	if nearest := plain.Nearest(ref.tool, toolNames(ref.server)); nearest != "" {
 		fix = fmt.Sprintf("Did you mean %s? If not, remove the name.", label(nearest))
 	}
 	if launch.IsMetaTool(ref.tool) && ref.holder == string(policy.Allow) {
 		fix = "Remove the rule: tools are called by their own names now, so it approves nothing."
 	} else if launch.IsMetaTool(ref.tool) {
+		if ref.server.Source.Proxy != nil {
+			severity = api.Error // What guarded the hidden tools no longer does.
+		}
 		fix = "Tools are called by their own names now, so this no longer applies to them. Write it for those names, or give the entry --mode tool-search."
 	}
 	p.add(ref.server, ref.tool, api.Finding{
-		Severity: api.Warning, File: ref.file, Line: ref.line, Fix: fix,
+		Severity: severity, File: ref.file, Line: ref.line, Fix: fix,
 		Message: fmt.Sprintf("This %s names %s, but %s lists no such tool.", ref.holder, label(ref.tool), label(ref.server.Name)),
 	})
 }

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/paths"
+	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/plans"
 )
 
@@ -23,20 +26,32 @@ type binary struct {
 	// path is absolute, or "" when there is no lasting binary.
 	path   string
 	onPath bool
+	// copyOf is set when path is a copy of that program, which applying the plan makes.
+	copyOf string
+	// inProject is the absolute path of a launcher in the project, which the project's files name by a relative one.
+	inProject string
 }
 
-// findBinary looks for mcpbudget in the options, and in the folders of searchPath, which is a value of PATH.
-func findBinary(options plans.Options, searchPath string) (binary, error) {
+// findBinary looks for mcpbudget in the options, and on PATH.
+func findBinary(options plans.Options, ws *workspace.Workspace) (binary, error) {
+	machine := ws.Options.Machine
 	if given := options.Command; given != "" {
 		if filepath.Base(given) == given || strings.Contains(given, "$") {
 			return binary{given: given}, nil
 		}
-		given, err := filepath.Abs(given)
-		return binary{given: given}, err
+		absolute, err := filepath.Abs(given)
+		found := binary{given: absolute}
+		if !filepath.IsAbs(given) && paths.Within(ws.Root, absolute) {
+			found.inProject = absolute
+		}
+		return found, err
+	}
+	if options.Executable != "" && fromNPM(options.Executable) {
+		return packagedBinary(options.Executable, ws.Root, machine.State), nil
 	}
 	var found binary
-	installed := programsOn(searchPath)
-	if len(installed) > 0 && !builtByGoRun(installed[0]) {
+	installed := programsOn(machine.Getenv("PATH"))
+	if len(installed) > 0 && !builtByGoRun(installed[0]) && !fromNPM(installed[0]) {
 		found = binary{path: installed[0], onPath: true}
 	}
 	if self := options.Executable; self != "" && !builtByGoRun(self) {
@@ -84,6 +99,8 @@ func builtByGoRun(path string) bool {
 func (a *attempt) commandFor(f *edit.File, current string) string {
 	portable := strings.Contains(current, "$") || (f.Shared && !filepath.IsAbs(current))
 	switch {
+	case f.Shared && a.binary.inProject != "" && (a.binary.given != "" || !portable || current == ""):
+		return relativeCommand(a.workspace.Root, a.binary.inProject)
 	case a.binary.given != "":
 		if _, err := exec.LookPath(a.binary.given); err != nil && filepath.IsAbs(a.binary.given) {
 			a.plan.Note("There is no program at " + a.binary.given + ": the migrated servers cannot start until there is.")
@@ -100,14 +117,26 @@ func (a *attempt) commandFor(f *edit.File, current string) string {
 	return a.binary.path
 }
 
+// relativeCommand has slashes and a leading dot on every system, so that no client looks for it on PATH.
+func relativeCommand(dir, program string) string {
+	relative, err := filepath.Rel(dir, program)
+	if err != nil {
+		return program
+	}
+	return "./" + filepath.ToSlash(relative)
+}
+
 // commandForEntry is commandFor for an entry that is wrapped in place. One that sets its own PATH may not find the bare name.
 func (a *attempt) commandForEntry(c *candidate, edited entry.Entry, current *launch.Proxy) string {
 	running := ""
 	if current != nil {
 		running = edited.Get("command").Text()
 	}
-	command := a.commandFor(c.in.Config, running)
-	if path, own := c.lead.Source.Launch.Vars["PATH"]; own && command == launch.Program && a.binary.given == "" && len(programsOn(path)) == 0 {
+	command, source := a.commandFor(c.in.Config, running), c.lead.Source
+	if launcher := a.binary.inProject; launcher != "" && command == relativeCommand(a.workspace.Root, launcher) && source.Own.Cwd != "" {
+		return strings.Replace(relativeCommand(source.Launch.Dir, launcher), "./../", "../", 1)
+	}
+	if path, own := source.Launch.Vars["PATH"]; own && command == launch.Program && a.binary.given == "" && len(programsOn(path)) == 0 {
 		return cmp.Or(a.binary.path, command)
 	}
 	return command
@@ -115,9 +144,21 @@ func (a *attempt) commandForEntry(c *candidate, edited entry.Entry, current *lau
 
 // noteCommand says what the command written into a project's file asks of teammates.
 func (a *attempt) noteCommand(f *edit.File, command string) {
+	a.plan.writesBareName = a.plan.writesBareName || command == launch.Program
+	if strings.HasPrefix(command, ".") {
+		a.plan.Note("The project's files run " + command + ", which a client finds only when it is started in the project's top folder.")
+	}
 	if f.Shared && filepath.IsAbs(command) {
-		a.plan.Note("The project's files name " + command + ", which teammates may not have. With mcpbudget on PATH, migrate writes the bare name.")
+		a.plan.Note("The project's files name " + command + ", which teammates may not have. Install the binary on PATH, or its npm package in the project, and migrate writes a command that works for all.")
 	} else if f.Shared {
 		a.plan.Note("The project's files run mcpbudget: teammates need it installed.")
+	}
+}
+
+// CheckLoginShell adds a note if the plan writes the bare name, and an editor would not find it.
+func (p *Plan) CheckLoginShell(ctx context.Context) {
+	if p.writesBareName && loginShellLacksUs(ctx, p.machine) {
+		p.Note("Your login shell does not find mcpbudget, so an editor that is started from the desktop will not find it either. " +
+			"Add its folder to PATH in your shell's profile, or give --command.")
 	}
 }

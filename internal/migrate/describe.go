@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"fmt"
 	"slices"
 
 	"mcpbudget/analyze/api"
@@ -41,6 +42,8 @@ func (a *attempt) describe(after *audit.Report) {
 	for _, finding := range a.report.Findings {
 		if finding.IsUnsupportedConfig() {
 			a.plan.Note(a.workspace.ShortPath(finding.File) + ": " + finding.Message)
+		} else if finding.Rule == "stale-reference" && finding.Severity == api.Error && a.options.Mode != api.Mode(launch.ToolSearch) {
+			a.plan.Note(fmt.Sprintf("%s:%d: %s %s", a.workspace.ShortPath(finding.File), finding.Line, finding.Message, finding.Fix))
 		}
 	}
 	if len(a.report.Clients) == 0 && !slices.ContainsFunc(a.report.Findings, api.Finding.IsUnsupportedConfig) {

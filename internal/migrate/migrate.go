@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"slices"
+
 	"mcpbudget/internal/audit"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
@@ -19,7 +21,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	binary, err := findBinary(options, report.Workspace.Options.Machine.Getenv("PATH"))
+	binary, err := findBinary(options, report.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -33,6 +35,9 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 		return nil, err
 	}
 	given.offerRemedies(plan, options)
+	if binary.copyOf != "" && slices.ContainsFunc(after.Workspace.Servers, func(server *clients.Server) bool { return server.Proxy != nil }) {
+		plan.Prepare = binary.updateCopy
+	}
 
 	tables := usagetable.NewEditor(plan.Draft, report.Workspace, after.Workspace, report.Options())
 	catalogs := map[*clients.Server]*catalog.Catalog{}

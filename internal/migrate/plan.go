@@ -10,6 +10,7 @@ import (
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/gate"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/rewrite/plans"
@@ -19,11 +20,15 @@ import (
 type Plan struct {
 	*edit.Draft
 	Clients []*plans.Client
+
+	machine host.Machine
+	// writesBareName is true when an entry is given a command that its client has to find on PATH.
+	writesBareName bool
 }
 
 // newPlan starts a plan, with a problem for each config within the options that could not be read.
 func newPlan(command edit.Command, ws *workspace.Workspace, options selection.Options) *Plan {
-	plan := &Plan{Draft: edit.NewDraft(command, ws.Options.Machine.State), Clients: []*plans.Client{}}
+	plan := &Plan{Draft: edit.NewDraft(command, ws.Options.Machine.State), Clients: []*plans.Client{}, machine: ws.Options.Machine}
 	for _, problem := range ws.Problems {
 		if problem.Fatal && options.Covers(ws, problem.File) {
 			plan.Problem(problem.File, problem.Line, "left as it is: "+problem.Message+"; "+problem.Fix)

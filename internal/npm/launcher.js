@@ -23,7 +23,12 @@ function findBinary() {
   }
 }
 
-const child = spawn(findBinary(), process.argv.slice(2), { stdio: 'inherit' });
+const binary = findBinary();
+const args = process.argv.slice(2);
+// Where Node can hand its process over, none stays behind, even for an entry that was written by hand.
+if (process.execve && process.platform !== 'win32') process.execve(binary, [binary, ...args], process.env);
+
+const child = spawn(binary, args, { stdio: 'inherit' });
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 // Windows sends Ctrl-C to the binary itself, and kill() there would end it with no time to stop its servers.
 const passOn = (signal) => process.platform === 'win32' || child.kill(signal);
