@@ -12,6 +12,7 @@ import (
 	"mcpbudget/internal/proctree"
 	"mcpbudget/internal/proxy"
 	"mcpbudget/internal/report"
+	"mcpbudget/internal/running/slot"
 	"mcpbudget/internal/userdir"
 )
 
@@ -43,7 +44,8 @@ func newProxyCmd() *cobra.Command {
 		machine.ParentEnviron = proctree.ParentEnviron()
 		options := proxy.Options{
 			Command: command, Version: cmd.Root().Version, Machine: machine, ClientCommands: proctree.Ancestors(),
-			Store: catalog.Store{Dir: userdir.Cache()},
+			Store:   catalog.Store{Dir: userdir.Cache()},
+			Publish: func(record slot.Record) { slot.Publish(userdir.State(), record) },
 		}
 		options.UseStdio()
 		if err := cmd.Context().Err(); err != nil {

@@ -87,6 +87,7 @@ func (p *Pool) loadServer(config Config) *Server {
 	switch {
 	case config.Unavailable != "":
 		s.logf(proxylog.Warn, "%s", config.Unavailable)
+		s.noteError(s.Name + " cannot be started: " + config.Unavailable)
 		return s
 	case config.Located:
 		s.entry = p.options.Store.Entry(config.Launch)

@@ -49,6 +49,9 @@ func (s *Server) Send(call Call, answered func(wire.Message, error)) (*Exchange,
 	}
 	r.changed = r.changed || !call.onlyReads()
 	s.lastSent, r.served, r.unchanged = time.Now(), true, 0
+	if call.Tool != nil {
+		s.toolCalls++
+	}
 	x.count(1)
 	x.Repeat(call.Params)
 	return x, nil
@@ -67,6 +70,8 @@ func (x *Exchange) Repeat(params string) {
 	x.id = r.session.Start(x.Method, params, func(response wire.Message, err error) {
 		if err != nil && r.session.Err() != nil {
 			r.reportLoss("stopped", err)
+		} else if err != nil {
+			r.pool.Do(func() { x.Server.noteError(x.Server.Name + " gave no answer to " + x.Method + ": " + err.Error()) })
 		}
 		x.answered(response, err)
 		r.pool.options.Throttle()

@@ -48,6 +48,7 @@ type Server struct {
 
 	confirmation
 	lostState
+	history
 }
 
 // Catalog returns what the server offers, or nil while that is unknown.
@@ -109,6 +110,7 @@ func (s *Server) nextProcess(work func()) {
 // fail counts a failure, backs off and tells the observer.
 func (s *Server) fail(what string, err error, starting bool) {
 	s.problem = fmt.Sprintf("%s %s: %v", s.Name, what, err)
+	s.noteError(s.problem)
 	s.failures++
 	if s.failures > freeRestarts {
 		s.retryAt = time.Now().Add(min(firstBackOff<<min(s.failures-freeRestarts-1, 10), maxBackOff))

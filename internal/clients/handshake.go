@@ -44,3 +44,10 @@ func LauncherDefers(name string, machine host.Machine) bool {
 
 // DefersWholeDefinitions reports whether the proxy can tell when the client defers, and then lists tools whole.
 func (c *Client) DefersWholeDefinitions() bool { return c.isDeferring != nil }
+
+// IsAmong reports whether the client that gives this name in its handshake has one of these ids. No ids stand for any client.
+func IsAmong(name string, ids []string) bool {
+	return len(ids) == 0 || slices.ContainsFunc(all, func(client *Client) bool {
+		return slices.Contains(ids, client.ID) && (name == client.ID || launch.Match(client.handshakeNames, name))
+	})
+}

@@ -162,15 +162,7 @@ func (t *Tree) Processes() []int {
 }
 
 // Memory returns the resident bytes of the server and its descendants.
-func (t *Tree) Memory() uint64 {
-	var total uint64
-	for _, pid := range t.Processes() {
-		if memory, err := inspect(pid).MemoryInfo(); err == nil {
-			total += memory.RSS
-		}
-	}
-	return total
-}
+func (t *Tree) Memory() uint64 { return memoryOf(t.Processes()) }
 
 func exitStatus(code int) string { return fmt.Sprintf("exit status %d", code) }
 

@@ -13,6 +13,7 @@ func (o observer) StateChanged() {
 	o.announceChanges()
 	o.wake()
 	o.bridge.passRequests()
+	o.scheduleRecord()
 	if o.drained != nil && o.callsWhere((*call).attached) == nil {
 		close(o.drained)
 		o.drained = nil

@@ -21,6 +21,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proxyconfig"
 	"mcpbudget/internal/proxylog"
+	"mcpbudget/internal/running/slot"
 	"mcpbudget/internal/wire"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 	Out, Log io.Writer
 	// Signals brings the client's signals. The first ends the proxy, and each is passed on to its servers.
 	Signals <-chan os.Signal
+	// Publish, if set, is given each new record for `status`, one at a time.
+	Publish func(slot.Record)
 
 	// These are passed on to the pool.
 	timeouts    backend.Timeouts
@@ -86,6 +89,7 @@ type proxy struct {
 	subscribed map[string]*backend.Server
 	listeners  map[string]listener
 	bridge     bridge
+	recorder   recorder
 
 	// garbageNotes counts the calls of noteGarbage since memory was last given back.
 	garbageNotes int

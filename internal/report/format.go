@@ -2,6 +2,7 @@ package report
 
 import (
 	"mcpbudget/analyze"
+	"mcpbudget/internal/running"
 	"mcpbudget/rewrite"
 )
 
@@ -59,10 +60,13 @@ func Lock(s Screen, result *analyze.LockResult, format string) error {
 	return nil
 }
 
-// Status writes the servers' modes and the cache as json, and in any other format as a table.
-func Status(s Screen, result *analyze.Report, format, cacheDir string) error {
+// Status writes the servers' modes, the running proxies and the cache as json, and in any other format as a table.
+func Status(s Screen, result *analyze.Report, proxies []running.Proxy, format, cacheDir string) error {
 	if format == "json" {
-		return writeJSON(s, result)
+		return writeJSON(s, struct {
+			*analyze.Report
+			Proxies []running.Proxy `json:"proxies"`
+		}{result, proxies})
 	}
-	return statusTable(s, result, cacheDir)
+	return statusTable(s, result, proxies, cacheDir)
 }

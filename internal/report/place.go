@@ -15,8 +15,15 @@ func shortPath(path string) string {
 	home, _ := os.UserHomeDir()
 	dir, _ := os.Getwd()
 	if inside, ok := paths.Below(dir, path); ok && dir != home {
-		path = inside
-	} else if inside, ok := paths.Below(home, path); ok {
+		return plain.Line(inside)
+	}
+	return homePath(path)
+}
+
+// homePath writes path from ~, where it lies below that.
+func homePath(path string) string {
+	home, _ := os.UserHomeDir()
+	if inside, ok := paths.Below(home, path); ok {
 		path = filepath.Join("~", inside)
 	}
 	return plain.Line(path)

@@ -6,10 +6,11 @@ import (
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/running"
 )
 
 // statusTable writes each server's mode and what the cache holds for it.
-func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
+func statusTable(s Screen, r *analyze.Report, proxies []running.Proxy, cacheDir string) error {
 	for _, client := range r.Clients {
 		var rows [][]string
 		var notes []string
@@ -45,6 +46,9 @@ func statusTable(s Screen, r *analyze.Report, cacheDir string) error {
 	if len(r.Clients) == 0 {
 		s.nothingFound(r)
 		fmt.Fprintln(s)
+	}
+	if err := s.proxies(proxies); err != nil {
+		return err
 	}
 	fmt.Fprintln(s, "Cache:", shortPath(cacheDir))
 	return nil
