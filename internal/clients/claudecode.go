@@ -51,7 +51,7 @@ func claudeCode() *Client {
 		Denial:          func(e *Env, server *Server) string { return claudeFilesOf(e).denial(server) },
 		sources:         claudeSources, switches: claudeSwitches, Review: claudeReview, rules: claudeRules,
 
-		documents: claudePlaces, otherDocuments: claudeOtherDocuments, Agents: claudeAgentSupport(),
+		documents: claudePlaces, otherDocuments: claudeOtherDocuments, Agents: claudeAgentSupport(), loadPrompt: claudePrompt,
 		GuideFor: claudeGuideFor, HasPersonalGuides: true, GuidePrefix: QualifiedPrefix,
 		Transcripts:  func(e *Env) string { return paths.Under(claudeDir(e), "projects") },
 		HowToTurnOff: "Turn it off with /mcp in Claude Code",

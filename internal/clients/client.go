@@ -10,6 +10,7 @@ import (
 
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/policy"
+	"mcpbudget/internal/prompt"
 )
 
 // A Client is a program that launches MCP servers. A plain one sets the first group of fields; the rest are optional.
@@ -89,6 +90,10 @@ type Client struct {
 	// the project's folders and the home.
 	documents      []*Place
 	otherDocuments func(e *Env) []Location
+	// promptSources says what it puts in every prompt, according to its documentation. A client whose requests have
+	// been measured has loadPrompt in its place.
+	promptSources prompt.Sources
+	loadPrompt    func(e *Env, b *prompt.Builder)
 	// GuideFor returns the guide whose usage table lists a server, or "". choose picks among files of the server's project.
 	GuideFor func(e *Env, server *Server, choose func(names ...string) string) string
 	// HasPersonalGuides is true when GuideFor never puts a personal server in a guide that teammates get.

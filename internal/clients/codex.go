@@ -65,7 +65,7 @@ func codex() *Client {
 		sources:      codexSources, Merge: codexMerge, switches: codexRequirements, Review: codexReview, rules: codexRules,
 
 		documents: []*Place{commonSkills, codexSkills, commonGuide, codexGuide},
-		GuideFor:  codexGuideFor, spellName: codexName,
+		GuideFor:  codexGuideFor, spellName: codexName, loadPrompt: codexPrompt,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/prompt"
 )
 
 const cursorID = "cursor"
@@ -70,6 +71,18 @@ func cursor() *Client {
 			{Kind: Guide, InProject: ".cursorrules", IsFile: true},
 		},
 		GuideFor: firstGuideOf("AGENTS.md", "CLAUDE.md"),
+		promptSources: append(prompt.Sources{
+			{Kind: prompt.Rule, Path: ".cursor/rules", Suffix: ".mdc", If: prompt.Is("alwaysApply", "true")},
+			{Kind: prompt.Rule, Path: ".cursorrules"},
+			commonGuideSource,
+			{Kind: prompt.Guide, Path: "CLAUDE.md", Borrowed: true},
+			{Kind: prompt.Agent, Path: ".cursor/agents", Suffix: ".md"},
+			{Kind: prompt.Agent, Path: ".claude/agents", Suffix: ".md", Borrowed: true},
+			{Kind: prompt.Agent, Path: "~/.cursor/agents", Suffix: ".md"},
+			{Kind: prompt.Agent, Path: "~/.claude/agents", Suffix: ".md", Borrowed: true},
+			{Kind: prompt.Skill, Path: ".cursor/skills"},
+			{Kind: prompt.Skill, Path: "~/.cursor/skills"},
+		}, borrowedSkills(".agents", ".claude", ".codex")...),
 	}
 }
 

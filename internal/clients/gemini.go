@@ -42,7 +42,7 @@ func gemini() *Client {
 		projectFiles: []string{geminiFile},
 		Marker:       "GEMINI_CLI",
 		sources:      geminiSources, Merge: geminiMerge, switches: geminiSwitches, rules: geminiRules,
-		namedFolders: geminiFolders,
+		namedFolders: geminiFolders, loadPrompt: geminiPrompt,
 
 		documents: []*Place{
 			{Kind: Agent, InProject: ".gemini/agents", inUser: ".gemini/agents", Foreign: true, RejectsUnknownKeys: true},

@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/paths"
+	"mcpbudget/internal/prompt"
 )
 
 const vscodeID = "vscode"
@@ -53,6 +54,16 @@ func vscode() *Client {
 			{Kind: Guide, InProject: ".github/copilot-instructions.md"},
 		},
 		GuideFor: firstGuideOf("AGENTS.md", "CLAUDE.md"),
+		promptSources: append(prompt.Sources{
+			{Kind: prompt.Guide, Path: ".github/copilot-instructions.md"},
+			commonGuideSource,
+			{Kind: prompt.Guide, Path: "CLAUDE.md", Borrowed: true},
+			{Kind: prompt.Rule, Path: ".github/instructions", Suffix: ".instructions.md", If: prompt.Is("applyTo", "**", "**/*")},
+			{Kind: prompt.Agent, Path: ".github/agents", Suffix: ".md"},
+			{Kind: prompt.Agent, Path: ".claude/agents", Suffix: ".md", Borrowed: true},
+			{Kind: prompt.Skill, Path: ".github/skills"},
+			{Kind: prompt.Skill, Path: "~/.copilot/skills", Borrowed: true},
+		}, borrowedSkills(".agents", ".claude")...),
 	}
 }
 

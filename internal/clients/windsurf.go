@@ -9,6 +9,7 @@ import (
 	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/policy"
+	"mcpbudget/internal/prompt"
 )
 
 const windsurfID = "windsurf"
@@ -44,6 +45,14 @@ func windsurf() *Client {
 		sources:       windsurfSources, rules: devinRules,
 		documents: []*Place{commonGuide},
 		GuideFor:  firstGuideOf("AGENTS.md"),
+		promptSources: append(prompt.Sources{
+			{Kind: prompt.Rule, Path: "~/.codeium/windsurf/memories/global_rules.md", MaxBytes: 6000},
+			{Kind: prompt.Rule, Path: ".windsurf/rules", Suffix: ".md", If: prompt.Is("trigger", "always_on"), MaxBytes: 12_000},
+			{Kind: prompt.Rule, Path: ".windsurfrules"},
+			commonGuideSource,
+			{Kind: prompt.Skill, Path: ".windsurf/skills"},
+			{Kind: prompt.Skill, Path: "~/.codeium/windsurf/skills"},
+		}, borrowedSkills(".agents")...),
 	}
 }
 

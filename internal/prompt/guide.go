@@ -69,7 +69,7 @@ func (b *Builder) load(part Part, text string, style Style, chain []string) {
 		if style.Label != nil && (len(chain) == 0 || style.Imports.InPlace == nil) {
 			part.Text = style.Label(b.Sent(part.File), part.Text)
 		}
-		b.Parts, b.InUse = append(b.Parts, part), true
+		b.Parts = append(b.Parts, part)
 	}
 	if style.Imports.Find == nil {
 		return

@@ -106,7 +106,7 @@ func (b *Builder) AddListing(listing Listing, entries []Entry) {
 	}
 	for _, part := range parts {
 		part.Text = listing.Line(*part.Entry, part.Shown)
-		b.Parts, b.InUse = append(b.Parts, part), true
+		b.Parts = append(b.Parts, part)
 	}
 }
 

@@ -36,8 +36,6 @@ type Prompt struct {
 	Overflows []Overflow
 	// Estimate is true when it follows the client's documentation, and was not compared with a real request.
 	Estimate bool
-	// InUse is true when a file shows that someone uses this client. One that it only borrows from others does not.
-	InUse bool
 	// Incomplete is true when a file that belongs in it could not be read.
 	Incomplete bool
 }

@@ -205,9 +205,7 @@ func TestSources(t *testing.T) {
 	sources.Load(b)
 	expect(t, b.summary(), []string{"guide G.md", "rule rules/a.mdc", "rule rules/x/c.mdc", "skill s", "skill own"})
 	expect(t, b.Parts[3].Text, "- s: Does it. (skills/s/SKILL.md)\n")
-	expect(t, []bool{b.Estimate, b.InUse}, []bool{true, true})
+	expect(t, []bool{b.Estimate, sources.InUse(b)}, []bool{true, true})
 
-	b = builderOf("G.md", "guide")
-	sources.Load(b)
-	expect(t, b.InUse, false)
+	expect(t, sources.InUse(builderOf("G.md", "guide")), false)
 }

@@ -48,17 +48,20 @@ func Is(key string, values ...string) func(*frontmatter.Doc) bool {
 // usualImportDepth is what the clients that document their imports follow.
 const usualImportDepth = 5
 
+// InUse reports whether there is a file in a source that is not borrowed.
+func (sources Sources) InUse(b *Builder) bool {
+	return slices.ContainsFunc(sources, func(source Source) bool { return !source.Borrowed && slices.ContainsFunc(source.files(b), b.Exists) })
+}
+
 // Load adds what the sources hold.
 func (sources Sources) Load(b *Builder) {
 	entries := map[Kind][]Entry{}
-	inUse := false
 	for _, source := range sources {
 		for _, path := range source.files(b) {
 			entry, front := b.ReadEntry(source.Kind, path)
 			if front == nil || (source.If != nil && !source.If(front)) {
 				continue
 			}
-			inUse = inUse || !source.Borrowed
 			if !source.Kind.Listed() {
 				b.AddText(source.Kind, path, source.style())
 			} else if entry.Description != "" && Field(front, "disable-model-invocation") != "true" {
@@ -72,7 +75,7 @@ func (sources Sources) Load(b *Builder) {
 	for _, kind := range []Kind{Skill, Command, Agent} {
 		b.AddListing(listing, Distinct(entries[kind]))
 	}
-	b.Estimate, b.InUse = true, inUse
+	b.Estimate = true
 }
 
 func (s Source) files(b *Builder) []string {
