@@ -59,6 +59,9 @@ func (t *Toolset) Read(params string) (r Request, err error) {
 	outdated := !listed && t.options.Mode == launch.ToolSearch && launch.IsMetaTool(r.Name)
 	switch {
 	case !t.IsMeta(r.Name) && !outdated:
+	case r.Name == t.Reader:
+		r.Kind = ReadResult
+		r.Reading, _ = asObject(r.arguments) // Any other value lacks the id, and is told so.
 	case r.Name == launch.UseTool || r.Name == launch.ReadTool:
 		err = r.readThrough()
 	default:

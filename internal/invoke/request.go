@@ -17,11 +17,12 @@ import (
 // A Kind is the way in which a request names what it wants.
 type Kind uint8
 
-// A request calls a tool by its own name, calls one through use_tool or read_tool, or searches.
+// A request calls a tool by its own name, calls one through use_tool or read_tool, searches, or reads a result.
 const (
 	Direct Kind = iota
 	Through
 	Search
+	ReadResult
 )
 
 // A Request holds the params of tools/call.
@@ -30,6 +31,8 @@ type Request struct {
 	// Name is the tool that is wanted, and Query what is searched for.
 	Name  string
 	Query search.Query
+	// Reading holds the arguments of read_result, as a JSON object.
+	Reading string
 
 	params, arguments string
 	// unambiguous is true when the name is written once and without escapes, so that no parser can read another.

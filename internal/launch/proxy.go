@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,7 +72,7 @@ func IsMetaTool(name string) bool { return slices.Contains(MetaTools(), name) }
 
 // OnlyForMeta reports whether name is in an entry's include filter for a meta-tool's sake, and not for a server's tool.
 func (p Proxy) OnlyForMeta(name string) bool {
-	return IsMetaTool(name) && !slices.Contains(p.Include, name)
+	return (IsMetaTool(name) || IsReader(name)) && !slices.Contains(p.Include, name)
 }
 
 // Never is the idle timeout of a server that is never stopped. It is spelled 0 in flags and settings.
@@ -87,6 +88,8 @@ type Proxy struct {
 	IdleTimeout, StartupTimeout time.Duration
 	PrefixTools                 bool
 	LogLevel                    string
+	// MaxResult.All is the flag. Only the settings give limits by glob.
+	MaxResult ResultLimits
 
 	// Command is the one stdio server: everything after "--".
 	Command []string
@@ -122,6 +125,7 @@ func (p *Proxy) Bind(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&p.Exclude, "exclude", nil, "never serve the tools matching `glob`")
 	flags.DurationVar(&p.IdleTimeout, "idle-timeout", 0, "stop a server that is idle this long; 0 never does (default: 5m, if its calls only read)")
 	flags.DurationVar(&p.StartupTimeout, "startup-timeout", 0, "how long a server may take to start (default 30s)")
+	flags.IntVar(&p.MaxResult.All, "max-result", 0, "send a preview in place of a result of over this many `tokens` (default: no limit)")
 	flags.BoolVar(&p.PrefixTools, "prefix-tools", false, "put the server's name before each tool of a passthrough hub")
 	flags.StringVar(&p.LogLevel, "log-level", "", "`level`: debug, info (the default), warn or error")
 	flags.StringVar(&p.URL, "url", "", "serve the remote server at `URL`")
@@ -146,6 +150,9 @@ func (p *Proxy) Finish(flags *pflag.FlagSet) error {
 	}
 	if p.IdleTimeout < 0 || p.StartupTimeout < 0 {
 		return errors.New("a timeout cannot be negative")
+	}
+	if err := CheckMaxResult(p.MaxResult.All); err != nil {
+		return err
 	}
 	if flags.Changed("idle-timeout") && p.IdleTimeout == 0 {
 		p.IdleTimeout = Never
@@ -200,6 +207,9 @@ func (p Proxy) Args(command string) []string {
 	}
 	if p.StartupTimeout != 0 {
 		add("startup-timeout", p.StartupTimeout.String())
+	}
+	if p.MaxResult.All != 0 {
+		add("max-result", strconv.Itoa(p.MaxResult.All))
 	}
 	if p.PrefixTools {
 		args = append(args, "--prefix-tools")

@@ -4,6 +4,7 @@ package locate
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/discovery"
@@ -24,6 +25,8 @@ type Served struct {
 	Include, Exclude []string
 	// Rules are those under the server's own name, in a hub too.
 	Rules []policy.Rule
+	// Withholds reports whether the client keeps a tool that the proxy adds from its model. It is nil if that is not known.
+	Withholds func(name string) bool
 }
 
 // A Serving is what a running proxy needs from the clients' files.
@@ -42,7 +45,7 @@ type Serving struct {
 // ForProxy finds what the proxy with this command line serves, and under which rules.
 // ancestors holds the command lines of the proxy's ancestors, nearest first.
 // It runs at the start of every wrapped server, so it reads no more than it needs: in a mode that keeps tools' names,
-// the client applies its own rules, and none is read.
+// the client applies its own rules, and none is read unless results are limited.
 func ForProxy(machine host.Machine, proxy launch.Proxy, ancestors [][]string) (*Serving, error) {
 	if client, err := clients.ByID(proxy.Client); err == nil {
 		machine = recallFolder(machine, client)
@@ -74,6 +77,13 @@ func ForProxy(machine host.Machine, proxy launch.Proxy, ancestors [][]string) (*
 	return serving, nil
 }
 
+func withholding(entry *clients.Server, rules []policy.Rule) func(name string) bool {
+	return func(name string) bool {
+		admitted := entry.Entry.Include == nil || slices.Contains(entry.Entry.Include, name)
+		return !admitted || launch.Match(entry.Exclude, name) || policy.Denies(rules, name)
+	}
+}
+
 // serveOne describes the one server on a proxy's command line. entry runs the proxy, or is nil; dir is its folder.
 func (s *search) serveOne(proxy launch.Proxy, entry *clients.Server, dir string) Served {
 	served := Served{Name: proxy.Name, Launch: launch.Spec{Env: s.env.Machine.Environ, Dir: dir}, Located: entry != nil}
@@ -90,6 +100,9 @@ func (s *search) serveOne(proxy launch.Proxy, entry *clients.Server, dir string)
 		served.Launch.OwnsDir, served.Launch.StopGrace = entry.Launch.OwnsDir, entry.Launch.StopGrace
 		served.Launch.ClientTimeout, served.Launch.ReadsAllProxy = entry.ClientTimeout(), entry.Launch.ReadsAllProxy
 		served.Include, served.Exclude = entry.Include, entry.Exclude
+		if proxy.MaxResult.Any() {
+			served.Withholds = withholding(entry, s.book.Around(entry, true))
+		}
 		if entry.Client.Denial != nil {
 			// The client reads its policy only at its own start, so no file is watched for this.
 			served.Unavailable = entry.Client.Denial(s.env.Logging(nil), entry)

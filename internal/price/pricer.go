@@ -93,7 +93,7 @@ func (p *Pricer) Surface(offer Offer, proxy *launch.Proxy) *surface.Surface {
 
 func (p *Pricer) surface(offer Offer, proxy *launch.Proxy, deferring bool) *surface.Surface {
 	proxy = cmp.Or(proxy, &launch.Proxy{Mode: launch.Passthrough})
-	key := surfaceKey{offer, fmt.Sprintf("%s %q %q %q", proxy.Mode, proxy.Pin, proxy.Include, proxy.Exclude), deferring}
+	key := surfaceKey{offer, fmt.Sprintf("%s %q %q %q %v", proxy.Mode, proxy.Pin, proxy.Include, proxy.Exclude, proxy.MaxResult), deferring}
 	if p.surfaces[key] == nil {
 		server := offer.behind(proxy)
 		if proxy.Mode == launch.ToolSearch {
@@ -106,7 +106,7 @@ func (p *Pricer) surface(offer Offer, proxy *launch.Proxy, deferring bool) *surf
 
 func (o Offer) behind(proxy *launch.Proxy) surface.Server {
 	return surface.Server{
-		Name: o.Source.Name, Catalog: o.Catalog, Pin: proxy.Pin,
+		Name: o.Source.Name, Catalog: o.Catalog, Pin: proxy.Pin, MaxResult: proxy.MaxResult,
 		Filters: []surface.Filter{{Include: o.Source.Include, Exclude: o.Source.Exclude}, {Include: proxy.Include, Exclude: proxy.Exclude}},
 	}
 }

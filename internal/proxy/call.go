@@ -17,7 +17,7 @@ const (
 	routing callState = iota
 	// waiting is in the queue, until the obstacle is gone. Then the call is routed again.
 	waiting
-	// searching is in the search index, without the lock.
+	// searching is in the search index or in a kept result, without the lock.
 	searching
 	// sent is with a server.
 	sent
@@ -41,7 +41,8 @@ type call struct {
 	obstacle *backend.Obstacle
 	exchange *backend.Exchange
 	// tool is set for a tools/call whose name has been resolved.
-	tool *invoke.Call
+	tool  *invoke.Call
+	limit resultLimit
 	// relisted is true once its unknown name has caused a new listing.
 	relisted bool
 	input    inputRounds

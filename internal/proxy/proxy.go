@@ -21,7 +21,9 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proxyconfig"
 	"mcpbudget/internal/proxylog"
+	"mcpbudget/internal/results"
 	"mcpbudget/internal/running/slot"
+	"mcpbudget/internal/surface"
 	"mcpbudget/internal/wire"
 )
 
@@ -66,6 +68,7 @@ type proxy struct {
 	log     *proxylog.Logger
 	pool    *backend.Pool
 	source  *proxyconfig.Source
+	results *results.Store
 	// config changes together with the pool's servers. It may be read without the lock.
 	config atomic.Pointer[proxyconfig.Config]
 
@@ -81,6 +84,8 @@ type proxy struct {
 	// view is nil until it is needed. told is an earlier one, if the client has yet to hear of the difference.
 	view, told *view
 	seen       invoke.Seen
+	// listed is what the client was last given as its tools, or nil.
+	listed *surface.Surface
 	// introduced holds the servers of a hub whose instructions a search has shown.
 	introduced map[string]bool
 	// misinstructed holds the servers whose instructions are no longer those that the client was given.
@@ -100,6 +105,7 @@ func Serve(ctx context.Context, options Options) error {
 	p := newProxy(ctx, options)
 	defer p.log.Flush()
 	defer p.out.Close()
+	defer p.results.Close()
 	if err := p.source.Load(); err != nil {
 		p.pool.Stop(nil)
 		return err
@@ -127,7 +133,7 @@ func newProxy(ctx context.Context, options Options) *proxy {
 	p := &proxy{
 		options: options, hub: options.Command.IsHub(), out: wire.NewWriter(options.Out), log: &proxylog.Logger{Out: options.Log},
 		calls: map[*call]bool{}, seen: invoke.Seen{}, introduced: map[string]bool{}, misinstructed: map[*backend.Server]bool{},
-		subscribed: map[string]*backend.Server{}, listeners: map[string]listener{},
+		subscribed: map[string]*backend.Server{}, listeners: map[string]listener{}, results: results.NewStore(options.Store.Dir),
 	}
 	p.bridge = bridge{proxy: p, asked: map[string]func(wire.Message){}}
 	p.pool = backend.NewPool(ctx, backend.Options{

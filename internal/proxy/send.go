@@ -6,6 +6,7 @@ import (
 
 	"mcpbudget/internal/backend"
 	"mcpbudget/internal/era"
+	"mcpbudget/internal/results"
 	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
@@ -31,7 +32,14 @@ func (p *proxy) send(c *call, s *backend.Server, params string) *backend.Obstacl
 	if refusal != "" {
 		return p.reply(c, wire.Message{Error: refusal})
 	}
-	exchange, err := s.Send(request, func(response wire.Message, err error) { p.receive(c, modernServer, response, err) })
+	exchange, err := s.Send(request, func(response wire.Message, err error) {
+		if c.limit.tokens > 0 && len(response.Result) > results.Bulky {
+			// Keeping it takes a while, and this goroutine brings the server's other answers.
+			go p.receive(c, modernServer, response, err)
+		} else {
+			p.receive(c, modernServer, response, err)
+		}
+	})
 	if err != nil {
 		return p.failWithWaiting(c, s, err.Error())
 	}
@@ -59,7 +67,7 @@ func (p *proxy) receive(c *call, modernServer bool, response wire.Message, err e
 		if modernServer && !c.Modern {
 			response.Result = era.LegacyToolResult(response.Result)
 		}
-		response.Result = c.tool.ShapeResult(response.Result)
+		response.Result = p.limited(c, c.tool.ShapeResult(response.Result))
 	}
 	p.pool.Do(func() {
 		switch {

@@ -31,6 +31,7 @@ func (p *proxy) listTools(c *call) *backend.Obstacle {
 			*item = era.LegacyTool(*item)
 		}
 	}
+	p.listed = v.Surface
 	return p.answerList(c, "tools", items)
 }
 
@@ -42,6 +43,8 @@ func (p *proxy) callTool(c *call) *backend.Obstacle {
 		return p.fail(c, err.Error())
 	case request.Kind == invoke.Search:
 		return p.searchTools(c, request.Query)
+	case request.Kind == invoke.ReadResult:
+		return p.readResult(c, request.Reading)
 	case request.Kind == invoke.Through:
 		var named *backend.Server
 		if prefix, _, qualified := strings.Cut(request.Name, "/"); qualified {
@@ -58,6 +61,7 @@ func (p *proxy) callTool(c *call) *backend.Obstacle {
 	case err != nil:
 		return p.fail(c, err.Error())
 	}
+	c.limit = p.limitOn(c.tool.Route, v)
 	return p.send(c, v.servers[c.tool.Server], c.tool.Params)
 }
 

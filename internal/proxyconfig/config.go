@@ -59,6 +59,7 @@ func (c *Config) Surface(catalogs []*catalog.Catalog, clientInfo string) ([]surf
 	for at, s := range c.servers {
 		servers[at] = surface.Server{
 			Name: s.Name, Catalog: catalogs[at], Rules: slices.Concat(s.Rules, c.interim[s.Name], launcherRules), Pin: s.settings.Pin,
+			MaxResult: s.settings.MaxResult,
 			Filters: []surface.Filter{
 				{Include: s.settings.Include, Exclude: s.settings.Exclude},
 				{Include: s.Include, Exclude: s.Exclude},
@@ -69,5 +70,14 @@ func (c *Config) Surface(catalogs []*catalog.Catalog, clientInfo string) ([]surf
 		Mode: c.command.Mode, Hub: c.command.IsHub(), PrefixTools: c.command.PrefixTools,
 		ClientDefers: clients.LauncherDefers(launcher, c.machine),
 		HubRules:     slices.Concat(c.hubRules, c.interim[launch.Program], launcherRules),
+		Withholds:    c.withholds,
 	}
+}
+
+func (c *Config) withholds(tool string) bool {
+	if c.command.IsHub() {
+		return policy.Denies(c.hubRules, tool)
+	}
+	only := c.servers[0]
+	return policy.Denies(only.Rules, tool) || (only.Withholds != nil && only.Withholds(tool))
 }

@@ -35,6 +35,10 @@ func MayExceed(result string, limit int) bool {
 // A preview has no structuredContent, since some clients would show their model that instead.
 // So the tool must have been listed without an outputSchema.
 func (s *Store) Limit(result string, limit int, reader string) (string, error) {
+	if len(result) > Bulky {
+		s.inMemory.Lock()
+		defer s.inMemory.Unlock()
+	}
 	limit = max(limit, leastLimit)
 	parts := split(result)
 	main, other := parts.text, parts.structured
@@ -130,7 +134,7 @@ func repeats(structured, text string) bool {
 	}
 	if isObject(structured) && countChildren(structured) == 1 {
 		for _, only := range children(structured) {
-			if wire.Unquote(only.value) == text || sameJSON(only.value, text) {
+			if (text != "" && wire.Unquote(only.value) == text) || sameJSON(only.value, text) {
 				return true
 			}
 		}

@@ -77,8 +77,10 @@ func (s *Store) Read(arguments string) (string, error) {
 	if r.find == "" && r.path == "" {
 		return k.page(r.offset, tokens)
 	}
-	s.loading.Lock()
-	defer s.loading.Unlock()
+	if k.size > Bulky {
+		s.inMemory.Lock()
+		defer s.inMemory.Unlock()
+	}
 	text, err := k.read(0, k.size)
 	if err != nil {
 		return "", err

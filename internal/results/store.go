@@ -21,6 +21,8 @@ const (
 	// A store holds at most maxKept results, and maxBytes of them. Those that were read longest ago make room.
 	maxKept  = 200
 	maxBytes = 512 << 20
+	// Bulky is the size in bytes from which the work on a result takes a noticeable time.
+	Bulky = 1 << 20
 	// landmarkGap is the least distance between two landmarks.
 	landmarkGap = 64 << 10
 )
@@ -33,8 +35,8 @@ type Store struct {
 	prefix            string
 	maxKept, maxBytes int
 
-	// loading is held while a whole result is in memory, so that parallel reads do not multiply it.
-	loading sync.Mutex
+	// inMemory is held during the work on a bulky result, so that parallel calls do not multiply its copies.
+	inMemory sync.Mutex
 
 	mu sync.Mutex // guards the fields below
 	// kept has the result that was used last at its end.

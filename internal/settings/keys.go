@@ -45,6 +45,7 @@ func (s *Server) serverKeys() []key {
 		{"mode", modeInto(&s.Mode)},
 		{"pin", func(v value) { s.Pin = append(s.Pin, v.globs()...) }},
 		{"budget", budgetInto(&s.Budget)},
+		{"maxResult", resultLimitsInto(&s.MaxResult)},
 		{"estimate", tokensInto(&s.Estimate, 1)},
 		{"idleTimeout", idleTimeoutInto(&s.IdleTimeout)},
 	}

@@ -48,6 +48,7 @@ type Server struct {
 	Budget      Budget
 	Estimate    int
 	IdleTimeout time.Duration
+	MaxResult   launch.ResultLimits
 	// Place is where the server is named.
 	Place Place
 }
@@ -144,6 +145,7 @@ func (s Settings) Complete(proxy launch.Proxy, server string) launch.Proxy {
 	proxy.Mode = cmp.Or(proxy.Mode, own.Mode, s.Mode, mode)
 	proxy.Pin = slices.Concat(proxy.Pin, own.Pin)
 	proxy.IdleTimeout = cmp.Or(proxy.IdleTimeout, own.IdleTimeout, s.IdleTimeout)
+	proxy.MaxResult = launch.ResultLimits{All: cmp.Or(proxy.MaxResult.All, own.MaxResult.All), ByGlob: own.MaxResult.ByGlob}
 	proxy.StartupTimeout = cmp.Or(proxy.StartupTimeout, s.StartupTimeout)
 	proxy.LogLevel = cmp.Or(proxy.LogLevel, s.LogLevel)
 	proxy.PrefixTools = proxy.PrefixTools || s.PrefixTools

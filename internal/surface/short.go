@@ -87,6 +87,9 @@ func (r Route) Definition() catalog.Tool {
 		}
 		tool.Description, tool.Schema, changes = r.description, r.schema, append(changes, "inputSchema", r.schema)
 	}
+	if r.MaxResult > 0 && wire.Get(tool.Raw, "outputSchema") != "" {
+		changes = append(changes, "outputSchema", "")
+	}
 	if changes != nil {
 		tool.Raw = wire.Replace(tool.Raw, changes...)
 	}

@@ -22,7 +22,8 @@ type Server struct {
 	// Pin holds the globs of --pin and the settings. In a hub, a glob may also match server/tool.
 	Pin []string
 	// Filters all apply: those of the command line and those of the client.
-	Filters []Filter
+	Filters   []Filter
+	MaxResult launch.ResultLimits
 }
 
 // A Filter holds globs. A tool passes if Include is nil or matches it, and Exclude does not.
@@ -38,6 +39,8 @@ type Options struct {
 	ClientDefers bool
 	// HubRules are the rules under a hub's own name.
 	HubRules []policy.Rule
+	// Withholds, if not nil, reports whether the client would keep a tool of ours from its model.
+	Withholds func(name string) bool
 }
 
 // A Route leads to one tool of one server.
@@ -52,6 +55,9 @@ type Route struct {
 	// Form is that of a listed tool. Unless it is Whole, description and schema stand in for the tool's own.
 	Form                Form
 	description, schema string
+	// MaxResult is the limit on its results in tokens, or 0. A tool with one is listed without its outputSchema,
+	// which no preview could meet.
+	MaxResult int
 	// denied is true for a listed tool that the client keeps from the model, which must then not be sent to it.
 	denied bool
 }
@@ -61,8 +67,10 @@ type Surface struct {
 	// Mode is the one that is served. Where that is not the one that was asked for, Fallback says why.
 	Mode     launch.Mode
 	Fallback string
-	// Meta holds the meta-tools, the one that searches first. It is empty when every tool is listed whole.
+	// Meta holds the meta-tools, the one that searches first. It is empty when every tool is listed whole and has no limit.
 	Meta []catalog.Tool
+	// Reader is the name of the one among them that reads results, or "".
+	Reader string
 	// Listed tools are called directly, Hidden ones through the meta-tools, and Refused ones not at all.
 	// A tool that a filter removes is in none of them.
 	Listed, Hidden, Refused []Route
@@ -97,6 +105,7 @@ func Build(servers []Server, options Options) *Surface {
 	} else if slices.ContainsFunc(s.Listed, func(route Route) bool { return route.Form != Whole }) {
 		s.Meta = []catalog.Tool{lookupTool(s.Mode, servers)}
 	}
+	s.limitResults(servers, options)
 	s.Instructions = instructions(servers, options.Hub, hiding)
 	return s
 }
@@ -132,7 +141,7 @@ func (s *Surface) place(c candidate, hub bool) {
 }
 
 // Hides reports whether use_tool is among the meta-tools.
-func (s *Surface) Hides() bool { return len(s.Meta) > 1 }
+func (s *Surface) Hides() bool { return s.IsMeta(launch.UseTool) }
 
 func add(routes *[]Route, index map[string]int, route Route) {
 	if _, taken := index[route.Name]; !taken {

@@ -2,6 +2,7 @@ package testserver
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,7 +15,7 @@ import (
 
 // serveLedger is a legacy server for tests of what a stop may lose. All its tools but "write" and "erase" are marked read-only.
 //
-//	shaped, loose   answer with structuredContent, under an outputSchema and without one
+//	shaped, loose   answer with structuredContent that holds the argument "rows", under an outputSchema and without one
 //	talk, mutter    go on sending notifications, or lines on stderr, until the file "until" exists
 //
 // It takes these options:
@@ -64,7 +65,7 @@ func answerForLedger(o options, message gjson.Result) {
 		o.record("tools/call", name)
 		switch name {
 		case "shaped", "loose":
-			answer(id, `{"content":[],"structuredContent":{"rows":3}}`)
+			answer(id, `{"content":[],"structuredContent":{"rows":`+cmp.Or(message.Get("params.arguments.rows").Raw, "3")+`}}`)
 			return
 		case "talk":
 			go repeatUntil(o["until"], func() { notify("message", `{"level":"info","data":"working"}`) })
