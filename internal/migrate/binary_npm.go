@@ -15,8 +15,8 @@ import (
 // A binary that came from npm is never written into an entry. npx may delete it, package managers move it at an
 // upgrade, and the `mcpbudget` that they put on PATH is a Node script.
 
-// nativeLink is where npm links the binary of a project's dev dependency, on every platform.
-const nativeLink = "node_modules/.bin/mcpbudget-native"
+// packageScript runs the binary of a project's dev dependency without Node. It has this path on every platform.
+const packageScript = "node_modules/mcpbudget/bin/mcpbudget"
 
 // fromNPM reports whether a program is part of an npm package, or a batch file such as npm makes on Windows.
 func fromNPM(path string) bool {
@@ -30,9 +30,9 @@ func packagedBinary(executable, root, stateDir string) binary {
 	if stateDir != "" {
 		found = binary{path: filepath.Join(stateDir, "bin", filepath.Base(executable)), copyOf: executable}
 	}
-	link := filepath.Join(root, filepath.FromSlash(nativeLink))
-	if _, err := exec.LookPath(link); err == nil {
-		found.inProject = link
+	script := filepath.Join(root, filepath.FromSlash(packageScript))
+	if _, err := exec.LookPath(script); err == nil {
+		found.inProject = script
 	}
 	return found
 }

@@ -46,9 +46,9 @@ func TestEntriesRunNeitherNodeNorWhatNpxMayDelete(t *testing.T) {
 		}
 	}
 
-	l.program("project/"+nativeLink, "version 2")
+	l.program("project/"+packageScript, "version 2")
 	l.migrate(options)
-	if got := strings.Join(l.commands(), " "); got != "./"+nativeLink+" "+kept {
+	if got := strings.Join(l.commands(), " "); got != "./"+packageScript+" "+kept {
 		t.Errorf("with a dev dependency, the entries run %s", got)
 	}
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Packs the npm tarballs: a launcher, and a package with the binary for each platform. None has an install script.
 import { execFileSync, execSync } from 'node:child_process';
-import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -58,8 +58,6 @@ function packBinary(platform) {
     description: `The mcpbudget binary for ${platform}`,
     os: [os],
     cpu: [cpu],
-    // This link has one path on every platform, so a project's config can name it and needs no Node process.
-    bin: { 'mcpbudget-native': file },
     preferUnplugged: true,
   }, (folder) => {
     const binary = join(folder, file);
@@ -81,5 +79,6 @@ pack({
   optionalDependencies: Object.fromEntries(platforms.map((platform) => [`mcpbudget-${platform}`, version])),
 }, (folder) => {
   copyFileSync(join(here, 'launcher.js'), join(folder, 'launcher.js'));
+  cpSync(join(here, 'bin'), join(folder, 'bin'), { recursive: true });
   copyFileSync(join(top, 'README.md'), join(folder, 'README.md'));
 });
