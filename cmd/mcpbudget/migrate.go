@@ -31,6 +31,7 @@ func newMigrateCmd() *cobra.Command {
 	threshold := flags.Int("threshold", 0, "wrap the servers over this many `tokens` (default 1000)")
 	flags.BoolVar(&options.All, "all", false, "wrap light servers too")
 	flags.StringVar((*string)(&options.Mode), "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
+	maxResult := flags.Int("max-result", 0, "send a preview in place of a result of over this many `tokens`; 0 removes the limit")
 	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
 	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
 	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs ("+clients.WithAgents().Title+")")
@@ -43,6 +44,9 @@ func newMigrateCmd() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("threshold") {
 			options.Threshold = threshold
+		}
+		if flags.Changed("max-result") {
+			options.MaxResult = maxResult
 		}
 		options.Usage = selected.Usage
 		options.Executable, _ = os.Executable()

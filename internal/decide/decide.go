@@ -17,6 +17,8 @@ type Choice struct {
 	All, Remote bool
 	// Mode is one that wraps an entry, or "" to leave it to the settings and the budget.
 	Mode launch.Mode
+	// MaxResult, if not nil, takes the place of each entry's --max-result.
+	MaxResult *int
 	// Usage also pins the most-called tools that fit the budget; see PinByUsage.
 	Usage bool
 }
@@ -29,6 +31,9 @@ type Verdict struct {
 	Reason string
 	// Pin holds the globs to write as --pin, including those that the entry has.
 	Pin []string
+	// MaxResult is that of the Choice. Limited is true if that, the entry or the settings limit the server's results.
+	MaxResult *int
+	Limited   bool
 	// Figures are the server's afterwards.
 	api.Figures
 	// Adjustable is true when nobody has stated a mode, so that the budget may call for a lighter one.
@@ -43,6 +48,7 @@ func (v Verdict) Proxy(server Facts) *launch.Proxy {
 	proxy := *cmp.Or(server.proxy, &launch.Proxy{})
 	if v.Mode != "" {
 		proxy.Mode, proxy.Pin = v.Mode, v.Pin
+		proxy.MaxResult.All = *cmp.Or(v.MaxResult, &proxy.MaxResult.All)
 	}
 	return &proxy
 }
@@ -67,7 +73,7 @@ func (d *Decider) Decide(server Facts, choice Choice) Verdict {
 	lazy, threshold := d.laziness(server, choice)
 	wrapped, stated := server.proxy != nil, d.statedMode(server, choice)
 	signsIn := server.remote && !wrapped && !choice.Remote && !server.hasCredentials
-	verdict := Verdict{Figures: server.Figures, Adjustable: stated == "" && !signsIn}
+	verdict := Verdict{Figures: server.Figures, Adjustable: stated == "" && !signsIn, MaxResult: choice.MaxResult, Limited: d.limited(server, choice)}
 	mode := cmp.Or(stated, launch.Outline)
 	switch {
 	case lazy != nil && !*lazy && wrapped:
@@ -82,6 +88,8 @@ func (d *Decider) Decide(server Facts, choice Choice) Verdict {
 		verdict.Reason = `marked "lazy": true`
 	case wrapped:
 		verdict.Reason = "already wrapped"
+	case verdict.Limited:
+		verdict.Reason, mode = "light, but its results have a limit", cmp.Or(d.askedMode(server, choice), launch.Passthrough)
 	case choice.All:
 		verdict.Reason, mode = "light, but --all was given", cmp.Or(d.askedMode(server, choice), launch.Passthrough)
 	default:
@@ -148,13 +156,25 @@ func (d *Decider) softened(server Facts, verdict Verdict) Verdict {
 		verdict.Reason += ", but " + server.unhideable
 	}
 	verdict = d.priced(server, verdict)
-	if !verdict.Adjustable || verdict.Mode != launch.Outline || server.proxy != nil || verdict.Loaded < server.Loaded {
+	if !verdict.Adjustable || verdict.Mode != launch.Outline || server.proxy != nil {
 		return verdict
 	}
-	verdict.Mode, verdict.Figures = launch.Passthrough, server.Figures
-	verdict.Reason += ", but an outline would not be lighter"
-	if server.remote {
-		verdict.Mode = "" // There is no process to save either.
+	whole := verdict
+	whole.Mode, whole.Figures = launch.Passthrough, server.Figures
+	whole.Reason += ", but an outline would not be lighter"
+	if verdict.Limited {
+		whole = d.priced(server, whole)
+	} else if server.remote {
+		whole.Mode = "" // There is no process to save either.
 	}
-	return verdict
+	if verdict.Loaded < whole.Loaded {
+		return verdict
+	}
+	return whole
+}
+
+func (d *Decider) limited(server Facts, choice Choice) bool {
+	proxy := *cmp.Or(server.proxy, &launch.Proxy{})
+	proxy.MaxResult.All = *cmp.Or(choice.MaxResult, &proxy.MaxResult.All)
+	return d.settingsFor(server).Complete(proxy, server.Name).MaxResult.Any()
 }

@@ -70,9 +70,12 @@ func MetaTools() []string { return []string{SearchTools, UseTool, ReadTool} }
 // IsMetaTool reports whether name is one of them.
 func IsMetaTool(name string) bool { return slices.Contains(MetaTools(), name) }
 
+// MayBeOurs reports whether the proxy may add a tool of this name: one of those, or the reader of results.
+func MayBeOurs(name string) bool { return IsMetaTool(name) || IsReader(name) }
+
 // OnlyForMeta reports whether name is in an entry's include filter for a meta-tool's sake, and not for a server's tool.
 func (p Proxy) OnlyForMeta(name string) bool {
-	return (IsMetaTool(name) || IsReader(name)) && !slices.Contains(p.Include, name)
+	return MayBeOurs(name) && !slices.Contains(p.Include, name)
 }
 
 // Never is the idle timeout of a server that is never stopped. It is spelled 0 in flags and settings.

@@ -28,6 +28,8 @@ type candidate struct {
 	now, goal launch.Mode
 	pins      []string
 	reason    string
+	// limited is true when its results are to have a limit.
+	limited bool
 	// failed is true once this attempt has restricted the entry.
 	failed bool
 	// adjustable is true when the budget may give it a lighter goal.
@@ -98,7 +100,7 @@ func (a *attempt) decide(c *candidate) {
 		if c.goal == "" && (verdict.Mode != "" || verdict.Adjustable || row == c.lead) {
 			c.lead, c.goal, c.reason, c.adjustable = row, verdict.Mode, verdict.Reason, verdict.Adjustable
 		}
-		c.pins = lists.AppendNew(c.pins, verdict.Pin...)
+		c.pins, c.limited = lists.AppendNew(c.pins, verdict.Pin...), c.limited || verdict.Limited
 	}
 	if lighter, needed := a.forBudget[c.id]; needed {
 		c.goal, c.reason = lighter.Mode, lighter.Reason

@@ -84,7 +84,8 @@ func (a *attempt) obstacleToMoving(c *candidate) string {
 	}
 	if proxy := source.Proxy; proxy != nil {
 		ownFilter := (source.Include == nil && proxy.Include != nil) || (source.Exclude == nil && proxy.Exclude != nil)
-		if ownFilter || proxy.IdleTimeout != 0 || proxy.StartupTimeout != 0 {
+		ownLimit := proxy.MaxResult.All != 0 && a.options.MaxResult == nil
+		if ownFilter || ownLimit || proxy.IdleTimeout != 0 || proxy.StartupTimeout != 0 {
 			return "its proxy has options of its own"
 		}
 	}
@@ -167,7 +168,7 @@ func (a *attempt) writeHub(in *servermap.Map, taken map[hubName]bool) error {
 	if err != nil {
 		return err
 	}
-	update := servermap.HubUpdate{Name: hub.Name, Command: a.commandFor(in.Config, hub.Command), Reviewed: a.options.Hub}
+	update := servermap.HubUpdate{Name: hub.Name, Command: a.commandFor(in.Config, hub.Command), Reviewed: a.options.Hub, MaxResult: a.options.MaxResult}
 	if a.options.Hub {
 		update.Mode = launch.Mode(a.options.Mode)
 	}

@@ -101,6 +101,7 @@ func (a *attempt) giveItems(c *candidate) error {
 		return err
 	}
 	item := agents.Item{Proxy: proxy, Command: a.commandFor, Config: c.in.Config, Measured: c.lead.Catalog != nil, Reviewed: a.options.Isolate}
+	item.MaxResult = a.options.MaxResult
 	for _, tool := range c.lead.Tools {
 		item.Tools = append(item.Tools, tool.Name)
 	}

@@ -163,5 +163,5 @@ func (a *attempt) isFrozen(c *candidate) bool { return a.restrictions[c.id].froz
 // choice returns the options that bear on a server's mode.
 func (a *attempt) choice() decide.Choice {
 	o := a.options
-	return decide.Choice{Threshold: o.Threshold, All: o.All, Remote: o.Remote, Mode: launch.Mode(o.Mode), Usage: o.Usage}
+	return decide.Choice{Threshold: o.Threshold, All: o.All, Remote: o.Remote, Mode: launch.Mode(o.Mode), Usage: o.Usage, MaxResult: o.MaxResult}
 }

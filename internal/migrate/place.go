@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/price"
+	"mcpbudget/internal/surface"
 )
 
 // place makes the edits that bring an entry to its goal.
@@ -37,7 +39,7 @@ func (a *attempt) place(c *candidate) error {
 		return err
 	case c.goal.Wrapped():
 		err := edited.Wrap(a.commandForEntry(c, edited, current), a.proxyFor(c, current), source.Launch.Transport)
-		edited.Admit(metaToolsFor(c))
+		edited.Admit(append(metaToolsFor(c), readerFor(c)...))
 		return err
 	case c.goal == "":
 		if current != nil {
@@ -69,6 +71,7 @@ func (a *attempt) proxyFor(c *candidate, current *launch.Proxy) launch.Proxy {
 		proxy = *current
 	}
 	proxy.Name, proxy.Pin = source.Name, lists.AppendNew(slices.Clone(proxy.Pin), c.pins...)
+	proxy.MaxResult.All = *cmp.Or(a.options.MaxResult, &proxy.MaxResult.All)
 	// An outline that nobody asked for gets no flag, so that a later migration may make it lighter.
 	if proxy.Mode != "" || a.options.Mode != "" || c.goal != launch.Outline {
 		proxy.Mode = c.goal
@@ -93,7 +96,7 @@ func takeFilters(proxy *launch.Proxy, source *clients.Server, mode launch.Mode) 
 		proxy.Include = nil
 	}
 	// The client's list may name search_tools for the server's own tool or for ours. Only --include tells the two apart.
-	if source.Include != nil && (mode == launch.ToolSearch || slices.ContainsFunc(source.Include, launch.IsMetaTool)) {
+	if source.Include != nil && (mode == launch.ToolSearch || slices.ContainsFunc(source.Include, launch.MayBeOurs)) {
 		proxy.Include = source.Include
 	}
 	if mode.KeepsNames() {
@@ -116,6 +119,14 @@ func metaToolsFor(c *candidate) []string {
 		return []string{launch.SearchTools}
 	}
 	return nil
+}
+
+// readerFor returns the name of the tool that reads results, if the entry is to have a limit.
+func readerFor(c *candidate) []string {
+	if !c.limited {
+		return nil
+	}
+	return []string{surface.ReaderName(c.lead.Catalog)}
 }
 
 // noteLostSwitches warns when the plan hides tools from a client whose switches for single tools we cannot honour.

@@ -16,6 +16,8 @@ type Options struct {
 	All, Remote bool
 	// Mode is outline, names, passthrough or tool-search. With "" the settings and the budget choose.
 	Mode api.Mode
+	// MaxResult, if not nil, becomes each entry's limit on results in tokens, and 0 removes it. A limit also wraps light servers.
+	MaxResult *int
 	// Usage also pins the most-called tools that fit the budget. It needs a report that counted usage.
 	Usage bool
 	// Hub moves the servers of each file behind one entry.
@@ -37,6 +39,9 @@ func (o Options) Check() error {
 	}
 	if o.Threshold != nil && *o.Threshold < 0 {
 		return errors.New("the threshold cannot be negative")
+	}
+	if o.MaxResult != nil {
+		return launch.CheckMaxResult(*o.MaxResult)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +28,8 @@ type Item struct {
 	Measured bool
 	// Reviewed is true when the user has asked for isolation, which accepts a changed definition.
 	Reviewed bool
+	// MaxResult is nil to keep the limit on results that the item has.
+	MaxResult *int
 }
 
 // An itemChange is what one agent, or the generated agent of one skill, gains and loses.
@@ -163,6 +166,7 @@ func (e *Editor) putItem(front *frontmatter.Doc, f *edit.File, item Item) *front
 	if exists {
 		current = old.Command
 		proxy.IdleTimeout, proxy.StartupTimeout, proxy.LogLevel = old.Proxy.IdleTimeout, old.Proxy.StartupTimeout, old.Proxy.LogLevel
+		proxy.MaxResult = old.Proxy.MaxResult
 		if !item.Reviewed && old.Proxy.Config == proxy.Config {
 			proxy.Digest = old.Proxy.Digest
 		}
@@ -173,6 +177,7 @@ func (e *Editor) putItem(front *frontmatter.Doc, f *edit.File, item Item) *front
 			proxy.Exclude = lists.AppendNew(proxy.Exclude, old.Proxy.Exclude...)
 		}
 	}
+	proxy.MaxResult.All = *cmp.Or(item.MaxResult, &proxy.MaxResult.All)
 	command := item.Command(f, current)
 	args := frontmatter.FlowList(proxy.Args(command), frontmatter.Quoted)
 	if !exists {

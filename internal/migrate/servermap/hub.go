@@ -27,6 +27,8 @@ type HubUpdate struct {
 	// Name and Command are those that the hub is to have. Mode is "" to keep the one that it has.
 	Name, Command string
 	Mode          launch.Mode
+	// MaxResult is nil to keep the limit on results that it has.
+	MaxResult *int
 	// Joining names the entries that have just moved out for the hub.
 	Joining []string
 	// Reviewed is true when the user has asked for hubs, which accepts all that the lazy file holds now.
@@ -72,6 +74,7 @@ func (m *Map) UpdateHub(hub Hub, update HubUpdate) error {
 		m.markLeftovers(unserved)
 	}
 	hub.Name, hub.Command, hub.proxy.Mode = update.Name, update.Command, cmp.Or(update.Mode, hub.proxy.Mode)
+	hub.proxy.MaxResult.All = *cmp.Or(update.MaxResult, &hub.proxy.MaxResult.All)
 	return m.setHub(hub, members, len(unserved) > 0, update.Reviewed)
 }
 
