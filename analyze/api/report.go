@@ -112,6 +112,8 @@ type Tool struct {
 	Truncated bool   `json:"truncated,omitempty"`
 	// Calls is set by Options.Usage.
 	Calls *int `json:"calls,omitempty"`
+	// Results is set by Options.Usage for a tool that gave any text.
+	Results *ToolResults `json:"results,omitempty"`
 
 	// Named is true when the main conversation is offered the tool under its own name, and Whole when with all its text.
 	Named bool `json:"-"`

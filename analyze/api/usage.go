@@ -25,4 +25,11 @@ type ToolResults struct {
 	ResultBytes int64  `json:"result_bytes"`
 	// ResultTokens is an estimate from ResultBytes.
 	ResultTokens int `json:"result_tokens"`
+	// LargestTokens is the like for the largest result.
+	LargestTokens int `json:"largest_tokens"`
+	// Large counts the results of over 2,000 tokens that are not errors, and LargeTokens is their sum.
+	Large       int `json:"large"`
+	LargeTokens int `json:"large_tokens"`
+	// SavedToFiles counts the results that the client saved to a file in place of sending them. They count at their own size.
+	SavedToFiles int `json:"saved_to_files"`
 }

@@ -41,6 +41,11 @@ func (l ResultLimits) Any() bool {
 	return l.All > 0 || slices.ContainsFunc(slices.Collect(maps.Values(l.ByGlob)), func(tokens int) bool { return tokens > 0 })
 }
 
+// Covers reports whether a tool has a limit or was exempted by a glob.
+func (l ResultLimits) Covers(tool string) bool {
+	return l.All > 0 || Match(slices.Collect(maps.Keys(l.ByGlob)), tool)
+}
+
 // For returns a tool's limit. Of the globs that match, the one that spells out most of the name counts.
 func (l ResultLimits) For(tool string) int {
 	var matching []string

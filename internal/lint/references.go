@@ -44,6 +44,9 @@ func findStaleReferences(p *pass) {
 		}
 		judgeable := server.Status == api.Measured && !p.hasUnseenNamesake(server)
 		names := append(toolNames(server), launch.SearchTools)
+		if proxy := p.Pricer.Complete(server.Source.Proxy, server.Name); proxy != nil && proxy.MaxResult.Any() {
+			names = append(names, launch.ReadResult, launch.ReadResultAside)
+		}
 		if server.Mode == api.ToolSearch {
 			names = append(names, launch.MetaTools()...)
 		}

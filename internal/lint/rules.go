@@ -23,7 +23,7 @@ type Rule struct {
 }
 
 var rules = []*Rule{
-	&heavyServer, &heavyTool, &unusedDefs, &duplicateServer, &duplicateTool, &unusedServer, &truncatedDescription,
+	&heavyServer, &heavyTool, &unusedDefs, &duplicateServer, &duplicateTool, &unusedServer, &largeResults, &truncatedDescription,
 	&droppedTool, &literalSecret, &unpinnedVersion, &staleReference, &proxyMissing,
 	&unreadableConfig, &unsupportedConfig, &invalidEntry, &clientRejects, &ignoredKey,
 	&undefinedServer, &staleCompiled, &unsafeFrontmatter,

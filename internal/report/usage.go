@@ -69,10 +69,11 @@ func usageTables(r *analyze.Report) []table {
 	for _, server := range calledServers(r) {
 		calls.rows = append(calls.rows, []string{plain.Line(server.Name), plain.Number(*server.Calls), plain.Number(server.Loaded), mostCalled(server)})
 	}
-	results := table{headings: []string{"Costliest results", "Calls:", "~Tokens:", "Per call:"}}
+	results := table{headings: []string{"Costliest results", "Calls:", "~Tokens:", "Per call:", "Largest:", "In files:"}}
 	for _, tool := range r.Usage.Costliest {
 		results.rows = append(results.rows, []string{
 			plain.Line(tool.Server + "/" + tool.Tool), plain.Number(tool.Calls), plain.Number(tool.ResultTokens), plain.Number(tool.ResultTokens / tool.Calls),
+			plain.Number(tool.LargestTokens), plain.Number(tool.SavedToFiles),
 		})
 	}
 	return slices.DeleteFunc([]table{calls, results}, func(t table) bool { return len(t.rows) == 0 || r.Usage.Sessions+r.Usage.Calls == 0 })

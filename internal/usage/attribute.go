@@ -84,18 +84,22 @@ func (t *Transcripts) Attribute(rows []*price.Server) *api.Usage {
 			results[called] = tally
 		}
 	}
-	summary.Costliest = costliest(results)
+	summary.Costliest = summarizeResults(results)
 	return summary
 }
 
-func costliest(results map[callee]Tally) []api.ToolResults {
+func tokensIn(bytes int64) int { return int((bytes + bytesPerToken - 1) / bytesPerToken) }
+
+// summarizeResults gives each tool its results, and returns the costliest.
+func summarizeResults(results map[callee]Tally) []api.ToolResults {
 	all := []api.ToolResults{}
 	for called, tally := range results {
 		if tally.ResultBytes > 0 {
-			tokens := int((tally.ResultBytes + bytesPerToken - 1) / bytesPerToken)
-			all = append(all, api.ToolResults{
-				Server: called.server.Name, Tool: called.tool.Name, Calls: tally.Calls, ResultBytes: tally.ResultBytes, ResultTokens: tokens,
-			})
+			called.tool.Results = &api.ToolResults{
+				Server: called.server.Name, Tool: called.tool.Name, Calls: tally.Calls, ResultBytes: tally.ResultBytes, ResultTokens: tokensIn(tally.ResultBytes),
+				LargestTokens: tokensIn(tally.LargestBytes), Large: tally.Large, LargeTokens: tokensIn(tally.LargeBytes), SavedToFiles: tally.Saved,
+			}
+			all = append(all, *called.tool.Results)
 		}
 	}
 	slices.SortFunc(all, func(a, b api.ToolResults) int {

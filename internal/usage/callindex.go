@@ -67,7 +67,7 @@ func fullName(client *clients.Client, server, tool string) string {
 	return client.Show(clients.Namespace{Name: server}, clients.Tool{Name: tool, Schema: "{}"}).Name
 }
 
-// resolve returns everything that call may have reached. A search reaches nothing.
+// resolve returns everything that call may have reached. A search reaches nothing, nor does the reading of a result.
 func (x *callIndex) resolve(call Call) []callee {
 	prefix, name := x.split(call.Name)
 	throughMeta := call.Target != "" && (name == launch.UseTool || name == launch.ReadTool)
@@ -76,7 +76,7 @@ func (x *callIndex) resolve(call Call) []callee {
 	}
 	if throughMeta {
 		name = call.Target
-	} else if name == launch.SearchTools {
+	} else if name == launch.SearchTools || (launch.IsReader(name) && x.inHub[name] == nil) {
 		return nil
 	}
 	if x.servers[prefix] == nil && x.hubs[prefix] {

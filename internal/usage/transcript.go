@@ -172,7 +172,7 @@ func (t *transcript) takeResult(block gjson.Result) {
 		add(content)
 	}
 	tally.LargestBytes = tally.ResultBytes
-	if tally.ResultBytes > LargeResult && (tally.Saved > 0 || !block.Get("is_error").Bool()) {
+	if tokensIn(tally.ResultBytes) > LargeResult && (tally.Saved > 0 || !block.Get("is_error").Bool()) {
 		tally.Large, tally.LargeBytes = 1, tally.ResultBytes
 	}
 	t.count(call, tally)

@@ -34,15 +34,15 @@ type Tally struct {
 	Calls int
 	// ResultBytes is the size of their results' text, and LargestBytes that of the largest. Images are not counted.
 	ResultBytes, LargestBytes int64
-	// Large counts the results of over LargeResult bytes that are not errors, and LargeBytes is their size.
+	// Large counts the results of over LargeResult tokens that are not errors, and LargeBytes is their size.
 	Large      int
 	LargeBytes int64
 	// Saved counts the results that the client saved to a file. They count at their own size, not at their notice's.
 	Saved int
 }
 
-// LargeResult is about 2,000 tokens.
-const LargeResult = 8000
+// LargeResult is the size in tokens above which a result is large.
+const LargeResult = 2000
 
 // Add adds other to t.
 func (t *Tally) Add(other Tally) {
