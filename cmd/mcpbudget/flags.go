@@ -17,14 +17,24 @@ import (
 
 // bindSelection declares the flags that choose servers.
 func bindSelection(cmd *cobra.Command, options *analyze.Options) {
+	bindFiles(cmd, options)
+	cmd.Flags().StringArrayVar(&options.Servers, "server", nil, "only the server of this `name`")
+	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(options))
+}
+
+// bindFiles declares the flags that choose the files of servers.
+func bindFiles(cmd *cobra.Command, options *analyze.Options) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&options.Clients, "client", nil, "only this `client`: "+strings.Join(analyze.ClientIDs(), ", "))
+	bindClients(cmd, &options.Clients)
 	flags.StringVar((*string)(&options.Scope), "scope", "all", "read the files of this `scope`: all, project or user")
 	flags.StringArrayVar(&options.Configs, "config", nil, "read this `file` in place of the clients' own")
-	flags.StringArrayVar(&options.Servers, "server", nil, "only the server of this `name`")
-	complete(cmd, "client", analyze.ClientIDs()...)
 	complete(cmd, "scope", "all", "project", "user")
-	_ = cmd.RegisterFlagCompletionFunc("server", completeServers(options))
+}
+
+// bindClients declares --client.
+func bindClients(cmd *cobra.Command, ids *[]string) {
+	cmd.Flags().StringSliceVar(ids, "client", nil, "only this `client`: "+strings.Join(analyze.ClientIDs(), ", "))
+	complete(cmd, "client", analyze.ClientIDs()...)
 }
 
 // bindShared declares the flags that choose among the servers of a project's shared files.

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -60,9 +59,8 @@ A client secret is taken from the entry, or from MCP_CLIENT_SECRET.`,
 // bindRemoteServer declares the SERVER argument and the flags that narrow it, and returns what looks it up.
 func bindRemoteServer(cmd *cobra.Command) func(name string) (login.Server, error) {
 	var options analyze.Options
-	cmd.Flags().StringSliceVar(&options.Clients, "client", nil, "only this `client`: "+strings.Join(analyze.ClientIDs(), ", "))
+	bindClients(cmd, &options.Clients)
 	cmd.Flags().StringArrayVar(&options.Configs, "config", nil, "read this `file` in place of the clients' own")
-	complete(cmd, "client", analyze.ClientIDs()...)
 	cmd.ValidArgsFunction = completeServers(&options)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {

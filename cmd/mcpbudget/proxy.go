@@ -44,7 +44,7 @@ func newProxyCmd() *cobra.Command {
 		machine.ParentEnviron = proctree.ParentEnviron()
 		options := proxy.Options{
 			Command: command, Version: cmd.Root().Version, Machine: machine, ClientCommands: proctree.Ancestors(),
-			Store:   catalog.Store{Dir: userdir.Cache()},
+			Store: catalog.Store{Dir: userdir.Cache()}, LogsIn: machine.State,
 			Publish: func(record slot.Record) { slot.Publish(userdir.State(), record) },
 		}
 		options.UseStdio()

@@ -31,7 +31,7 @@ func newRootCmd(args []string) *cobra.Command {
 	}
 	root.AddCommand(
 		newAuditCmd(), newMigrateCmd(), newRevertCmd(), newLockCmd(), newCheckCmd(),
-		newSearchCmd(), newStatusCmd(), newResetCmd(), newLoginCmd(), newLogoutCmd(),
+		newSearchCmd(), newCallCmd(), newStatusCmd(), newLogsCmd(), newResetCmd(), newLoginCmd(), newLogoutCmd(),
 	)
 	addCompletion(root)
 	return root

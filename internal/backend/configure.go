@@ -9,6 +9,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proxylog"
 	"mcpbudget/internal/upstream"
+	"mcpbudget/internal/wire"
 )
 
 // AncestryVariable holds the keys of the servers that the proxies above a process have started to list them.
@@ -82,12 +83,12 @@ func (p *Pool) Configure(configs []Config, applied func()) {
 
 // loadServer makes a server from what the store knows of it. It runs without the lock.
 func (p *Pool) loadServer(config Config) *Server {
-	s := &Server{Name: config.Name, pool: p, config: config, gone: make(chan struct{})}
+	s := &Server{Name: config.Name, project: config.Launch.Project, pool: p, config: config, gone: make(chan struct{})}
 	close(s.gone)
 	switch {
 	case config.Unavailable != "":
-		s.logf(proxylog.Warn, "%s", config.Unavailable)
-		s.noteError(s.Name + " cannot be started: " + config.Unavailable)
+		p.options.Log.Printf(proxylog.Warn, "%s: %s", s.Name, config.Unavailable)
+		s.noteError("cannot be started", config.Unavailable)
 		return s
 	case config.Located:
 		s.entry = p.options.Store.Entry(config.Launch)
@@ -106,6 +107,7 @@ func (p *Pool) loadServer(config Config) *Server {
 func (p *Pool) SetClient(client upstream.Client) {
 	p.loading.Lock()
 	defer p.loading.Unlock()
+	p.logs.SetClient(wire.Unquote(wire.Get(client.Info, "name")))
 	variants := make([]*catalog.Catalog, len(p.servers))
 	for at, s := range p.servers {
 		var stored *catalog.Catalog

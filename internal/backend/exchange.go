@@ -71,7 +71,7 @@ func (x *Exchange) Repeat(params string) {
 		if err != nil && r.session.Err() != nil {
 			r.reportLoss("stopped", err)
 		} else if err != nil {
-			r.pool.Do(func() { x.Server.noteError(x.Server.Name + " gave no answer to " + x.Method + ": " + err.Error()) })
+			r.pool.Do(func() { x.Server.noteError("gave no answer to "+x.Method, err.Error()) })
 		}
 		x.answered(response, err)
 		r.pool.options.Throttle()

@@ -32,12 +32,13 @@ func (s *Server) learn() {
 	ctx, stop := context.WithCancel(s.pool.life)
 	s.stopLearning = stop
 	s.pool.extendLearning()
+	s.noteStart(", to list its tools")
 	spec, timeout, options := s.listingLaunch(), s.startupTimeout(), s.connectOptions()
 	s.nextProcess(func() {
 		defer stop()
 		learned, session, err := catalog.Measure(ctx, spec, timeout, options, nil)
 		if err == nil {
-			defer s.entry.NoteStop(session)
+			defer s.noteStop(session)
 			defer session.Close(true)
 			s.noteUnsaved(s.entry.Save(learned))
 		} else if ctx.Err() == nil {

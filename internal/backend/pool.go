@@ -13,6 +13,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/proxylog"
+	"mcpbudget/internal/serverlog"
 	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
@@ -42,6 +43,8 @@ type Options struct {
 	Observer Observer
 	Store    catalog.Store
 	Log      *proxylog.Logger
+	// StateDir is where the servers' logs are kept, or "".
+	StateDir string
 	// Hub is true when the servers share one entry of the client's, so that none may hold up the others.
 	Hub bool
 	// Ancestry is our own value of AncestryVariable.
@@ -62,6 +65,7 @@ type Timeouts struct{ Idle, Linger time.Duration }
 // A Pool holds the servers of one proxy.
 type Pool struct {
 	options Options
+	logs    *serverlog.Writer
 	// life ends at Stop, and tasks counts the goroutines that own a server's processes.
 	life    context.Context
 	endLife context.CancelFunc
@@ -84,7 +88,7 @@ type Pool struct {
 
 // NewPool returns an empty pool, which stops when ctx ends.
 func NewPool(ctx context.Context, options Options) *Pool {
-	p := &Pool{options: options, graces: map[*upstream.Session]time.Duration{}}
+	p := &Pool{options: options, logs: &serverlog.Writer{StateDir: options.StateDir}, graces: map[*upstream.Session]time.Duration{}}
 	p.life, p.endLife = context.WithCancel(ctx)
 	return p
 }

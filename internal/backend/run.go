@@ -6,7 +6,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/proxylog"
+	"mcpbudget/internal/serverlog"
 	"mcpbudget/internal/upstream"
 	"mcpbudget/internal/wire"
 )
@@ -65,15 +65,17 @@ func (s *Server) start(spec launch.Spec) {
 		p.options.Throttle()
 	}
 	timeout := s.startupTimeout()
-	s.logf(proxylog.Debug, "starting")
+	s.noteStart("")
 	s.nextProcess(func() {
 		ctx, cancel := upstream.Within(p.life, timeout)
+		began := time.Now()
 		session, err := upstream.Connect(ctx, spec, options)
 		cancel()
 		if err != nil {
 			r.reportLoss("could not start", err)
 			return
 		}
+		s.keep(serverlog.Event, "started after "+time.Since(began).Round(time.Millisecond).String())
 		r.attend(session)
 	})
 }

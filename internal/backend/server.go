@@ -7,6 +7,7 @@ import (
 
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/proxylog"
+	"mcpbudget/internal/serverlog"
 	"mcpbudget/internal/upstream"
 )
 
@@ -19,11 +20,11 @@ const (
 
 // A Server is one server of a pool, running or not.
 type Server struct {
-	// Name never changes, and may be read without the lock.
-	Name   string
-	pool   *Pool
-	config Config
-	entry  catalog.Entry
+	// Name and project never change, and may be read without the lock.
+	Name, project string
+	pool          *Pool
+	config        Config
+	entry         catalog.Entry
 	// catalog is the one that is served. stored is the one in the store, until a run has confirmed or replaced it.
 	catalog, stored *catalog.Catalog
 
@@ -74,7 +75,14 @@ func (s *Server) setCatalog(c *catalog.Catalog) {
 }
 
 func (s *Server) logf(level proxylog.Level, format string, args ...any) {
-	s.pool.options.Log.Printf(level, "%s: %s", s.Name, fmt.Sprintf(format, args...))
+	text := fmt.Sprintf(format, args...)
+	s.pool.options.Log.Printf(level, "%s: %s", s.Name, text)
+	s.keep(serverlog.Event, text)
+}
+
+// keep adds a masked line to the server's log. It needs no lock.
+func (s *Server) keep(kind serverlog.Kind, text string) {
+	s.pool.logs.Add(serverlog.Source{Server: s.Name, Project: s.project}, kind, text)
 }
 
 func (s *Server) connectOptions() upstream.Options {
@@ -83,8 +91,11 @@ func (s *Server) connectOptions() upstream.Options {
 		prefix = s.Name + ": "
 	}
 	options := upstream.Options{
-		Stderr: func(line string) { s.pool.options.Log.Line(prefix + line) },
-		Log:    func(line string) { s.logf(proxylog.Info, "%s", line) },
+		Stderr: func(line string) {
+			s.pool.options.Log.Line(prefix + line)
+			s.keep(serverlog.Stderr, line)
+		},
+		Log: func(line string) { s.logf(proxylog.Info, "%s", line) },
 	}
 	if s.config.Located {
 		options.Name = s.Name
@@ -110,7 +121,7 @@ func (s *Server) nextProcess(work func()) {
 // fail counts a failure, backs off and tells the observer.
 func (s *Server) fail(what string, err error, starting bool) {
 	s.problem = fmt.Sprintf("%s %s: %v", s.Name, what, err)
-	s.noteError(s.problem)
+	s.noteError(what, err.Error())
 	s.failures++
 	if s.failures > freeRestarts {
 		s.retryAt = time.Now().Add(min(firstBackOff<<min(s.failures-freeRestarts-1, 10), maxBackOff))

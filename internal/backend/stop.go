@@ -28,8 +28,11 @@ func (p *Pool) Stop(signal os.Signal) {
 // Stopping is closed when the pool has begun to stop. It needs no lock.
 func (p *Pool) Stopping() <-chan struct{} { return p.life.Done() }
 
-// Wait follows Stop, without the lock, and returns when every server's processes have ended.
-func (p *Pool) Wait() { p.tasks.Wait() }
+// Wait follows Stop, without the lock, and returns when every server's processes have ended and the logs are written.
+func (p *Pool) Wait() {
+	p.tasks.Wait()
+	p.logs.Flush()
+}
 
 func (p *Pool) beginStop(session *upstream.Session) {
 	switch grace := p.graces[session]; p.signal {
@@ -63,7 +66,7 @@ func (s *Server) stopSession(session *upstream.Session) {
 	})
 	session.Wait()
 	if !crashed {
-		s.entry.NoteStop(session)
+		s.noteStop(session)
 	}
 	p.Do(func() {
 		delete(p.graces, session)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/surface"
 	"mcpbudget/internal/wire"
@@ -17,8 +18,7 @@ const maxComplaint = 64 << 10
 // ShapeResult returns a complete result, a JSON object, as the model is to get it. It may be called concurrently.
 // A complaint about the arguments gains the tool's signature, if the client's list does not have the tool whole.
 func (c *Call) ShapeResult(result string) string {
-	if c.abridged && len(result) < maxComplaint && gjson.Get(result, "isError").Type == gjson.True &&
-		c.complainsOfArguments(wire.Get(result, "content")) {
+	if c.abridged && RejectsArguments(c.Tool, c.arguments, result) {
 		return wire.WithText(result, c.Signature())
 	}
 	return result
@@ -49,10 +49,14 @@ func (c *Call) WithNote(result, note string) (_ string, visible bool) {
 	return wire.WithText(result, note), open || structured == ""
 }
 
-// complainsOfArguments reports whether the content of a failed result is about the call's arguments.
-func (c *Call) complainsOfArguments(content string) bool {
-	for name := range wire.Items(wire.Get(c.Tool.Schema, "required")) {
-		if name := wire.Unquote(name); wire.Get(c.arguments, name) == "" && strings.Contains(content, name) {
+// RejectsArguments reports whether a result is a failure that is about the call's arguments.
+func RejectsArguments(tool *catalog.Tool, arguments, result string) bool {
+	if len(result) >= maxComplaint || gjson.Get(result, "isError").Type != gjson.True {
+		return false
+	}
+	content := wire.Get(result, "content")
+	for name := range wire.Items(wire.Get(tool.Schema, "required")) {
+		if name := wire.Unquote(name); wire.Get(arguments, name) == "" && strings.Contains(content, name) {
 			return true
 		}
 	}

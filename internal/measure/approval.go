@@ -12,6 +12,7 @@ import (
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/atomicfile"
 	"mcpbudget/internal/clients"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
 	"mcpbudget/internal/workspace"
@@ -30,7 +31,7 @@ func (s *Session) askApproval(ws *workspace.Workspace, servers []*clients.Server
 			continue
 		}
 		unapproved[server] = true
-		if command := (api.ProjectCommand{Server: server.Name, File: server.File.Path, Command: describeCommand(ws, server)}); !slices.Contains(commands, command) {
+		if command := (api.ProjectCommand{Server: server.Name, File: server.File.Path, Command: DescribeCommand(ws.Options.Machine, server)}); !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 	}
@@ -55,14 +56,15 @@ func approvalPath(ws *workspace.Workspace, server *clients.Server) string {
 	return filepath.Join(ws.Options.Machine.State, "approved", fmt.Sprintf("%x", sha256.Sum256(definition)))
 }
 
-func describeCommand(ws *workspace.Workspace, server *clients.Server) string {
+// DescribeCommand shows what an entry runs, masked, to a user who is to approve it.
+func DescribeCommand(machine host.Machine, server *clients.Server) string {
 	own := server.Own
 	var words []string
 	// A variable such as NODE_OPTIONS can change what a command does, so the user has to see it.
 	for _, name := range slices.Sorted(maps.Keys(own.Env)) {
 		words = append(words, name+"="+secret.Variable(name, own.Env[name]))
 	}
-	for _, name := range server.UnlistedVariables(ws.Options.Machine.Environ) {
+	for _, name := range server.UnlistedVariables(machine.Environ) {
 		words = append(words, name+"="+secret.Mask)
 	}
 	words = append(words, secret.Args(append([]string{own.Command, own.URL}, own.Args...))...)

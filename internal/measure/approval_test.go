@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"mcpbudget/internal/clients"
+	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
-	"mcpbudget/internal/workspace"
 )
 
 func TestTheApprovalShowsTheCommandAndNoPassword(t *testing.T) {
@@ -17,7 +17,7 @@ func TestTheApprovalShowsTheCommandAndNoPassword(t *testing.T) {
 		Launch: launch.Spec{HeadersHelper: "curl -u ann:letmein host | run"},
 	}
 	const want = `'DB_PASSWORD=***' NODE_OPTIONS=--require=./x.js mysql '-p***' -P 3306 'Server=db;Password=***;' 'headersHelper=curl -u ann:*** host | run'`
-	if got := describeCommand(&workspace.Workspace{}, server); got != want {
+	if got := DescribeCommand(host.Machine{}, server); got != want {
 		t.Errorf("got %s", got)
 	}
 }

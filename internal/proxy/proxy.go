@@ -53,6 +53,8 @@ type Options struct {
 	Out, Log io.Writer
 	// Signals brings the client's signals. The first ends the proxy, and each is passed on to its servers.
 	Signals <-chan os.Signal
+	// LogsIn is the folder of our own records, in which the servers' logs are kept, or "".
+	LogsIn string
 	// Publish, if set, is given each new record for `status`, one at a time.
 	Publish func(slot.Record)
 
@@ -137,7 +139,7 @@ func newProxy(ctx context.Context, options Options) *proxy {
 	}
 	p.bridge = bridge{proxy: p, asked: map[string]func(wire.Message){}}
 	p.pool = backend.NewPool(ctx, backend.Options{
-		Observer: observer{p}, Store: options.Store, Log: p.log, Hub: p.hub, Timeouts: options.timeouts,
+		Observer: observer{p}, Store: options.Store, Log: p.log, StateDir: options.LogsIn, Hub: p.hub, Timeouts: options.timeouts,
 		Ancestry: options.Machine.Getenv(backend.AncestryVariable), BeforeStart: options.beforeStart, Throttle: p.out.Throttle,
 		// A start can take long, and the calls that waited for it go by the rules of the moment that they are sent.
 		AfterStart: func() { p.source.Refresh() },

@@ -128,7 +128,12 @@ func AskToRun(ctx context.Context, in io.Reader, out io.Writer, commands []analy
 	for _, command := range commands {
 		fmt.Fprintf(out, "\n  %s (%s)\n    %s\n", plain.Line(command.Server), shortPath(command.File), plain.Line(command.Command))
 	}
-	fmt.Fprint(out, "\nRun them? [y/N] ")
+	return Confirm(ctx, in, out, "\nRun them?")
+}
+
+// Confirm asks a question, and reports whether the answer is yes.
+func Confirm(ctx context.Context, in io.Reader, out io.Writer, question string) bool {
+	fmt.Fprint(out, question, " [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(in).ReadString('\n')

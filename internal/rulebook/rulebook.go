@@ -32,6 +32,11 @@ func (b *Book) OfEveryClient(name string) []policy.Rule {
 	return b.rulesOf(clients.All(), []string{name})
 }
 
+// Unread returns the rules that stand for what one client has in sources that we do not read.
+func (b *Book) Unread(client *clients.Client, name string) []policy.Rule {
+	return b.unreadRules([]*clients.Client{client}, name)
+}
+
 // Around returns the rules for a server that is wrapped in place. found is false if a proxy cannot find the entry.
 func (b *Book) Around(entry *clients.Server, found bool) []policy.Rule {
 	names := b.ruleNamesOf(entry)

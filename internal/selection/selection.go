@@ -57,8 +57,8 @@ func ServerNames(options Options) []string {
 
 // Load reads the workspace that the options describe, with overlay standing in for the disk. It starts nothing.
 func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
-	if !slices.Contains([]api.Scope{"", api.AllScopes, api.ProjectScope, api.UserScope}, o.Scope) {
-		return nil, fmt.Errorf("unknown scope %q: use all, project or user", o.Scope)
+	if err := o.CheckScope(); err != nil {
+		return nil, err
 	}
 	machine, err := o.machine()
 	if err != nil {
@@ -140,4 +140,12 @@ func inProject(ws *workspace.Workspace, path string) bool {
 	home := ws.Options.Machine.Home
 	personal := paths.Within(ws.Root, home) && paths.Within(home, path)
 	return len(ws.Options.Configs) > 0 || (paths.Within(ws.Root, path) && !personal)
+}
+
+// CheckScope refuses a Scope that does not exist.
+func (o Options) CheckScope() error {
+	if !slices.Contains([]api.Scope{"", api.AllScopes, api.ProjectScope, api.UserScope}, o.Scope) {
+		return fmt.Errorf("unknown scope %q: use all, project or user", o.Scope)
+	}
+	return nil
 }

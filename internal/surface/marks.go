@@ -62,12 +62,17 @@ func unknownIn(field, value string) string {
 // NeedsClient says what in a tool's _meta makes tool search list it whole, or returns "".
 func NeedsClient(tool *catalog.Tool) string {
 	switch {
-	case wire.Get(tool.Meta, "anthropic/requiresUserInteraction") == "true":
+	case NeedsApproval(tool):
 		return "it needs the user's approval each time"
 	case hasInterface(tool):
 		return "it has a user interface"
 	}
 	return ""
+}
+
+// NeedsApproval reports whether a tool's server wants the user asked at every call.
+func NeedsApproval(tool *catalog.Tool) bool {
+	return wire.Get(tool.Meta, "anthropic/requiresUserInteraction") == "true"
 }
 
 func hasInterface(tool *catalog.Tool) bool {

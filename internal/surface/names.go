@@ -78,13 +78,13 @@ func nameForHub(candidates []candidate, servers []Server, prefixAll bool) {
 			c.hiddenName = unused(server + "/" + c.tool.Name)
 		}
 		if clashes || prefixAll || launch.IsMetaTool(c.tool.Name) {
-			c.listedName = unused(prefix(server) + c.tool.Name)
+			c.listedName = unused(Prefix(server) + c.tool.Name)
 		}
 	}
 }
 
-// prefix keeps to the characters that every model's API takes in a tool's name.
-func prefix(server string) string {
+// Prefix is what a hub puts before a tool's name. It keeps to the characters that every model's API takes in a tool's name.
+func Prefix(server string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || ('0' <= r && r <= '9') || ('A' <= r && r <= 'Z') || ('a' <= r && r <= 'z') {
 			return r

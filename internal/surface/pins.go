@@ -22,7 +22,7 @@ func judge(c *candidate, server *Server, options Options) {
 	}
 	for _, rule := range rules {
 		if denies := rule.Effect == policy.Deny; (c.pinned == "" || (denies && !c.denied)) && !rule.Whole && rule.Matches(c.listedName) {
-			c.pinned, c.denied = describe(rule), denies
+			c.pinned, c.denied = Describe(rule), denies
 		}
 	}
 	c.pinnedByGlob = server.matches(server.Pin, c.tool, options.Hub)
@@ -45,7 +45,7 @@ func refusal(c *candidate, rules, hubRules []policy.Rule) string {
 			return same && (own.Whole || own.Matches(c.listedName))
 		})
 		if rule.NeedsOwnName || !stillHolds {
-			return describe(rule)
+			return Describe(rule)
 		}
 	}
 	return ""
@@ -56,10 +56,10 @@ func refusal(c *candidate, rules, hubRules []policy.Rule) string {
 func reasonToListAll(candidates []candidate, servers []Server, options Options) string {
 	for _, rule := range ownRules(servers, options) {
 		if rule.Effect == policy.Unknown {
-			return describe(rule)
+			return Describe(rule)
 		}
 		if !rule.Whole && !namesMeta(rule) && slices.ContainsFunc(launch.MetaTools(), rule.Matches) {
-			return describe(rule) + ", which would also match a meta-tool"
+			return Describe(rule) + ", which would also match a meta-tool"
 		}
 	}
 	for _, c := range candidates {
@@ -93,7 +93,8 @@ func ownRules(servers []Server, options Options) []policy.Rule {
 	return servers[0].Rules
 }
 
-func describe(rule policy.Rule) string {
+// Describe names a rule and its place, to follow "the".
+func Describe(rule policy.Rule) string {
 	text := strings.TrimSpace(string(rule.Effect) + " " + plain.ShortLine(rule.Text, 80))
 	if rule.File == "" {
 		return text + " on the client's command line"
