@@ -41,6 +41,7 @@ func TestALimitHoldsInEveryMode(t *testing.T) {
 			contains(t, listed, "read_result")
 			if strings.Contains(listed, "use_tool") {
 				echo = through("echo", manyRows)
+				contains(t, c.call(through("read_result", "{}")), "call it directly")
 			}
 			c.call(tool("search_tools", `{"query":"select:echo"}`))
 			preview := c.call(echo)

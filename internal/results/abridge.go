@@ -71,7 +71,7 @@ func abridge(raw string, tokens int, wanted *needle) string {
 		return abridgeArray(raw, tokens, wanted)
 	}
 	shown := clip(raw, tokens-least/2)
-	if at, _ := wanted.in(raw); at >= 0 {
+	if at := wanted.in(raw); at >= 0 {
 		shown = excerpt(raw, at, tokens-least/2)
 	}
 	return fmt.Sprintf("%s (%s)", shown, plain.Count(len(raw), "byte"))
@@ -100,7 +100,7 @@ func abridgeArray(raw string, tokens int, wanted *needle) string {
 		if room <= 0 {
 			continue
 		}
-		if at, _ := wanted.in(item.value); wanted != nil && at < 0 {
+		if wanted != nil && wanted.in(item.value) < 0 {
 			continue
 		}
 		text, whole := compact(item.value, room)
@@ -190,7 +190,7 @@ func nameMembers(raw string, tokens int, wanted *needle) (members []*member, cou
 	named, few := 0, 0
 	for _, c := range children(raw) {
 		count++
-		at, _ := wanted.in(raw[c.start:c.end()])
+		at := wanted.in(raw[c.start:c.end()])
 		needed := (at >= 0 || len(c.value) > len(raw)/5) && few < tokens*2/3
 		if named > tokens && !needed {
 			continue

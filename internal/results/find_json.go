@@ -177,8 +177,8 @@ func writeAncestors(out *sheet, n *node, tokens int) {
 		return
 	}
 	line := "in " + n.label() + identity(n.value)
-	if tokens -= estimate(line); tokens >= 0 {
-		writeAncestors(out, n.parent, tokens)
+	if left := tokens - estimate(line); left >= 0 {
+		writeAncestors(out, n.parent, left)
 		out.shown[place{ancestor, 0, n.valueAt}] = true
 		out.line(line)
 	}

@@ -32,8 +32,8 @@ type lineSearch struct {
 	label func() string
 }
 
-// A context is what a match needs to be understood.
-type context struct {
+// The surroundings of a line are what a match needs to be understood.
+type surroundings struct {
 	parent, heading *line
 	// header is that of the table that the line is in.
 	header line
@@ -44,7 +44,7 @@ type context struct {
 func (s *search) inLines(d document, id int, label func() string) {
 	l := lineSearch{s, d, id, label}
 	folded := fold(d.text)
-	var within context
+	var within surroundings
 	previous := ""
 	for at, text := range d.rows(d.text) {
 		within.follow(d, at, text, previous)
@@ -58,8 +58,8 @@ func (s *search) inLines(d document, id int, label func() string) {
 	}
 }
 
-// follow brings the context to a line.
-func (c *context) follow(d document, at int, text, previous string) {
+// follow brings the surroundings to a line.
+func (c *surroundings) follow(d document, at int, text, previous string) {
 	if isBlank(previous) {
 		c.paragraph = at
 	}
@@ -81,7 +81,7 @@ func (c *context) follow(d document, at int, text, previous string) {
 }
 
 // enter makes a line the heading or the parent of those after it, if it is one.
-func (c *context) enter(whole string, at int, text string) {
+func (c *surroundings) enter(whole string, at int, text string) {
 	if level := headingLevel(text); level > 0 {
 		c.heading = &line{at, text, c.heading, level}
 	}
@@ -90,7 +90,7 @@ func (c *context) enter(whole string, at int, text string) {
 	}
 }
 
-func (l lineSearch) addLine(found line, folded string, r rank, within context) {
+func (l lineSearch) addLine(found line, folded string, r rank, within surroundings) {
 	if r == asValue && headingLevel(found.text) > 0 {
 		r = asTitle
 	}
@@ -109,7 +109,7 @@ func (l lineSearch) addLine(found line, folded string, r rank, within context) {
 	}
 }
 
-func (l lineSearch) write(out *sheet, found line, within context, roomy bool) {
+func (l lineSearch) write(out *sheet, found line, within surroundings, roomy bool) {
 	start, end := l.record(found, within, roomy)
 	if out.shown[place{wholeLine, l.id, found.at}] && out.shown[place{wholeLine, l.id, end - len(lastLine(l.text[:end]))}] {
 		return
@@ -134,7 +134,7 @@ func (l lineSearch) write(out *sheet, found line, within context, roomy bool) {
 }
 
 // record returns the lines that belong with one: its node, its row or item, or its paragraph; with roomy, also a small parent.
-func (l lineSearch) record(found line, within context, roomy bool) (start, end int) {
+func (l lineSearch) record(found line, within surroundings, roomy bool) (start, end int) {
 	start, end = found.at, found.at+len(found.text)
 	if l.kind == table || within.header.text != "" {
 		return start, end
@@ -199,7 +199,7 @@ func (l lineSearch) nodeEnd(head line, tokens int) (end int, ok bool) {
 }
 
 // writeContext writes what comes before the lines from start: the header, the heading, the ancestors and the offset.
-func (l lineSearch) writeContext(out *sheet, start int, within context) {
+func (l lineSearch) writeContext(out *sheet, start int, within surroundings) {
 	if label := l.label(); label != "" && out.first(place{textLabel, l.id, 0}) {
 		out.line(label)
 	}

@@ -81,15 +81,16 @@ func fold(text string) string {
 	return jsondoc.Shared(out)
 }
 
-// in returns the offset and rank of the best match in text. The offset is -1 if there is none, or no needle.
-func (n *needle) in(text string) (at int, best rank) {
+// in returns the offset of the best match in text, or -1 if there is none, or no needle.
+func (n *needle) in(text string) int {
 	if n == nil {
-		return -1, ranks
+		return -1
 	}
-	return n.inFolded(text, fold(text))
+	at, _ := n.inFolded(text, fold(text))
+	return at
 }
 
-// inFolded is in for a caller that has folded the text already.
+// inFolded is in for a caller that has folded the text already. It also returns the rank, which is ranks for no match.
 func (n *needle) inFolded(text, folded string) (at int, best rank) {
 	at, best = -1, ranks
 	for hit, r := range n.all(text, folded) {

@@ -79,7 +79,8 @@ func (l layout) pageEnd(text string, start, tokens int) int {
 	for b := range l.boundaries(text) {
 		if b.at > horizon {
 			break
-		} else if b.at > end {
+		}
+		if b.at > end {
 			beyond = append(beyond, b)
 		} else if b.at > start {
 			inside = append(inside, b)

@@ -68,13 +68,14 @@ func TestPagesOfATableNameItsColumns(t *testing.T) {
 func TestPagesFarIntoAResult(t *testing.T) {
 	s, text := newTestStore(t), "["+repeat(3000, ",", order)+"]"
 	_, id := limited(t, s, textResult(text), 4000)
-	var joined string
+	var joined strings.Builder
 	for n, answer := range readAll(t, s, id) {
-		if joined += body(answer); n > 0 && !strings.HasPrefix(body(answer), "  {\n") {
+		joined.WriteString(body(answer))
+		if n > 0 && !strings.HasPrefix(body(answer), "  {\n") {
 			t.Fatalf("a page starts with %.60q", body(answer))
 		}
 	}
-	if joined != text {
+	if joined.String() != text {
 		t.Error("the pages are not the text")
 	}
 }
@@ -189,11 +190,11 @@ func TestPath(t *testing.T) {
 func TestALargeSelectionIsPagedAndSearched(t *testing.T) {
 	s := newTestStore(t)
 	_, id := limited(t, s, textResult(samples["diff"]), 1000)
-	var joined string
+	var joined strings.Builder
 	for _, answer := range readAll(t, s, id, "path", "diff") {
-		joined += body(answer)
+		joined.WriteString(body(answer))
 	}
-	if joined != gjson.Get(samples["diff"], "diff").Str {
+	if joined.String() != gjson.Get(samples["diff"], "diff").Str {
 		t.Error("the pages are not the string's text")
 	}
 	wantAll(t, read(t, s, id, "path", "diff", "find", "b/f77"), "diff --git a/f77 b/f77")

@@ -49,7 +49,7 @@ func (s *Surface) Through(name string, readOnly bool) (Route, error) {
 	}
 	if route, listed := s.Direct(name); listed && route.denied {
 		return Route{}, fmt.Errorf("%s is not available here, because of the %s", name, route.Why)
-	} else if listed {
+	} else if listed || (name == s.Reader && name != "") {
 		return Route{}, fmt.Errorf("%s is listed as a tool of its own: call it directly", name)
 	}
 	var meant []string
