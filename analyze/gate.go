@@ -30,21 +30,21 @@ type CheckOptions struct {
 	// Options give the folder, the clients, the counting and the way servers start.
 	// With Configs, those files are measured and the lock plays no part. With Servers, only those and their hubs are checked.
 	Options
-	// Budget and ServerBudget override the settings when they are Given.
-	Budget, ServerBudget Budget
+	// These override the settings when they are Given.
+	Budget, ServerBudget, ContextBudget Budget
 	// Live measures even if there is a lock, and reports the drift from it.
 	Live bool
-	// Base is a git ref whose lock to compare with.
+	// Base is a git ref whose lock and prompts to compare with.
 	Base string
 }
 
 // Check holds the project's shared files to their budgets. With a lock, and unless options ask for Live,
-// it starts no server, loads no tokenizer and reads nothing personal.
+// it starts no server and reads nothing personal.
 // The error is for bad options, settings, ref or lock, or the end of ctx.
 func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	return gate.Check(ctx, gate.CheckOptions{
 		Options: selection.Options(options.Options), Live: options.Live, Base: options.Base,
-		Budget: settings.Budget(options.Budget), ServerBudget: settings.Budget(options.ServerBudget),
+		Budget: settings.Budget(options.Budget), ServerBudget: settings.Budget(options.ServerBudget), ContextBudget: settings.Budget(options.ContextBudget),
 	})
 }
 

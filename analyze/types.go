@@ -10,6 +10,8 @@ type (
 	Server         = api.Server
 	Tool           = api.Tool
 	Agent          = api.Agent
+	Context        = api.Context
+	ContextItem    = api.ContextItem
 	Figures        = api.Figures
 	Usage          = api.Usage
 	ToolResults    = api.ToolResults
@@ -31,6 +33,7 @@ type (
 	BaseTotal    = api.BaseTotal
 	LockResult   = api.LockResult
 	ServerChange = api.ServerChange
+	FileChange   = api.FileChange
 	ToolChange   = api.ToolChange
 	Change       = api.Change
 )

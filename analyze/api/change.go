@@ -10,7 +10,7 @@ import (
 type Change string
 
 // The changes. A tool is Reworded when its description, schema or hints differ and it has not grown.
-// Only a server is Shrunk.
+// Only a server or a file is Shrunk.
 const (
 	Added    Change = "added"
 	Removed  Change = "removed"

@@ -1,5 +1,10 @@
 package api
 
+import (
+	"slices"
+	"strings"
+)
+
 // A Severity says how much a finding matters.
 type Severity string
 
@@ -22,6 +27,13 @@ type Finding struct {
 	Tokens int    `json:"tokens,omitempty"`
 	Client string `json:"client,omitempty"`
 	Server string `json:"server,omitempty"`
+	// AlsoIn holds the ids of the other clients that it is true of, with spaces between them.
+	AlsoIn string `json:"-"`
+}
+
+// Concerns reports whether the finding is about the client with this id, or about none in particular.
+func (f Finding) Concerns(client string) bool {
+	return f.Client == "" || f.Client == client || slices.Contains(strings.Fields(f.AlsoIn), client)
 }
 
 // IsUnsupportedConfig reports whether the finding names a file of servers for a client that mcpbudget does not read.

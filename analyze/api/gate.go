@@ -22,6 +22,8 @@ type CheckResult struct {
 	Window   int     `json:"window"`
 	// Budget is the limit on each client's Loaded, in tokens.
 	Budget int `json:"budget"`
+	// ContextBudget is the limit on each client's Context, in tokens, and nil when there is none.
+	ContextBudget *int `json:"context_budget,omitempty"`
 	// Locked is true when the project has a lock, and Live when the figures were measured just now.
 	Locked  bool           `json:"locked"`
 	Live    bool           `json:"live"`
@@ -44,6 +46,8 @@ type CheckClient struct {
 	// Complete is false when the total lacks a server whose cost is unknown.
 	Complete bool           `json:"complete"`
 	Servers  []*CheckServer `json:"servers"`
+	// Context is what the shared files add to a prompt. It is counted only for a context budget or a base.
+	Context *Context `json:"context,omitempty"`
 }
 
 // A CheckServer is one entry as one client sees it.
@@ -59,13 +63,16 @@ type CheckServer struct {
 	Budget *int `json:"budget"`
 }
 
-// A Base is what the working tree adds to the lock at a git ref.
+// A Base is what the working tree adds to the lock and the prompts at a git ref.
 type Base struct {
 	Ref string `json:"ref"`
 	// Note says that the ref has no lock, so that every server is new, or why its lock cannot be compared with.
 	Note    string         `json:"note,omitempty"`
 	Clients []BaseTotal    `json:"clients"`
 	Changes []ServerChange `json:"changes"`
+	// Context has the totals of the prompts that hold more than servers, and Files what differs in them.
+	Context []BaseTotal  `json:"context"`
+	Files   []FileChange `json:"files"`
 }
 
 // A BaseTotal is what one client loads at the ref and now.

@@ -23,6 +23,8 @@ type Options struct {
 	Command []string
 	// SharedOnly reads only what the project commits, as lock and check do.
 	SharedOnly bool
+	// ServersOnly leaves out the rest of the prompt: guides, rules, memory, skills, commands and agents.
+	ServersOnly bool
 
 	// Cached takes a catalog from the cache where there is one. NoStart also leaves the other servers unmeasured.
 	Cached, NoStart bool

@@ -8,9 +8,11 @@ type Report struct {
 	Encoding string `json:"encoding"`
 	Window   int    `json:"window"`
 	// Budget is the limit on each client's Loaded, in tokens.
-	Budget   int       `json:"budget"`
-	Clients  []*Client `json:"clients"`
-	Findings []Finding `json:"findings"`
+	Budget int `json:"budget"`
+	// ContextBudget is the limit on each client's Context, in tokens, and nil when there is none.
+	ContextBudget *int      `json:"context_budget,omitempty"`
+	Clients       []*Client `json:"clients"`
+	Findings      []Finding `json:"findings"`
 	// Usage is set by Options.Usage.
 	Usage *Usage `json:"usage,omitempty"`
 	// Searched lists where configs were looked for, when no server was found.
@@ -54,6 +56,8 @@ type Client struct {
 	Lazy Figures `json:"lazy"`
 	// Complete is false when a server or a file that belongs in the total could not be measured or read.
 	Complete bool `json:"complete"`
+	// Context is the whole of what its set-up adds to a prompt. It is nil under Options.ServersOnly.
+	Context *Context `json:"context,omitempty"`
 	// Servers are sorted heaviest first. Their figures add up to the client's.
 	Servers []*Server `json:"servers"`
 	// Agents are the agents, skills and commands that use a server.

@@ -32,7 +32,7 @@ func newAuditCmd() *cobra.Command {
 	bindSelection(cmd, &options)
 	bindMeasuring(cmd, &options)
 	cmd.Flags().BoolVar(&options.Cached, "cached", false, "start only the servers that are not in the cache")
-	cmd.Flags().BoolVar(&shown.Tools, "tools", false, "show what each tool costs")
+	cmd.Flags().BoolVar(&shown.Tools, "tools", false, "show what each tool, skill and agent costs")
 	bindUsage(cmd, &options, "count the calls in "+clients.WithTranscripts().Title+"'s transcripts")
 	format := bindFormat(cmd, "table", "json", "markdown", "html", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {

@@ -15,12 +15,14 @@ func newCheckCmd() *cobra.Command {
 		Use:   "check",
 		Short: "Hold the project's servers to a budget, for CI and git hooks",
 		Long: `Hold the servers in the project's shared files to a budget.
-With mcpbudget.lock it starts nothing.
+With mcpbudget.lock it starts nothing. A context budget holds the whole prompt:
+guides, rules, skills and agents too.
 
 It exits 1 for a budget exceeded, a stale lock or drift, and 2 when a total
 cannot be known.`,
 		Example: `  mcpbudget check
   mcpbudget check --budget 5% --server-budget 4000
+  mcpbudget check --context-budget 15000
   mcpbudget check --base origin/main --format markdown
   mcpbudget check --live`,
 		Args: noArguments,
@@ -28,8 +30,9 @@ cannot be known.`,
 	flags := cmd.Flags()
 	flags.Var(&options.Budget, "budget", "the limit for each client: `tokens`, or a share of the window (default 10%)")
 	flags.Var(&options.ServerBudget, "server-budget", "the limit for each server: `tokens`, or a share of the window")
+	flags.Var(&options.ContextBudget, "context-budget", "the limit for each client's whole prompt: `tokens`, or a share of the window")
 	flags.BoolVar(&options.Live, "live", false, "start the servers, and fail on any drift from the lock")
-	flags.StringVar(&options.Base, "base", "", "also show what has changed since the lock at this git `ref`")
+	flags.StringVar(&options.Base, "base", "", "also show what has changed since this git `ref`")
 	bindShared(cmd, &options.Options, "hold only")
 	flags.StringArrayVar(&options.Configs, "config", nil, "measure this `file` in place of the project's own, without the lock")
 	summary := flags.String("summary", "", "also append the report, as Markdown, to this `file`")

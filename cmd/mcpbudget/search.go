@@ -29,6 +29,7 @@ func newSearchCmd() *cobra.Command {
 	bindMeasuring(cmd, &options)
 	limit := cmd.Flags().Uint16("max-results", 0, "show at most this `number` of tools (default 10)")
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		options.ServersOnly = true
 		result, err := analyze.Audit(cmd.Context(), options)
 		if err != nil {
 			return err

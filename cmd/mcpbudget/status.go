@@ -24,6 +24,7 @@ func newStatusCmd() *cobra.Command {
 	bindCounting(cmd, &options)
 	format := bindFormat(cmd, "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		options.ServersOnly = true
 		result, err := analyze.Audit(cmd.Context(), options)
 		if err != nil {
 			return err

@@ -1,5 +1,5 @@
 // Package audit puts a report together: it has the servers measured and priced, predicts a default migration,
-// and adds the agents, the usage and the findings.
+// and adds the rest of the prompt, the agents, the usage and the findings.
 package audit
 
 import (
@@ -52,7 +52,7 @@ func newReport(session *measure.Session, ws *workspace.Workspace, transcripts *u
 	r := &Report{
 		Report: api.Report{
 			Version: 1, Encoding: chosen.Encoding, Window: chosen.Window, Budget: chosen.Budget.In(chosen.Window),
-			Clients: []*api.Client{}, Root: ws.Root,
+			ContextBudget: chosen.ContextLimit(), Clients: []*api.Client{}, Root: ws.Root,
 		},
 		Workspace: ws, Settings: chosen, session: session, transcripts: transcripts,
 		pricer:    price.New(ws, chosen, session.Counter),
@@ -76,13 +76,14 @@ func newReport(session *measure.Session, ws *workspace.Workspace, transcripts *u
 		r.explainUsagePins()
 	}
 	r.markUnreadable()
-	r.Findings = lint.Findings(lint.Input{
-		Workspace: ws, Options: session.Options, Clients: byClient, Usage: r.Usage,
-		Settings: chosen, Counter: session.Counter, Pricer: r.pricer, Decider: r.decider,
-	})
 	if len(r.Clients) == 0 {
 		r.Searched = ws.Searched
 	}
+	prompts := r.addContexts()
+	r.Findings = lint.Findings(lint.Input{
+		Workspace: ws, Options: session.Options, Clients: byClient, Prompts: prompts, Usage: r.Usage, Transcripts: transcripts,
+		Settings: chosen, Counter: session.Counter, Pricer: r.pricer, Decider: r.decider,
+	})
 	return r
 }
 

@@ -194,7 +194,7 @@ func (d claudeDocument) listed() prompt.Entry {
 	entry := d.Entry
 	entry.Name = d.prefix + prompt.NameByPath(d.File)
 	if d.Kind == prompt.Skill && d.prefix+d.Name != entry.Name {
-		entry.Detail = " (" + d.prefix + d.Name + ")"
+		entry.Alias, entry.Detail = d.prefix+d.Name, " ("+d.prefix+d.Name+")"
 	}
 	if entry.Description == "" && entry.Plugin == "" {
 		first, _, _ := strings.Cut(strings.TrimSpace(d.front.Source[d.front.Body:]), "\n")

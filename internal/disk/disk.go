@@ -24,6 +24,8 @@ const maxFileSize = 256 << 20
 type Disk struct {
 	paths.Resolver
 	overlay map[string][]byte
+	// hidden tells the paths at which there is taken to be no file. It may be nil.
+	hidden func(path string) bool
 
 	mu    sync.Mutex
 	files map[string]*File
@@ -31,6 +33,13 @@ type Disk struct {
 
 // New returns a Disk. The overlay stands in for the files at its keys, which are real paths; nil bytes mean that a file is gone.
 func New(overlay map[string][]byte) *Disk { return &Disk{overlay: overlay, files: map[string]*File{}} }
+
+// Without returns a Disk that has no file at a hidden path, nor at one that leads there.
+func Without(hidden func(path string) bool) *Disk {
+	d := New(nil)
+	d.hidden = hidden
+	return d
+}
 
 // inlinePrefix starts the made-up path of text that is in no file.
 const inlinePrefix = "\x00"
@@ -48,6 +57,9 @@ func (d *Disk) Inline(content []byte) string {
 func IsInline(path string) bool { return strings.HasPrefix(path, inlinePrefix) }
 
 func (d *Disk) overlaid(path string) (content []byte, ok bool) {
+	if d.hidden != nil && (d.hidden(path) || d.hidden(d.RealPath(path))) {
+		return nil, true
+	}
 	if len(d.overlay) > 0 {
 		content, ok = d.overlay[d.RealPath(path)]
 	}

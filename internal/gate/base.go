@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,19 +10,21 @@ import (
 )
 
 // against compares the entries, which add up to totals, with source, which is the lock at ref or nil.
-func (g *gate) against(ref string, source []byte, totals []*api.CheckClient) *api.Base {
-	base := &api.Base{Ref: ref, Clients: []api.BaseTotal{}, Changes: []api.ServerChange{}}
+func (g *gate) against(ctx context.Context, ref string, source []byte, totals []*api.CheckClient) (*api.Base, error) {
+	base := &api.Base{Ref: ref, Clients: []api.BaseTotal{}, Changes: []api.ServerChange{}, Context: []api.BaseTotal{}, Files: []api.FileChange{}}
 	lock, err := lockfile.Parse(source, g.settings.Encoding)
 	if source == nil {
 		lock, base.Note = &lockfile.File{}, fmt.Sprintf("%s has no %s, so every server counts as added", ref, api.LockName)
 	} else if err != nil {
 		// The branch may be the very one that mends that lock, so this must not fail it.
 		base.Note = fmt.Sprintf("nothing can be compared, because the lock at %s %v", ref, err)
-		return base
+		return base, nil
 	}
 	base.Changes = g.changesFrom(lock)
 	for _, client := range totals {
-		base.Clients = append(base.Clients, api.BaseTotal{Client: client.Client, After: client.Loaded, Complete: client.Complete})
+		if len(client.Servers) > 0 {
+			base.Clients = append(base.Clients, api.BaseTotal{Client: client.Client, After: client.Loaded, Complete: client.Complete})
+		}
 	}
 	for _, server := range lock.Servers {
 		if !g.covers(server) {
@@ -33,5 +36,5 @@ func (g *gate) against(ref string, source []byte, totals []*api.CheckClient) *ap
 		}
 		base.Clients[at].Before += server.Figures().Loaded
 	}
-	return base
+	return base, g.compareContexts(ctx, base, lock, totals)
 }

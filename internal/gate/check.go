@@ -19,9 +19,9 @@ import (
 // CheckOptions are those of analyze.CheckOptions, which documents them.
 type CheckOptions struct {
 	selection.Options
-	Budget, ServerBudget settings.Budget
-	Live                 bool
-	Base                 string
+	Budget, ServerBudget, ContextBudget settings.Budget
+	Live                                bool
+	Base                                string
 }
 
 // Check holds the project's shared files to their budgets; see analyze.Check.
@@ -33,6 +33,7 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 	g.narrow(options.Servers)
 	limits := &g.settings
 	limits.Budget, limits.ServerBudget = cmp.Or(options.Budget, limits.Budget), cmp.Or(options.ServerBudget, limits.ServerBudget)
+	limits.ContextBudget = cmp.Or(options.ContextBudget, limits.ContextBudget)
 	var baseLock []byte
 	if options.Base != "" {
 		if baseLock, err = lockAt(ctx, g.ws.Root, options.Base); err != nil {
@@ -41,7 +42,7 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 	}
 	result := &api.CheckResult{
 		Version: 1, Encoding: limits.Encoding, Window: limits.Window, Budget: limits.Budget.In(limits.Window),
-		Locked: lock != nil, Live: options.Live || lock == nil, Drift: []api.ServerChange{}, Root: g.ws.Root,
+		ContextBudget: limits.ContextLimit(), Locked: lock != nil, Live: options.Live || lock == nil, Drift: []api.ServerChange{}, Root: g.ws.Root,
 	}
 	var drift []api.Finding
 	if result.Live {
@@ -51,7 +52,13 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 	}
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
-	result.Findings = g.forOutput(slices.Concat(obstacles, g.staleness(lock), drift, g.breaches(result), lint.BrokenAgents(g.ws, g.settings), g.unusedBudgets()))
+	breaches := g.breaches(result)
+	if result.ContextBudget != nil || options.Base != "" {
+		defer g.session.SaveCounts()
+		unknown, found := g.addContexts(ctx, result)
+		obstacles, breaches = append(obstacles, unknown...), append(breaches, found...)
+	}
+	result.Findings = g.forOutput(slices.Concat(obstacles, g.staleness(lock), drift, breaches, lint.BrokenAgents(g.ws, g.settings), g.unusedBudgets()))
 	uncounted := g.uncountedHere()
 	if !result.Locked && len(options.Configs) == 0 {
 		uncounted = g.uncounted(ctx)
@@ -64,7 +71,9 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 		}
 	}
 	if options.Base != "" {
-		result.Base = g.against(options.Base, baseLock, result.Clients)
+		if result.Base, err = g.against(ctx, options.Base, baseLock, result.Clients); err != nil {
+			return nil, err
+		}
 	}
 	return result, nil
 }

@@ -134,8 +134,13 @@ func (g *gate) problems() []api.Finding { return lint.Problems(g.ws, g.session.O
 func (g *gate) unreadable() bool { return hasErrors(g.problems()) }
 
 // relative writes a path as every clone would.
-func (g *gate) relative(path string) string {
-	path, _ = paths.Below(g.ws.Root, path)
+func (g *gate) relative(path string) string { return relativeTo(g.ws.Root, path) }
+
+func relativeTo(root, path string) string {
+	if !paths.Within(root, path) {
+		root = paths.Real(root)
+	}
+	path, _ = paths.Below(root, path)
 	return filepath.ToSlash(path)
 }
 

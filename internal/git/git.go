@@ -25,10 +25,17 @@ var ErrNoCheckout = errors.New("this folder is not in a git checkout")
 
 // Output runs a command that only reads, in dir. It never prompts, and runs no program that a repository names.
 func Output(ctx context.Context, dir string, args ...string) (string, error) {
+	return run(ctx, dir, "", args...)
+}
+
+func run(ctx context.Context, dir, input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
 	// A hook gets GIT_DIR, with which git would take dir for the top of the checkout.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_DIR=") })
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")

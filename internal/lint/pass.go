@@ -12,6 +12,7 @@ import (
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
+	"mcpbudget/internal/usage"
 	"mcpbudget/internal/workspace"
 	"mcpbudget/tokencount"
 )
@@ -23,8 +24,11 @@ type Input struct {
 	Settings  settings.Settings
 	// Clients holds the priced rows of each client.
 	Clients [][]*price.Server
-	// Usage is nil unless transcripts were read.
-	Usage *api.Usage
+	// Prompts holds what each client loads besides.
+	Prompts []price.Prompt
+	// Usage and Transcripts are nil unless transcripts were read.
+	Usage       *api.Usage
+	Transcripts *usage.Transcripts
 	// These let a rule say what its fix would save.
 	Counter *tokencount.Counter
 	Pricer  *price.Pricer
@@ -80,9 +84,10 @@ func (check eachMeasured) apply(p *pass) {
 type pass struct {
 	Input
 	// rule is the one that is running.
-	rule   *Rule
-	found  []api.Finding
-	raised map[topic]bool
+	rule  *Rule
+	found []api.Finding
+	// raised holds the index in found of each topic.
+	raised map[topic]int
 	// ignored asks git once, and only if there is a credential to report.
 	ignored func() []*disk.File
 	// nearest remembers the suggestion for each undefined server's name.
@@ -97,7 +102,7 @@ type topic struct {
 
 func newPass(input Input) *pass {
 	ignored := sync.OnceValue(func() []*disk.File { return selection.IgnoredFiles(context.Background(), input.Workspace) })
-	return &pass{Input: input, raised: map[topic]bool{}, ignored: ignored, nearest: map[string]string{}}
+	return &pass{Input: input, raised: map[topic]int{}, ignored: ignored, nearest: map[string]string{}}
 }
 
 func (p *pass) under(rule *Rule) *pass {
@@ -108,11 +113,19 @@ func (p *pass) under(rule *Rule) *pass {
 // add records a finding about server, at its entry unless the finding has a place of its own.
 // subject tells it from the rule's other findings there. Of two clients' findings on one topic, the first stays.
 func (p *pass) add(server *price.Server, subject string, finding api.Finding) {
-	finding.Rule, finding.Client, finding.Server = p.rule.ID, server.Source.Client.ID, cmp.Or(finding.Server, server.Name)
-	finding.File, finding.Line = cmp.Or(finding.File, server.File), cmp.Or(finding.Line, server.Line)
+	finding.Server, finding.File, finding.Line = cmp.Or(finding.Server, server.Name), cmp.Or(finding.File, server.File), cmp.Or(finding.Line, server.Line)
+	p.addFor(server.Source.Client.ID, subject, finding)
+}
+
+// addFor is add for a finding that has its place.
+func (p *pass) addFor(client, subject string, finding api.Finding) {
+	finding.Rule, finding.Client = p.rule.ID, client
 	about := topic{finding.Rule, finding.File, finding.Server, subject, finding.Line}
-	if !p.raised[about] && !p.Settings.Off[p.rule.ID] {
-		p.raised[about], p.found = true, append(p.found, finding)
+	switch at, raised := p.raised[about]; {
+	case raised && !p.found[at].Concerns(client):
+		p.found[at].AlsoIn += " " + client
+	case !raised && !p.Settings.Off[p.rule.ID]:
+		p.raised[about], p.found = len(p.found), append(p.found, finding)
 	}
 }
 
@@ -121,13 +134,16 @@ func (p *pass) fromConfigs() bool { return len(p.Options.Command) == 0 }
 
 // ranked drops repeats, puts the rest in sentences and sorts them.
 func ranked(found []api.Finding) []api.Finding {
-	seen := map[api.Finding]bool{}
-	findings := slices.DeleteFunc(append([]api.Finding{}, found...), func(finding api.Finding) bool {
-		finding.Client = ""
-		repeated := seen[finding]
-		seen[finding] = true
-		return repeated
-	})
+	findings, seen := []api.Finding{}, map[api.Finding]int{}
+	for _, finding := range found {
+		key := finding
+		key.Client, key.AlsoIn = "", ""
+		if at, repeated := seen[key]; repeated {
+			findings[at].AlsoIn += " " + finding.Client + finding.AlsoIn
+		} else {
+			seen[key], findings = len(findings), append(findings, finding)
+		}
+	}
 	for i, finding := range findings {
 		findings[i] = InSentences(finding)
 	}

@@ -27,18 +27,20 @@ var rules = []*Rule{
 	&droppedTool, &literalSecret, &unpinnedVersion, &staleReference, &proxyMissing,
 	&unreadableConfig, &unsupportedConfig, &invalidEntry, &clientRejects, &ignoredKey,
 	&undefinedServer, &staleCompiled, &unsafeFrontmatter,
-	&OverBudget, &OverServerBudget, &StaleLock, &Drift, &UnmeasuredServer, &IgnoredConfig, &EstimatedServer,
+	&heavyGuide, &repeatedText, &brokenImport, &truncatedGuide, &UncountedFile, &listingOverflow, &longDescription, &unusedSkill, &unusedAgent,
+	&OverBudget, &OverContextBudget, &OverServerBudget, &StaleLock, &Drift, &UnmeasuredServer, &IgnoredConfig, &EstimatedServer,
 }
 
 // The verdicts of the gate.
 var (
-	OverBudget       = Rule{ID: "over-budget", Summary: "A client's total is over the budget"}
-	OverServerBudget = Rule{ID: "over-server-budget", Summary: "A server is over its own budget"}
-	StaleLock        = Rule{ID: "stale-lock", Summary: "The lock does not match the config"}
-	Drift            = Rule{ID: "drift", Summary: "A server's tools differ from the lock's"}
-	UnmeasuredServer = Rule{ID: "unmeasured-server", Summary: "A server could not be measured and has no estimate"}
-	IgnoredConfig    = Rule{ID: "ignored-config", Summary: "A config that git ignores, or one in a subfolder, is not counted"}
-	EstimatedServer  = Rule{ID: "estimated-server", Summary: "A server counts by its estimate"}
+	OverBudget        = Rule{ID: "over-budget", Summary: "A client's total is over the budget"}
+	OverContextBudget = Rule{ID: "over-context-budget", Summary: "A client's whole prompt is over the context budget"}
+	OverServerBudget  = Rule{ID: "over-server-budget", Summary: "A server is over its own budget"}
+	StaleLock         = Rule{ID: "stale-lock", Summary: "The lock does not match the config"}
+	Drift             = Rule{ID: "drift", Summary: "A server's tools differ from the lock's"}
+	UnmeasuredServer  = Rule{ID: "unmeasured-server", Summary: "A server could not be measured and has no estimate"}
+	IgnoredConfig     = Rule{ID: "ignored-config", Summary: "A config that git ignores, or one in a subfolder, is not counted"}
+	EstimatedServer   = Rule{ID: "estimated-server", Summary: "A server counts by its estimate"}
 )
 
 // Rules describes every rule.

@@ -42,8 +42,7 @@ var errBinary = errors.New("it is not text")
 func (b *Builder) Read(path string) (text string, found bool) {
 	text, found, err := b.read(path)
 	if err != nil {
-		b.Incomplete = true
-		b.report(Flaw{NotLoaded, path, 1, b.nameOf(path) + " is not counted: " + err.Error(), "make it a readable file in UTF-8, or remove it"})
+		b.report(Flaw{Uncounted, path, 1, b.nameOf(path) + " is not counted: " + err.Error(), "make it a readable file in UTF-8, or remove it"})
 	}
 	return text, found
 }
@@ -92,8 +91,7 @@ func (b *Builder) walk(top string, depth int, wanted func(name string) bool) []s
 			return
 		}
 		if len(entered) == maxFolders {
-			b.Incomplete = true
-			b.report(Flaw{NotLoaded, top, 0, b.nameOf(top) + " has too many folders to count them all", "move those that the client does not need out of it"})
+			b.report(Flaw{Uncounted, top, 0, b.nameOf(top) + " has too many folders to count them all", "move those that the client does not need out of it"})
 			return
 		}
 		entered[b.Files.RealPath(dir)] = true

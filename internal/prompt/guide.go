@@ -145,8 +145,7 @@ func (b *Builder) follow(from Part, mention Import, style Style, chain []string)
 	case len(chain) > rules.Depth:
 		broken(fmt.Sprintf("is not loaded, since the client follows only %d imports in a row", rules.Depth), "import it from the guide itself")
 	case b.imports == maxImports:
-		b.Incomplete = true
-		broken("is not counted: there are over "+plain.Count(maxImports, "import"), "import fewer files")
+		b.report(Flaw{Uncounted, from.File, 1, "the imports after the first " + plain.Number(maxImports) + " are not counted", "import fewer files"})
 	default:
 		b.imports++
 		b.load(Part{Kind: from.Kind, File: path, Note: "imported by " + from.Name}, text, style, chain)

@@ -10,6 +10,12 @@ import (
 	"mcpbudget/internal/frontmatter"
 )
 
+// The notes on a part whose description is not sent whole.
+const (
+	DescriptionDropped = "description dropped"
+	descriptionCut     = "description cut"
+)
+
 // An Entry is a skill, a command or an agent, as a listing has it.
 type Entry struct {
 	Kind       Kind
@@ -17,6 +23,8 @@ type Entry struct {
 	// Description is whole. Line is where the file has it.
 	Description string
 	Line        int
+	// Alias is another name by which it can be run, or "".
+	Alias string
 	// Detail is whatever else the client's line about it holds, such as its tools.
 	Detail string
 	// Plugin is the plugin that it belongs to, or "".
@@ -98,7 +106,7 @@ func (b *Builder) AddListing(listing Listing, entries []Entry) {
 			parts[i].Note = "in place of the client's own"
 		}
 		if most := listing.MaxDescription; most > 0 && utf8.RuneCountInString(entry.Description) > most {
-			parts[i].Shown, parts[i].Note = firstRunes(entry.Description, most-1)+"…", "description cut"
+			parts[i].Shown, parts[i].Note, parts[i].TooLong = firstRunes(entry.Description, most-1)+"…", descriptionCut, true
 		}
 	}
 	if listing.Cap != nil {
@@ -153,9 +161,9 @@ func (b *Builder) fit(listing Listing, parts []Part) []Part {
 			continue
 		case shown == part.Shown:
 		case shown == "":
-			overflow.Bare, part.Note = append(overflow.Bare, part.Name), "description dropped"
+			overflow.Bare, part.Note = append(overflow.Bare, part.Name), DescriptionDropped
 		default:
-			overflow.Shortened, part.Note = append(overflow.Shortened, part.Name), "description cut"
+			overflow.Shortened, part.Note = append(overflow.Shortened, part.Name), descriptionCut
 		}
 		part.Shown = shown
 		kept = append(kept, part)

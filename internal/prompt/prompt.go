@@ -36,8 +36,11 @@ type Prompt struct {
 	Overflows []Overflow
 	// Estimate is true when it follows the client's documentation, and was not compared with a real request.
 	Estimate bool
-	// Incomplete is true when a file that belongs in it could not be read.
-	Incomplete bool
+}
+
+// Incomplete reports whether something that belongs in the prompt could not be counted.
+func (p *Prompt) Incomplete() bool {
+	return slices.ContainsFunc(p.Flaws, func(flaw Flaw) bool { return flaw.Kind == Uncounted })
 }
 
 // A Part is what one file adds.
@@ -57,6 +60,8 @@ type Part struct {
 	// Entry is set for a skill, a command or an agent, and Shown is as much of its description as is sent.
 	Entry *Entry
 	Shown string
+	// TooLong is true when the description is over the limit for one entry.
+	TooLong bool
 }
 
 // A FlawKind is a way in which a file fails to load as its author meant.
@@ -67,6 +72,8 @@ const (
 	BrokenImport FlawKind = iota
 	// NotLoaded is for a guide of which some or all is left out.
 	NotLoaded
+	// Uncounted is for what the client may well load, and we cannot count.
+	Uncounted
 )
 
 // A Flaw is a fault in a file. Problem and Fix are clauses, and may quote the file.
@@ -137,7 +144,8 @@ func (b *Builder) nameOf(path string) string {
 }
 
 func (b *Builder) report(flaw Flaw) {
-	if len(b.Flaws) < maxFlaws && !slices.Contains(b.Flaws, flaw) {
+	hasRoom := len(b.Flaws) < maxFlaws || (flaw.Kind == Uncounted && !b.Incomplete())
+	if hasRoom && !slices.Contains(b.Flaws, flaw) {
 		b.Flaws = append(b.Flaws, flaw)
 	}
 }

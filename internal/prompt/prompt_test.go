@@ -108,7 +108,7 @@ func TestImportsInPlaceAreBounded(t *testing.T) {
 	b := builderOf("G.md", strings.Repeat("@a.md ", 100), "a.md", strings.Repeat("@b.md ", 100), "b.md", strings.Repeat("@c.md ", 100), "c.md", "end")
 	b.addGuide(Style{Imports: Imports{Find: WordImports, Depth: 5, InPlace: func(string, string, bool) string { return "" }}})
 	expect(t, len(b.Parts), 1+maxImports)
-	expect(t, b.Incomplete, true)
+	expect(t, b.Incomplete(), true)
 }
 
 func TestAPortablePromptHoldsNothingOfTheMachine(t *testing.T) {

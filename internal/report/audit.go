@@ -11,7 +11,7 @@ import (
 
 // AuditOptions say how much of an audit is shown.
 type AuditOptions struct {
-	// Tools adds a row for each tool.
+	// Tools adds a row for each tool, and for each item of a prompt.
 	Tools bool
 	// Selected are the options that chose the servers, for the next command to repeat.
 	Selected analyze.Options
@@ -51,6 +51,12 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 	said := saidOnce{}
 	for _, client := range r.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
+		if err := s.context(client.Context, r.Window, r.ContextBudget, options.Tools); err != nil {
+			return err
+		}
+		if !hasServers(client) {
+			continue
+		}
 		if len(client.Servers) > 0 {
 			if err := s.grid(serverCells(r, client)); err != nil {
 				return err
@@ -68,6 +74,9 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 		}
 		s.total(r, client)
 		fmt.Fprintln(s)
+	}
+	if !slices.ContainsFunc(r.Clients, hasServers) {
+		fmt.Fprint(s, noServers(r), ".\n\n")
 	}
 	if err := s.usage(r); err != nil {
 		return err
@@ -269,6 +278,8 @@ func nextStep(r *analyze.Report, options AuditOptions) (command, purpose string)
 		command, purpose = "mcpbudget audit", "measures again, once the causes above are mended."
 	case anyClient(hasProjectServer):
 		return "mcpbudget lock", "records these figures, so that `mcpbudget check` can hold the budget in CI."
+	case !anyClient(hasServers):
+		return "mcpbudget check --context-budget TOKENS", "holds the whole prompt to a budget, in CI or a git hook."
 	case !options.Tools:
 		command, purpose = "mcpbudget audit --tools", "shows what each tool costs."
 	default:

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/plain"
@@ -11,12 +12,16 @@ import (
 // auditMarkdown writes an audit for a pull request or a job summary.
 func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 	fmt.Fprint(out, "## MCP context cost\n\n")
-	if len(r.Clients) == 0 {
+	if !slices.ContainsFunc(r.Clients, hasServers) {
 		fmt.Fprint(out, noServers(r), ".\n\n")
 	}
 	said := saidOnce{}
 	for _, client := range r.Clients {
 		fmt.Fprintf(out, "### %s\n\n", client.Title)
+		markdownContext(out, client.Context, r.Window, r.ContextBudget, options.Tools)
+		if !hasServers(client) {
+			continue
+		}
 		if len(client.Servers) > 0 {
 			headings, rows := serverCells(r, client)
 			for _, row := range rows {

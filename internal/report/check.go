@@ -13,6 +13,12 @@ import (
 func checkTable(s Screen, r *analyze.CheckResult) error {
 	for _, client := range r.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
+		if err := s.context(client.Context, r.Window, r.ContextBudget, false); err != nil {
+			return err
+		}
+		if len(client.Servers) == 0 {
+			continue
+		}
 		if err := s.grid(checkCells(r, client)); err != nil {
 			return err
 		}
@@ -25,6 +31,9 @@ func checkTable(s Screen, r *analyze.CheckResult) error {
 			s.paragraph("", line)
 		}
 		s.changes(r.Base.Changes)
+		for _, change := range r.Base.Files {
+			s.paragraph("- ", fileChangeLine(change))
+		}
 		fmt.Fprintln(s)
 	}
 	s.gateFindings(r.Findings)
@@ -33,7 +42,7 @@ func checkTable(s Screen, r *analyze.CheckResult) error {
 		look = green
 	}
 	fmt.Fprintln(s, s.paint(look, verdict(r)))
-	if !r.Locked && len(r.Clients) > 0 && r.Outcome == analyze.Pass {
+	if !r.Locked && checksServers(r) && r.Outcome == analyze.Pass {
 		fmt.Fprintln(s, "After `mcpbudget lock`, this check starts no server and needs no credentials.")
 	}
 	return nil
@@ -87,9 +96,13 @@ func verdict(r *analyze.CheckResult) string {
 	return passed(r)
 }
 
+func checksServers(r *analyze.CheckResult) bool {
+	return slices.ContainsFunc(r.Clients, func(client *analyze.CheckClient) bool { return len(client.Servers) > 0 })
+}
+
 func passed(r *analyze.CheckResult) string {
 	switch {
-	case len(r.Clients) == 0:
+	case !checksServers(r):
 		return "The check passed."
 	case !r.Locked:
 		return "The check passed, on figures measured just now."
@@ -139,6 +152,11 @@ func baseLines(base *analyze.Base) []string {
 			lines = append(lines, fmt.Sprintf("%s loads %s", analyze.ClientTitle(total.Client), movement(total.Before, total.After)))
 		} else {
 			lines = append(lines, fmt.Sprintf("%s loaded %s; what it loads now is not known", analyze.ClientTitle(total.Client), plain.Number(total.Before)))
+		}
+	}
+	for _, total := range base.Context {
+		if total.Complete {
+			lines = append(lines, fmt.Sprintf("Every prompt of %s: %s", analyze.ClientTitle(total.Client), movement(total.Before, total.After)))
 		}
 	}
 	if len(lines) == 0 {
@@ -196,12 +214,20 @@ func checkGitHub(s Screen, r *analyze.CheckResult) {
 		gitHubAnnotation(s, finding, r.Root)
 	}
 	for _, client := range r.Clients {
-		fmt.Fprintf(s, "%s. %s\n", client.Title, checkTotal(r, client))
+		if showsContext(client.Context, r.ContextBudget) {
+			fmt.Fprintf(s, "%s. %s\n", client.Title, contextTotal(client.Context, r.Window, r.ContextBudget))
+		}
+		if len(client.Servers) > 0 {
+			fmt.Fprintf(s, "%s. %s\n", client.Title, checkTotal(r, client))
+		}
 	}
 	if r.Base != nil {
 		lines := baseLines(r.Base)
 		for _, change := range r.Base.Changes {
 			lines = append(lines, changeLine(change))
+		}
+		for _, change := range r.Base.Files {
+			lines = append(lines, fileChangeLine(change))
 		}
 		gitHubNotice(s, "mcpbudget against "+r.Base.Ref, lines)
 	}

@@ -35,7 +35,12 @@ func checkMarkdown(out io.Writer, r *analyze.CheckResult) {
 		markdownBase(out, r.Base)
 	}
 	for _, client := range r.Clients {
-		fmt.Fprintf(out, "### %s\n\n%s\n\n", client.Title, checkTotal(r, client))
+		fmt.Fprintf(out, "### %s\n\n", client.Title)
+		markdownContext(out, client.Context, r.Window, r.ContextBudget, false)
+		if len(client.Servers) == 0 {
+			continue
+		}
+		fmt.Fprintf(out, "%s\n\n", checkTotal(r, client))
 		headings, rows := checkCells(r, client)
 		for _, row := range rows {
 			row[0] = markdownText(row[0])
@@ -83,6 +88,7 @@ func markdownBase(out io.Writer, base *analyze.Base) {
 	if len(rows) > 0 {
 		shortTable(out, []string{"Server", "Client", "Change", "Before:", "After:", "Tokens:", "Tools"}, rows)
 	}
+	markdownFileChanges(out, base.Files)
 }
 
 func shortTable(out io.Writer, headings []string, rows [][]string) {

@@ -3,23 +3,31 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"mcpbudget/analyze"
 	"mcpbudget/internal/clients"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 )
 
 // A page is what the script in html/ draws. Its strings have been through package plain. A nil figure is unknown.
 type page struct {
-	Window   int           `json:"window"`
-	Budget   int           `json:"budget"`
-	Method   string        `json:"method"`
-	Clients  []pageClient  `json:"clients"`
-	Findings []pageFinding `json:"findings"`
+	Project       string        `json:"project"`
+	Date          string        `json:"date"`
+	Version       string        `json:"version"`
+	Window        int           `json:"window"`
+	Budget        int           `json:"budget"`
+	ContextBudget *int          `json:"contextBudget"`
+	Method        string        `json:"method"`
+	Clients       []pageClient  `json:"clients"`
+	Findings      []pageFinding `json:"findings"`
 }
 
 type pageClient struct {
+	ID       string          `json:"id"`
 	Title    string          `json:"title"`
 	Loaded   int             `json:"loaded"`
 	Lazy     int             `json:"lazy"`
@@ -28,6 +36,9 @@ type pageClient struct {
 	Servers  []pageServer    `json:"servers"`
 	Agents   []analyze.Agent `json:"agents"`
 	Usage    *pageUsage      `json:"usage"`
+	// Context has a short path in each File, and Findings holds indexes into the page's.
+	Context  analyze.Context `json:"context"`
+	Findings []int           `json:"findings"`
 }
 
 // A view is one treemap.
@@ -50,6 +61,8 @@ type part struct {
 }
 
 type pageServer struct {
+	// Key names it in a link. It is Name, unless an earlier server has that too.
+	Key      string     `json:"key"`
 	Name     string     `json:"name"`
 	Place    string     `json:"place"`
 	Mode     string     `json:"mode"`
@@ -67,8 +80,10 @@ type pageServer struct {
 type pageTool struct {
 	Name   string `json:"name"`
 	Remark string `json:"remark,omitempty"`
-	Tokens int    `json:"tokens"`
-	Calls  *int   `json:"calls"`
+	// Loaded is its figure in the treemap of now, and Whole is what the client loads of it without the proxy.
+	Loaded int  `json:"loaded"`
+	Whole  int  `json:"whole"`
+	Calls  *int `json:"calls"`
 }
 
 type pageUsage struct {
@@ -96,7 +111,8 @@ func mapped[From, To any](items []From, convert func(From) To) []To {
 
 func newPage(r *analyze.Report) page {
 	return page{
-		Window: r.Window, Budget: r.Budget, Method: fmt.Sprintf(tokenizerNote, r.Encoding),
+		Project: plain.Line(filepath.Base(r.Root)), Date: time.Now().Format(time.DateOnly), Version: launch.Version,
+		Window: r.Window, Budget: r.Budget, ContextBudget: r.ContextBudget, Method: fmt.Sprintf(tokenizerNote, r.Encoding),
 		Clients: mapped(r.Clients, func(client *analyze.Client) pageClient { return newPageClient(r, client) }),
 		Findings: mapped(r.Findings, func(f analyze.Finding) pageFinding {
 			return pageFinding{f.Rule, f.Severity, placeIfAny(f.File, f.Line), plain.Line(f.Message), plain.Line(f.Fix), f.Tokens}
@@ -106,12 +122,27 @@ func newPage(r *analyze.Report) page {
 
 func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
 	shown := pageClient{
-		Title: client.Title, Loaded: client.Loaded, Lazy: client.Lazy.Loaded, Complete: client.Complete,
+		Context: pageContext(cmp.Or(client.Context, &analyze.Context{})), Findings: []int{},
+		ID: client.Client, Title: client.Title, Loaded: client.Loaded, Lazy: client.Lazy.Loaded, Complete: client.Complete,
 		Views: views(client), Servers: mapped(client.Servers, newPageServer),
 		Agents: mapped(client.Agents, func(agent analyze.Agent) analyze.Agent {
 			agent.Name, agent.File, agent.Servers = plain.Line(agent.Name), place(agent.File, 0), mapped(agent.Servers, plain.Line)
 			return agent
 		}),
+	}
+	for i, finding := range r.Findings {
+		// A finding about a client that has no tab is shown on all of them.
+		if finding.Concerns(client.Client) || !slices.ContainsFunc(r.Clients, func(other *analyze.Client) bool { return other.Client == finding.Client }) {
+			shown.Findings = append(shown.Findings, i)
+		}
+	}
+	named := map[string]int{}
+	for i, server := range shown.Servers {
+		named[server.Name]++
+		shown.Servers[i].Key = server.Name
+		if named[server.Name] > 1 {
+			shown.Servers[i].Key += fmt.Sprintf(" (%d)", named[server.Name])
+		}
 	}
 	if r.Usage != nil && client.Client == clients.WithTranscripts().ID {
 		shown.Usage = &pageUsage{usageSummary(r.Usage), mapped(r.Usage.Costliest, func(tool analyze.ToolResults) analyze.ToolResults {
@@ -119,6 +150,15 @@ func newPageClient(r *analyze.Report, client *analyze.Client) pageClient {
 			return tool
 		})}
 	}
+	return shown
+}
+
+func pageContext(context *analyze.Context) analyze.Context {
+	shown := *context
+	shown.Items = mapped(context.Items, func(item analyze.ContextItem) analyze.ContextItem {
+		item.Name, item.File, item.Note = plain.Line(item.Name), placeIfAny(item.File, 0), plain.Line(item.Note)
+		return item
+	})
 	return shown
 }
 
@@ -131,7 +171,7 @@ func newPageServer(server *analyze.Server) pageServer {
 			if reason := cmp.Or(tool.Dropped, tool.Refused, tool.Pinned); reason != "" {
 				remark += ": " + reason
 			}
-			return pageTool{plain.Line(tool.Name), plain.Line(remark), tool.Tokens, tool.Calls}
+			return pageTool{plain.Line(tool.Name), plain.Line(remark), tool.Loaded, tool.Listed, tool.Calls}
 		}),
 	}
 	if server.Status == analyze.Measured {

@@ -25,10 +25,11 @@ func pageFor(t *testing.T, name string) (markup string, data page) {
 	failed := &analyze.Server{Name: "down", Status: analyze.Failed, Reason: name}
 	var out strings.Builder
 	err := writeHTML(&out, &analyze.Report{Report: api.Report{
-		Window: 2000, Budget: 500,
+		Window: 2000, Budget: 500, Root: name,
 		Clients: []*analyze.Client{{
 			Client: clients.WithTranscripts().ID, Figures: server.Figures, Lazy: server.Lazy, Servers: []*analyze.Server{server, failed},
-			Agents: []analyze.Agent{{Name: name, File: name, Servers: []string{name}}},
+			Context: &analyze.Context{Items: []analyze.ContextItem{{Kind: "guide", Name: name, File: name, Note: name}}},
+			Agents:  []analyze.Agent{{Name: name, File: name, Servers: []string{name}}},
 		}},
 		Usage:    &analyze.Usage{Sessions: 1, Costliest: []analyze.ToolResults{{Server: name, Tool: name, Calls: 1}}},
 		Findings: []analyze.Finding{{Rule: "heavy-server", Message: name, Fix: name, File: name}},

@@ -96,6 +96,12 @@ func (o Options) Selects(server *clients.Server) bool {
 	return o.inScope(server.Scope == clients.Project) && Allows(o.Servers, server.Name)
 }
 
+// SelectsPrompt reports whether the guides, skills and agents of the client with this id count. A choice of servers
+// leaves them out.
+func (o Options) SelectsPrompt(client string) bool {
+	return !o.ServersOnly && len(o.Servers)+len(o.Configs)+len(o.Command) == 0 && Allows(o.Clients, client)
+}
+
 // Allows reports whether a filter, which may be empty, lets name through.
 func Allows(filter []string, name string) bool {
 	return len(filter) == 0 || slices.Contains(filter, name)

@@ -12,6 +12,7 @@ func (s *Settings) fileKeys() []key {
 		{"$schema", func(v value) { v.text() }},
 		{"budget", budgetInto(&s.Budget)},
 		{"serverBudget", budgetInto(&s.ServerBudget)},
+		{"contextBudget", budgetInto(&s.ContextBudget)},
 		{"window", tokensInto(&s.Window, 1)},
 		{"encoding", choiceInto(&s.Encoding, "o200k_base", "cl100k_base")},
 		{"threshold", tokensInto(&s.Threshold, 0)},

@@ -22,10 +22,12 @@ const FileName = ".mcpbudget.json"
 type Settings struct {
 	// Budget is for each client's total. ServerBudget is for each server, and holds only if it is Given.
 	Budget, ServerBudget Budget
-	Window               int
-	Encoding             string
-	Threshold            int
-	Servers              map[string]Server
+	// ContextBudget is for each client's whole prompt, and holds only if it is Given.
+	ContextBudget Budget
+	Window        int
+	Encoding      string
+	Threshold     int
+	Servers       map[string]Server
 	// Off holds the ids of the findings that are turned off.
 	Off map[string]bool
 	// Rules says where each id under "rules" is written, for the package that knows the ids to check them.
@@ -150,4 +152,12 @@ func (s Settings) Complete(proxy launch.Proxy, server string) launch.Proxy {
 	proxy.LogLevel = cmp.Or(proxy.LogLevel, s.LogLevel)
 	proxy.PrefixTools = proxy.PrefixTools || s.PrefixTools
 	return proxy
+}
+
+// ContextLimit returns ContextBudget in tokens, or nil if there is none.
+func (s Settings) ContextLimit() *int {
+	if !s.ContextBudget.Given {
+		return nil
+	}
+	return new(s.ContextBudget.In(s.Window))
 }

@@ -98,8 +98,11 @@ func (t *transcript) take(line []byte) bool {
 	if t.dir == "" {
 		t.dir = strings.Clone(r.cwd)
 	}
+	if when.Before(t.since) {
+		return true
+	}
+	t.takeRuns(r)
 	switch {
-	case when.Before(t.since):
 	case r.kind == "assistant":
 		t.answered = t.answered || !r.bySubagent
 		if strings.Contains(r.message.Raw, `"mcp__`) {

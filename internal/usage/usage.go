@@ -14,6 +14,8 @@ import (
 	"unicode"
 
 	"golang.org/x/sync/errgroup"
+
+	"mcpbudget/internal/lists"
 )
 
 // maxReaders bounds the memory of a scan, since each reader has its own buffers.
@@ -59,6 +61,8 @@ type History struct {
 	Calls map[Call]Tally
 	// Sessions counts, by Call.Dir, the conversations in which the model answered. Subagents add none.
 	Sessions map[string]int
+	// Ran holds the names of the skills, commands and agents that were run.
+	Ran []string
 	// SkippedLines were cut off or of an unknown kind. Unreadable counts files and folders.
 	SkippedLines, Unreadable int
 }
@@ -148,6 +152,7 @@ func (s *scan) merge(part History) {
 	for dir, count := range part.Sessions {
 		s.history.Sessions[dir] += count
 	}
+	s.history.Ran = lists.AppendNew(s.history.Ran, part.Ran...)
 	s.history.SkippedLines += part.SkippedLines
 	s.history.Unreadable += part.Unreadable
 }
