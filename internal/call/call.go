@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,13 +62,8 @@ func find(options Options) (*target, error) {
 		vouched: !foreign && (server.Scope != clients.Project || approvedAs(server) != ""),
 	}
 	t.guard.add(f, server, foreign)
-	// A model's shell can leave the project whose rules its client goes by.
-	for _, client := range clients.All() {
-		if client.Marker == "" || options.Machine.Getenv(client.Marker) == "" {
-			continue
-		}
-		if dir := proctree.FolderOfSetter(client.Marker); dir != "" && dir != f.env.RealDir(f.env.Machine.Dir) {
-			machine := options.Machine
+	for _, dir := range otherFolders(options.Machine, server, foreign) {
+		if machine := options.Machine; f.env.RealDir(dir) != f.env.RealDir(machine.Dir) {
 			machine.Dir = dir
 			t.guard.add(readFiles(machine, ancestors), server, foreign)
 		}
@@ -79,6 +75,20 @@ func find(options Options) (*target, error) {
 		return nil, fmt.Errorf("%s (%s) cannot be started: %s", plain.Word(server.Name), f.place(server), server.Reason)
 	}
 	return t, nil
+}
+
+// otherFolders returns the folders whose rules hold besides those of the working folder, which a model's shell can
+// change: that of the client above us, and that of a file which --config has fetched from elsewhere.
+func otherFolders(machine host.Machine, server *clients.Server, foreign bool) (dirs []string) {
+	if foreign {
+		dirs = append(dirs, filepath.Dir(server.File.RealPath))
+	}
+	for _, client := range clients.All() {
+		if client.Marker != "" && machine.Getenv(client.Marker) != "" {
+			dirs = append(dirs, cmp.Or(proctree.FolderOfSetter(client.Marker), machine.Dir))
+		}
+	}
+	return dirs
 }
 
 // ToolNames lists the cached tools of a server that are not refused, for a shell to complete. It starts nothing.

@@ -18,6 +18,7 @@ const usage = `usage: bench MEASURE [flags] LABEL=SUBJECT...
   start  each SUBJECT is a config: launch all its entries, time them to tools/list, and read their idle memory
   call   each SUBJECT is a config with one entry: time a tools/call
   run    each SUBJECT is a command to time, or a config whose servers are started and listed
+  once   like run, but the config has one entry, and its time ends with the answer to a tools/call
   serve  be a server with one tool, echo {bytes}, for a proxy under test to wrap
 
 A config is JSON with mcpServers. Subjects take turns, the first turn is not counted, and the first subject is the baseline.
@@ -27,8 +28,8 @@ var (
 	flags     = flag.NewFlagSet("bench", flag.ExitOnError)
 	rounds    = flags.Int("rounds", 11, "turns for each subject")
 	calls     = flags.Int("calls", 200, "call: calls in each turn")
-	tool      = flags.String("tool", "echo", "call: the tool's name")
-	arguments = flags.String("arguments", "{}", "call: its arguments")
+	tool      = flags.String("tool", "echo", "call, once: the tool's name")
+	arguments = flags.String("arguments", "{}", "call, once: its arguments")
 )
 
 // A subject is one of the things compared, with what has been measured of it.
@@ -50,7 +51,7 @@ func main() {
 		subjects = append(subjects, &subject{label: label, target: target})
 	}
 	var err error
-	switch turn := map[string]func(*subject) error{"start": startTurn, "call": callTurn, "run": runTurn}[os.Args[1]]; {
+	switch turn := map[string]func(*subject) error{"start": startTurn, "call": callTurn, "run": runTurn, "once": onceTurn}[os.Args[1]]; {
 	case os.Args[1] == "serve":
 		err = serve()
 	case turn == nil || len(subjects) == 0 || *rounds < 1:
@@ -109,7 +110,7 @@ func callTurn(s *subject) error {
 	if err != nil {
 		return err
 	}
-	params := fmt.Sprintf(`{"name":%q,"arguments":%s}`, *tool, *arguments)
+	params := callParams()
 	// The first call starts a lazy server.
 	for call := range *calls + 1 {
 		began := time.Now()
@@ -125,6 +126,25 @@ func callTurn(s *subject) error {
 		}
 	}
 	return nil
+}
+
+func callParams() string { return fmt.Sprintf(`{"name":%q,"arguments":%s}`, *tool, *arguments) }
+
+func onceTurn(s *subject) error {
+	if strings.Contains(s.target, " ") {
+		// The command does not wait for its server to end, and that must not weigh on the next subject.
+		defer time.Sleep(100 * time.Millisecond)
+		return runTurn(s)
+	}
+	began := time.Now()
+	sessions, _, err := openAll(s.target)
+	defer closeAll(sessions)
+	if err != nil {
+		return err
+	}
+	answer, err := sessions[0].request("tools/call", callParams())
+	s.times = append(s.times, time.Since(began))
+	return errors.Join(err, failure(answer))
 }
 
 func runTurn(s *subject) error {
