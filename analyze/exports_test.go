@@ -16,6 +16,9 @@ import (
 var goEnviron = os.Environ()
 
 func TestPublicPackagesExportNoInternalType(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("a cross-compiled test has no go command:", err)
+	}
 	list := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.ImportPath}} {{.Export}}", "./...", "../rewrite/...", "../tokencount/...")
 	list.Env = goEnviron
 	listing, err := list.Output()

@@ -3,10 +3,10 @@ package rewrite_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"mcpbudget/analyze"
+	"mcpbudget/internal/machinetest"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/rewrite"
@@ -35,14 +35,10 @@ func TestBackupsAreKeptInTheHomeThatTheCallerGave(t *testing.T) {
 }
 
 func TestTheBinaryIsLookedForOnTheCallersPath(t *testing.T) {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	bin, project := t.TempDir(), sampleProject()
 	defer os.RemoveAll(project)
-	if err := os.Symlink(self, bin+"/mcpbudget"+filepath.Ext(strings.TrimSuffix(self, ".test"))); err != nil {
-		t.Skip("links cannot be made here")
+	if err := os.WriteFile(filepath.Join(bin, machinetest.Executable("mcpbudget")), nil, 0o700); err != nil {
+		t.Fatal(err)
 	}
 	for path, refused := range map[string]bool{bin: false, t.TempDir(): true} {
 		report, err := analyze.Audit(t.Context(), analyze.Options{Dir: project, Environ: append(os.Environ(), "PATH="+path)})

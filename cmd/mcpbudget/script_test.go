@@ -16,15 +16,16 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected files in testdata/script")
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"mcpbudget": main,
-		"sample":    sampleserver.Main,
-		"listed":    listedMain,
-		"browse":    browseMain,
-		"mcpcall":   mcpcallMain,
-	})
+// programs are what a scenario can run. The test binary plays each of them.
+var programs = map[string]func(){
+	"mcpbudget": main,
+	"sample":    sampleserver.Main,
+	"listed":    listedMain,
+	"browse":    browseMain,
+	"mcpcall":   mcpcallMain,
 }
+
+func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 // TestScripts runs each scenario in $WORK, with $WORK/home as its home. A scenario's project is $WORK/project.
 func TestScripts(t *testing.T) {

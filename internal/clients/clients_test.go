@@ -2,7 +2,6 @@ package clients_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,8 +21,8 @@ func TestEachSystemsPaths(t *testing.T) {
 			"home/.config/Code/User/mcp.json", "system/etc/gemini-cli/settings.json", "home/.config/devin/mcp_config.json"},
 		"darwin": {"system/Library/Application Support/ClaudeCode/managed-mcp.json", "home/Library/Application Support/Claude/claude_desktop_config.json",
 			"home/Library/Application Support/Code/User/mcp.json", "system/Library/Application Support/GeminiCli/settings.json", "home/.config/devin/mcp_config.json"},
-		"windows": {"system/C:/Program Files/ClaudeCode/managed-mcp.json", "home/AppData/Local/Packages/Claude_x1/LocalCache/Roaming/Claude/claude_desktop_config.json",
-			"home/AppData/Roaming/Code/User/mcp.json", "system/C:/ProgramData/gemini-cli/settings.json", "home/AppData/Roaming/devin/mcp_config.json"},
+		"windows": {"system/C/Program Files/ClaudeCode/managed-mcp.json", "home/AppData/Local/Packages/Claude_x1/LocalCache/Roaming/Claude/claude_desktop_config.json",
+			"home/AppData/Roaming/Code/User/mcp.json", "system/C/ProgramData/gemini-cli/settings.json", "home/AppData/Roaming/devin/mcp_config.json"},
 	} {
 		f := machinetest.Lay(t, "")
 		f.OS = system
@@ -50,7 +49,7 @@ func TestClaudeDesktop(t *testing.T) {
 		claude-desktop user r: broken: invalid entry: this client takes no "url" here, only a "command"
 		client-rejects @/home/.config/Claude/claude_desktop_config.json:2: Claude Desktop rejects a file with a comment, and loads none of its servers
 		invalid-entry @/home/.config/Claude/claude_desktop_config.json:2: server "r" cannot start: this client takes no "url" here, only a "command"
-		in /
+		in `+filepath.VolumeName(f.Top)+string(filepath.Separator)+`
 		PATH=/bin`)
 }
 
@@ -142,6 +141,7 @@ func TestCursorAppSwitches(t *testing.T) {
 -- home/.config/Cursor/User/workspaceStorage/2/workspace.json --
 {"folder": "file://@/other"}
 `)
+	f.FollowHostPaths()
 	const user = "home/.config/Cursor/User/"
 	writeState(f, user+"globalStorage/state.vscdb", map[string]string{
 		"cursor/disabledGlobalMcpServers": `["user-a"]`,
@@ -343,9 +343,7 @@ func TestAFileThatTwoClientsReadIsOneFile(t *testing.T) {
 {"mcpServers": {"s": {"command": "x"}}}
 -- project/.cursor/rules/keep --
 `)
-	if err := os.Symlink(filepath.Join("..", ".mcp.json"), f.Path("project/.cursor/mcp.json")); err != nil {
-		t.Skip(err)
-	}
+	machinetest.Symlink(t, filepath.Join("..", ".mcp.json"), f.Path("project/.cursor/mcp.json"))
 	if w := f.Load(workspace.Options{}); len(w.Servers) != 2 || w.Servers[0].File != w.Servers[1].File {
 		t.Errorf("got %q", machinetest.Summary(w))
 	}

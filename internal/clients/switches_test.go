@@ -62,9 +62,7 @@ func TestGeminiTrustByEachSystemsPaths(t *testing.T) {
 
 func TestGeminiTrustFollowsLinks(t *testing.T) {
 	f := machinetest.Lay(t, "-- project/.gemini/settings.json --\n"+oneServer)
-	if err := os.Symlink(f.Path("project"), f.Path("link")); err != nil {
-		t.Skip(err)
-	}
+	machinetest.Symlink(t, f.Path("project"), f.Path("link"))
 	for key, dir := range map[string]string{"@/project": "link", "@/link": "project"} {
 		f.Dir = f.Path(dir)
 		f.Write("home/.gemini/trustedFolders.json", "{"+quoted(f, key)+`: "DO_NOT_TRUST"}`)
@@ -142,9 +140,7 @@ func TestVSCodeSwitches(t *testing.T) {
 {"disabledMcpServers": ["cli", "both", "on"]}
 `)
 	const user = "home/.config/Code/User/"
-	if !canImitate(f.OS) {
-		f.OS, f.Environ = "windows", []string{"APPDATA=" + f.Path("home/.config")}
-	}
+	f.FollowHostPaths()
 	writeState(f, user+"globalStorage/state.vscdb", map[string]string{
 		"mcp.enablement":                  `[["mcp.config.usrlocal.off", false], ["mcp.config.usrlocal.here", false], ["mcp.config.usrlocal.on", false]]`,
 		"chat.enablementMigratedProfiles": `["merged"]`,

@@ -2,7 +2,6 @@ package documents_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -132,9 +131,7 @@ func TestDocumentsAreFoundOnce(t *testing.T) {
 		"home/.claude/agents/mine.md":                 front,
 	})
 	for link, target := range map[string]string{".claude/agents/team/loop": "..", ".cursor/agents": "../.claude/agents", "AGENTS.md": "CLAUDE.md"} {
-		if err := os.Symlink(target, filepath.Join(machine.Dir, link)); err != nil {
-			t.Skip(err)
-		}
+		machinetest.Symlink(t, filepath.FromSlash(target), filepath.Join(machine.Dir, link))
 	}
 	w := loadDocumentsOf(t, machine)
 	var got []string

@@ -131,6 +131,7 @@ func TestWhatAMarketplaceAddsToAPlugin(t *testing.T) {
   "entryDeclarations": {"agents": "./x", "hooks": {"PreToolUse": [{"matcher": "mcp__s__b"}]},
     "mcpServers": {"own": {"command": "${CLAUDE_PLUGIN_ROOT}/run"}}}}]}}
 `)
+	f.FollowHostPaths()
 	wantPinned(f, "ab")
 	w := f.Load(workspace.Options{})
 	f.Want(machinetest.Summary(w), "claude-code user s: x\nclaude-code plugin plugin:p:own: @/p/run")

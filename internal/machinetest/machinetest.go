@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -50,13 +51,17 @@ func Lay(t testing.TB, archive string, environ ...string) *Fixture {
 func (f *Fixture) Path(name string) string { return filepath.Join(f.Top, filepath.FromSlash(name)) }
 
 // Full fills in @.
-func (f *Fixture) Full(text string) string {
-	return strings.ReplaceAll(text, "@/", filepath.ToSlash(f.Top)+"/")
-}
+func (f *Fixture) Full(text string) string { return Expand(text, f.Top, "@") }
 
 // Short undoes Full.
-func (f *Fixture) Short(text string) string {
-	return filepath.ToSlash(strings.ReplaceAll(text, f.Top, "@"))
+func (f *Fixture) Short(text string) string { return Abbreviate(text, f.Top, "@") }
+
+// FollowHostPaths makes the machine a Windows one where the tests run on Windows, with its application data still in
+// home/.config. A test needs it when only Windows's rules can match a path in a file, such as a URI, with the project.
+func (f *Fixture) FollowHostPaths() {
+	if runtime.GOOS == "windows" {
+		f.OS, f.Environ = "windows", append(f.Environ, "APPDATA="+f.Path("home/.config"))
+	}
 }
 
 // Write writes a file in the scratch folder.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"mcpbudget/internal/machinetest"
 )
 
 const (
@@ -101,8 +103,8 @@ func TestRevertOfOneServerKeepsTheOthersInAgents(t *testing.T) {
 
 func TestAnAgentReachedByTwoPathsIsEditedOnce(t *testing.T) {
 	l := newLab(t, claudeProject(files{agentA: document("a", "", "mcp__db"), projectCursor: config(heavy("db"))}))
-	l.check(os.Symlink("../.claude/agents", l.path("project/.cursor/agents")))
-	l.check(os.Symlink("a.md", l.path(agentB)))
+	machinetest.Symlink(t, "../.claude/agents", l.path("project/.cursor/agents"))
+	machinetest.Symlink(t, "a.md", l.path(agentB))
 	l.migrate(Options{})
 	if target, _ := os.Readlink(l.path(agentB)); target != "a.md" || strings.Count(l.read(agentA), "mcp: [db]\n") != 1 {
 		t.Errorf("the link leads to %q, and the agent is %q", target, l.read(agentA))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/machinetest"
 )
 
 const editedSinceRead = "it changed after it was read"
@@ -99,15 +100,16 @@ func TestABackupWithoutItsWriteCountsForNothing(t *testing.T) {
 func TestApplyKeepsLinksAndModesAndHidesItsBackups(t *testing.T) {
 	l := newLab(t, files{"home/dotfiles/mcp.json": config(heavy("a")), "home/dotfiles/.mcpbudget-1.tmp": "left by a kill"})
 	target := l.path("home/dotfiles/mcp.json")
-	l.check(errors.Join(os.Chmod(target, 0o604), os.Mkdir(l.path("home/.cursor"), 0o700), os.Symlink(target, l.path(userCursor))))
+	l.check(errors.Join(os.Chmod(target, 0o604), os.Mkdir(l.path("home/.cursor"), 0o700)))
+	machinetest.Symlink(t, target, l.path(userCursor))
 	plan := l.migrate(Options{})
 	info, err := os.Stat(target)
-	if link, _ := os.Readlink(l.path(userCursor)); err != nil || info.Mode() != 0o604 || link != target || len(l.snapshot()) != 1 {
+	if link, _ := os.Readlink(l.path(userCursor)); err != nil || (machinetest.HasModes && info.Mode() != 0o604) || link != target || len(l.snapshot()) != 1 {
 		t.Errorf("%v, %v, %q, %v", info, err, link, l.snapshot())
 	}
 	l.expectIn(l.read(userCursor), `"proxy"`)
 	l.check(filepath.WalkDir(plan.Backups, func(path string, entry fs.DirEntry, err error) error {
-		if info, _ := entry.Info(); info.Mode().Perm()&0o077 != 0 {
+		if info, _ := entry.Info(); machinetest.HasModes && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 		return err

@@ -10,7 +10,6 @@ import (
 
 const (
 	projectSettings = "project/.mcpbudget.json"
-	userSettings    = "home/.config/mcpbudget/config.json"
 )
 
 var hiding = Options{Mode: "tool-search"}

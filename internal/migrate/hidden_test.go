@@ -28,15 +28,15 @@ func TestAnEntryThatHidesToolsNamesItsClient(t *testing.T) {
 }
 
 func TestThePlanSaysThatToolSwitchesStopApplying(t *testing.T) {
-	const desktop, vscode = "home/.config/Claude/claude_desktop_config.json", "project/.vscode/mcp.json"
+	const vscode = "project/.vscode/mcp.json"
 	l := newLab(t, nil)
 	for _, test := range []struct {
 		path    string
 		options Options
 		warned  bool
 	}{
-		{desktop, hideTools, true}, {desktop, hub, true}, {vscode, hideTools, true}, {vscode, hub, true},
-		{desktop, Options{}, false}, {vscode, Options{}, false}, {projectClaude, hideTools, false},
+		{userDesktop, hideTools, true}, {userDesktop, hub, true}, {vscode, hideTools, true}, {vscode, hub, true},
+		{userDesktop, Options{}, false}, {vscode, Options{}, false}, {projectClaude, hideTools, false},
 	} {
 		l.reset(files{vscode: `{"servers": {}}`})
 		l.write(files{test.path: config(heavy("a"))})

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/machinetest"
 	"mcpbudget/internal/migrate/gitignore"
 )
 
@@ -33,7 +34,7 @@ func TestHubTakesWhatCanMove(t *testing.T) {
 	l.expectIn(outcome(plan, "twice"), "wrap outline", "not in the hub: it shadows")
 	l.expectIn(l.read(userCursor), `"args": ["proxy", "--name", "mcpbudget", "--config", "@ROOT@/`+userLazy+`", "--client", "cursor"]`, `"B_KEY": "${env:B_KEY}"`)
 	l.expectIn(l.read(projectCursor), `"mcpbudget-project": {`, `"--config", ".cursor/mcp.lazy.json", "--client", "cursor", "--server", "c", "--digest"`)
-	if info, err := os.Stat(l.path(userLazy)); err != nil || info.Mode().Perm() != 0o640 {
+	if info, err := os.Stat(l.path(userLazy)); err != nil || (machinetest.HasModes && info.Mode().Perm() != 0o640) {
 		t.Errorf("the lazy file: %v, %v", info, err)
 	}
 	l.expectIn(outcome(l.migrate(Options{Hub: true, All: true}), "small"), "move hub")

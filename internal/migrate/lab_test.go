@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +22,7 @@ import (
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/locate"
+	"mcpbudget/internal/machinetest"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/sampleserver"
 	"mcpbudget/internal/selection"
@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.nofailfile", "true")
 	_ = flag.Set("rapid.checks", "25")
 	sampleserver.RunTests(func() int {
-		sharedCache = os.Getenv("HOME")
+		sharedCache = filepath.Join(userdir.Home(), "cache")
 		return m.Run()
 	})
 }
@@ -62,17 +62,23 @@ type lab struct {
 }
 
 func newLab(t *testing.T, content files) *lab {
-	if runtime.GOOS != "linux" {
-		t.Skip("the fixtures are at the clients' paths on Linux")
-	}
 	l := &lab{failer: t, t: t, root: paths.Real(t.TempDir())}
 	t.Setenv("HOME", l.path("home"))
+	t.Setenv("USERPROFILE", l.path("home"))
 	l.check(os.MkdirAll(l.path("home"), 0o700))
 	l.check(os.MkdirAll(l.path("project"), 0o700))
-	l.check(os.Symlink(sharedCache, l.path("home/.cache")))
+	l.borrowCache()
 	l.selection = selection.Options{Dir: l.path("project"), NoStart: true, Cached: true}
 	l.write(content)
 	return l
+}
+
+// borrowCache moves the shared cache into the lab until the test ends. A lab that does not get it fills its own.
+func (l *lab) borrowCache() {
+	cache := userdir.Cache()
+	l.check(os.MkdirAll(filepath.Dir(cache), 0o700))
+	_ = os.Rename(sharedCache, cache)
+	l.t.Cleanup(func() { _ = os.Rename(cache, sharedCache) })
 }
 
 func (l *lab) check(err error) {
@@ -87,15 +93,18 @@ func (l *lab) path(name string) string { return filepath.Join(l.root, name) }
 func (l *lab) write(content files) {
 	for name, text := range content {
 		l.check(os.MkdirAll(filepath.Dir(l.path(name)), 0o700))
-		l.check(os.WriteFile(l.path(name), []byte(strings.ReplaceAll(text, "@ROOT@", l.root)), 0o644))
+		l.check(os.WriteFile(l.path(name), []byte(machinetest.Expand(text, l.root, "@ROOT@")), 0o644))
 	}
 }
 
 func (l *lab) read(name string) string {
 	content, err := os.ReadFile(l.path(name))
 	l.check(err)
-	return strings.ReplaceAll(string(content), l.root, "@ROOT@")
+	return l.short(string(content))
 }
+
+// short writes the lab's paths in text as a fixture does: from @ROOT@, and with slashes.
+func (l *lab) short(text string) string { return machinetest.Abbreviate(text, l.root, "@ROOT@") }
 
 // edit replaces text in a file, as its user would.
 func (l *lab) edit(name, old, replacement string) {
@@ -110,7 +119,7 @@ func (l *lab) edit(name, old, replacement string) {
 func (l *lab) snapshot() files {
 	content := files{}
 	l.check(fs.WalkDir(os.DirFS(l.root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == "home/.local" || name == "project/.git" {
+		if slices.Contains([]string{userdir.State(), userdir.Cache(), l.path("project/.git")}, l.path(name)) {
 			return fs.SkipDir
 		}
 		if err == nil && entry.Type().IsRegular() {
@@ -276,6 +285,12 @@ const (
 	userCursor    = "home/.cursor/mcp.json"
 	projectCursor = "project/.cursor/mcp.json"
 	claudeState   = "home/.claude.json"
+)
+
+// These files are in another folder on each system.
+var (
+	userDesktop  = "home/" + machinetest.AppData() + "/Claude/claude_desktop_config.json"
+	userSettings = "home/" + machinetest.AppData() + "/mcpbudget/config.json"
 )
 
 // config writes a server map with one entry to a line.

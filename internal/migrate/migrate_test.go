@@ -6,10 +6,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/jsondoc"
+	"mcpbudget/internal/machinetest"
 )
 
 func TestWrapChangesOnlyCommandAndArgs(t *testing.T) {
@@ -52,8 +55,8 @@ func TestRunningAgainBringsEntriesInLine(t *testing.T) {
 	l.migrate(Options{Mode: "passthrough"})
 	entry(`["proxy", "--name", "a", "--mode", "passthrough", "--pin", "erase", "--idle-timeout", "1m0s", "--", "run", "a"]`)
 
-	l.migrate(Options{Command: "/opt/budget"})
-	entry(`"command": "/opt/budget", "args": ["proxy", "--mcpbudget", "--name", "a", "--mode", "passthrough",`)
+	l.migrate(Options{Command: l.path("opt/budget")})
+	entry(`"command": "@ROOT@/opt/budget", "args": ["proxy", "--mcpbudget", "--name", "a", "--mode", "passthrough",`)
 
 	l.edit(userCursor, `{"command"`, `{"lazy": false, "command"`)
 	l.expectIn(outcome(l.migrate(Options{}), "a"), `restore direct: marked "lazy": false`)
@@ -169,8 +172,12 @@ func TestThePlanSaysWhatIsLeftToDo(t *testing.T) {
 
 func TestWhichBinaryIsWritten(t *testing.T) {
 	l := newLab(t, nil)
-	versioned, link := l.path("cellar/1.0/mcpbudget"), l.path("bin/mcpbudget")
-	l.check(errors.Join(os.MkdirAll(filepath.Dir(versioned), 0o700), os.WriteFile(versioned, nil, 0o700), os.Mkdir(l.path("bin"), 0o700), os.Symlink(versioned, link)))
+	makeLink := os.Symlink
+	if runtime.GOOS == "windows" {
+		makeLink = os.Link // It needs no privilege.
+	}
+	versioned, link := l.path(machinetest.Executable("cellar/1.0/mcpbudget")), l.path(machinetest.Executable("bin/mcpbudget"))
+	l.check(errors.Join(os.MkdirAll(filepath.Dir(versioned), 0o700), os.WriteFile(versioned, nil, 0o700), os.Mkdir(l.path("bin"), 0o700), makeLink(versioned, link)))
 	goRun, cached := l.path("go-build123/b001/exe/mcpbudget"), l.path("ab/"+strings.Repeat("ab", 32)+"-d/mcpbudget")
 	for _, c := range []struct{ path, executable, personal, project string }{
 		{l.path("bin"), versioned, link, "mcpbudget"},
@@ -192,8 +199,8 @@ func TestWhichBinaryIsWritten(t *testing.T) {
 			}
 			continue
 		}
-		l.expectIn(string(plan.Changes[0].After), `"b": {"command": "`+c.project+`"`, `"own": {"command": "`+c.personal+`"`)
-		l.expectIn(string(plan.Changes[1].After), `"a": {"command": "`+c.personal+`"`)
+		l.expectIn(string(plan.Changes[0].After), `"b": {"command": `+jsondoc.String(c.project), `"own": {"command": `+jsondoc.String(c.personal))
+		l.expectIn(string(plan.Changes[1].After), `"a": {"command": `+jsondoc.String(c.personal))
 		l.migrate(Options{Executable: c.executable})
 	}
 }
@@ -247,7 +254,7 @@ func TestURLEntries(t *testing.T) {
 
 func TestRevertLeavesAProxyThatNoURLEntryCanReplace(t *testing.T) {
 	entry := `"r": {"command": "mcpbudget", "args": ["proxy", "--url", "https://example.invalid/"]}`
-	original := files{"home/.config/Claude/claude_desktop_config.json": config(entry)}
+	original := files{userDesktop: config(entry)}
 	l := newLab(t, original)
 	l.expectIn(strings.Join(l.planRevert().Notes, " "), "r is left as it is")
 	l.revertsTo(original)

@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -159,9 +161,11 @@ func TestCodexGivesARemoteServersProxyItsNetwork(t *testing.T) {
 
 func TestACommandWithAVariableMustExistForTheClient(t *testing.T) {
 	l := newLab(t, files{userCursor: config(heavy("a"))})
-	t.Setenv("BIN", "/bin")
-	l.expectIn(l.plan(Options{Command: "${BIN}/sh"}).Refusal, "Cursor would find no program")
-	if refusal := l.plan(Options{Command: "${env:BIN}/sh"}).Refusal; refusal != "" {
+	self, err := os.Executable()
+	l.check(err)
+	t.Setenv("BIN", filepath.Dir(self))
+	l.expectIn(l.plan(Options{Command: "${BIN}/" + filepath.Base(self)}).Refusal, "Cursor would find no program")
+	if refusal := l.plan(Options{Command: "${env:BIN}/" + filepath.Base(self)}).Refusal; refusal != "" {
 		t.Error(refusal)
 	}
 }

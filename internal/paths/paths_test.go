@@ -27,8 +27,9 @@ func TestBelow(t *testing.T) {
 
 func TestRealResolvesThePartThatExists(t *testing.T) {
 	target, link := Real(t.TempDir()), filepath.Join(t.TempDir(), "link")
-	if err := os.Symlink(target, link); err != nil {
-		t.Skip(err)
+	_ = os.Symlink(target, link) // Wine reports success without making one.
+	if _, err := os.Readlink(link); err != nil {
+		t.Skip("symbolic links cannot be made here:", err)
 	}
 	if got, want := Real(filepath.Join(link, "new", "file")), filepath.Join(target, "new", "file"); got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -47,6 +47,9 @@ func (p *Project) InAppData(path string) string {
 // InSystem returns the administrator's folder for this system, out of the three given.
 func (p *Project) InSystem(linux, mac, windows string) string {
 	dir := cmp.Or(map[string]string{"darwin": mac, "windows": windows}[p.Machine.OS], linux)
+	if p.Machine.SystemRoot != "" {
+		dir = strings.Replace(dir, ":", "", 1) // The drive becomes a folder, whose name may hold no colon.
+	}
 	return p.Personal(filepath.Join(p.Machine.SystemRoot, filepath.FromSlash(dir)))
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func awkwardFindings(root string) []analyze.Finding {
 			Message: "[click](http://x) {0} 10%\r\n::error::forged \x1b[2J", Fix: "run it", Server: "s", Tokens: 7,
 		},
 		{Rule: "hint", Severity: analyze.Note, Message: "no file"},
-		{Rule: "over-budget", Severity: analyze.Warning, File: "c:d.json", Message: "no line"},
+		{Rule: "over-budget", Severity: analyze.Warning, File: "cd.json", Message: "no line"},
 	}
 }
 
@@ -31,7 +32,7 @@ func TestGitHubKeepsEachFindingOneCommand(t *testing.T) {
 	want := "::error file=a b/x%2Cy#.json,line=3,title=mcpbudget over-budget::" +
 		"[click](http://x) {0} 10%25 ::error::forged \uFFFD[2J%0AFix: run it\n" +
 		"::notice title=mcpbudget hint::no file\n" +
-		"::warning file=c%3Ad.json,title=mcpbudget over-budget::no line\n"
+		"::warning file=cd.json,title=mcpbudget over-budget::no line\n"
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}
@@ -48,7 +49,7 @@ func TestSARIF(t *testing.T) {
 		"results.#.ruleIndex":    `[0,1,0]`,
 		"results.#.level":        `["error","note","warning"]`,
 		"results.0.message.text": "\\[click\\](http://x) {{0}} 10% ::error::forged \uFFFD\\[2J\nFix: run it",
-		"results.#.locations.0.physicalLocation.artifactLocation.uri": `["a%20b/x,y%23.json","./c:d.json"]`,
+		"results.#.locations.0.physicalLocation.artifactLocation.uri": `["a%20b/x,y%23.json","cd.json"]`,
 		"results.#.locations.0.physicalLocation.region.startLine":     `[3]`,
 	} {
 		if got := gjson.Get(out.String(), "runs.0."+path).String(); got != want {
@@ -90,5 +91,20 @@ func TestGitHubsFingerprintSurvivesAMoveAndTellsFindingsApart(t *testing.T) {
 	}
 	if diff := cmp.Diff(before, fingerprints(9, "tool1 grew by 1,200", "tool2 grew by 7", "other grew by 7")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAColonInAFileNameIsNoSeparator(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file's name cannot hold a colon")
+	}
+	finding, root := analyze.Finding{Rule: "hint", Severity: analyze.Note, File: "c:d.json"}, t.TempDir()
+	var out strings.Builder
+	gitHubAnnotation(&out, finding, root)
+	if err := writeSARIF(&out, []analyze.Finding{finding}, root); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(out.String(), "file=c%3Ad.json,") || !strings.Contains(out.String(), `"./c:d.json"`) {
+		t.Error(out.String())
 	}
 }

@@ -159,9 +159,6 @@ func TestNothingGoesToAnotherOrigin(t *testing.T) {
 }
 
 func TestHeadersHelper(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the helpers are written for sh")
-	}
 	handler := streamable(echoServer(""), mcp.StreamableHTTPOptions{})
 	site := newSite(t, func(w http.ResponseWriter, r *http.Request, v visit) {
 		switch key := v.header.Get("X-Pass"); {
@@ -175,17 +172,25 @@ func TestHeadersHelper(t *testing.T) {
 	})
 	site.spec.Dir, site.spec.Env = t.TempDir(), append(os.Environ(), "WORD=DUMMYSECRET")
 	site.spec.Headers = map[string]string{"x-pass": "overridden"}
-	for helper, want := range map[string]string{
-		// The first answer is refused, and the second is not.
-		`printf x >>runs; printf '{"X-Pass":"%s-%s"}' $WORD $(cat runs)`: "",
-		`echo '{"X-Pass":"'$WORD'-echo"}'`:                               "the server answered HTTP 403 Forbidden to the entry's credentials: who is ***",
-		`echo $WORD`:                                                     "the headersHelper failed: it did not print a JSON object of strings",
-		`read answer || { echo locked >&2; exit 3; }`:                    "the headersHelper failed: exit status 3; stderr: locked",
-		`yes`: "the headersHelper failed: it printed over 1 MB",
+	if err := os.WriteFile(filepath.Join(site.spec.Dir, "large"), []byte(strings.Repeat("y", 2*maxHelperBytes)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ sh, cmd, want string }{
+		{ // The first answer is refused, and the second is not.
+			`printf x >>runs; printf '{"X-Pass":"%s-%s"}' $WORD $(cat runs)`,
+			`if exist runs (echo {"X-Pass":"%WORD%-xx"}) else (mkdir runs & echo {"X-Pass":"%WORD%-x"})`, "",
+		},
+		{`echo '{"X-Pass":"'$WORD'-echo"}'`, `echo {"X-Pass":"%WORD%-echo"}`, "the server answered HTTP 403 Forbidden to the entry's credentials: who is ***"},
+		{`echo $WORD`, `echo %WORD%`, "the headersHelper failed: it did not print a JSON object of strings"},
+		{`read answer || { echo locked >&2; exit 3; }`, `echo locked>&2 & exit 3`, "the headersHelper failed: exit status 3; stderr: locked"},
+		{`yes`, `type large`, "the headersHelper failed: it printed over 1 MB"},
 	} {
-		site.spec.HeadersHelper = helper
-		if got, _ := failureOf(t, site.spec); got != want {
-			t.Errorf("%s: got %q, want %q", helper, got, want)
+		site.spec.HeadersHelper = c.sh
+		if runtime.GOOS == "windows" {
+			site.spec.HeadersHelper = c.cmd
+		}
+		if got, _ := failureOf(t, site.spec); got != c.want {
+			t.Errorf("%s: got %q, want %q", site.spec.HeadersHelper, got, c.want)
 		}
 	}
 }
