@@ -95,7 +95,9 @@ func (c *claudeFiles) installedPlugin(e *Env, id string) claudePlugin {
 	c.unknown = append(c.unknown, unknown...)
 	keys := []string{"plugins", id} // The first version of the file had one copy of each.
 	for at, installed := range jsondoc.Items(registry.Get(keys...)) {
-		if project := jsondoc.Get(installed, "projectPath").Str; at == 0 || project == c.project || slices.Contains(e.Folders, project) {
+		project := jsondoc.Get(installed, "projectPath").Str
+		named := func(folder string) bool { return claudePaths.same(e.Machine.OS, project, folder) }
+		if at == 0 || named(c.project) || slices.ContainsFunc(e.Folders, named) {
 			keys = []string{"plugins", id, strconv.Itoa(at)}
 		}
 	}

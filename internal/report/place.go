@@ -10,12 +10,12 @@ import (
 	"mcpbudget/internal/plain"
 )
 
-// shortPath writes path from the working folder or from ~, where it lies below one.
+// shortPath writes path from the working folder or from ~, with slashes, where it lies below one.
 func shortPath(path string) string {
 	home, _ := os.UserHomeDir()
 	dir, _ := os.Getwd()
 	if inside, ok := paths.Below(dir, path); ok && dir != home {
-		return plain.Line(inside)
+		return plain.Line(filepath.ToSlash(inside))
 	}
 	return homePath(path)
 }
@@ -24,7 +24,7 @@ func shortPath(path string) string {
 func homePath(path string) string {
 	home, _ := os.UserHomeDir()
 	if inside, ok := paths.Below(home, path); ok {
-		path = filepath.Join("~", inside)
+		path = filepath.ToSlash(filepath.Join("~", inside))
 	}
 	return plain.Line(path)
 }
