@@ -46,6 +46,9 @@ type Entry struct {
 	origin  origin
 	// lent, if set, is another entry whose catalog is served until this one has its own.
 	lent *Entry
+	// guessed is true for the result of Guess, and rivalVars holds the variables of the entries that it chose among.
+	guessed   bool
+	rivalVars []string
 }
 
 // An origin lets a proxy that cannot find its own config entry tell whether a stored catalog is its own.
@@ -85,6 +88,7 @@ func (s Store) Guess(spec launch.Spec) Entry {
 	best.origin = origin{guessed: true}
 
 	var lent *Entry
+	var rivalVars []string
 	files, _ := os.ReadDir(best.folder)
 	dir, tried := inMainCheckout(realPath(spec.Dir)), map[string]bool{}
 	for _, file := range files {
@@ -96,7 +100,7 @@ func (s Store) Guess(spec launch.Spec) Entry {
 		if !ok || found.guessed {
 			continue
 		}
-		tried[key] = true
+		tried[key], rivalVars = true, append(rivalVars, found.vars...)
 		spec.Project, spec.Vars = found.project, map[string]string{}
 		for _, name := range found.vars {
 			spec.Vars[name] = env[name]
@@ -111,7 +115,7 @@ func (s Store) Guess(spec launch.Spec) Entry {
 			lent = &entry
 		}
 	}
-	best.lent = lent
+	best.lent, best.guessed, best.rivalVars = lent, true, rivalVars
 	return best
 }
 

@@ -103,6 +103,7 @@ func (c *claudeFiles) readState(e *Env) {
 	if legacy := paths.Under(claudeDir(e), ".config.json"); e.Exists(legacy) {
 		c.statePath = legacy
 	}
+	e.Log.NoteState(c.statePath)
 	if e.Proxy != nil {
 		c.skimState(e)
 	}

@@ -16,6 +16,7 @@ type Log struct {
 
 	reported map[Problem]bool
 	watched  map[string]bool
+	state    map[string]bool
 	included map[*Log]bool
 }
 
@@ -36,6 +37,18 @@ func (l *Log) Watch(path string) {
 // Watched lists those paths, sorted.
 func (l *Log) Watched() []string { return slices.Sorted(maps.Keys(l.watched)) }
 
+// NoteState marks a file that its client rewrites at every launch, and that holds no rule and no filter.
+func (l *Log) NoteState(path string) {
+	if l != nil {
+		l.state = with(l.state, path)
+	}
+}
+
+// Lasting is Watched without those files.
+func (l *Log) Lasting() []string {
+	return slices.DeleteFunc(l.Watched(), func(path string) bool { return l.state[path] })
+}
+
 // Include adds all that a finished log holds.
 func (l *Log) Include(other *Log) {
 	if l == nil || l.included[other] {
@@ -47,6 +60,9 @@ func (l *Log) Include(other *Log) {
 	}
 	for path := range other.watched {
 		l.Watch(path)
+	}
+	for path := range other.state {
+		l.NoteState(path)
 	}
 }
 

@@ -31,6 +31,8 @@ type Machine struct {
 	ParentEnviron []string
 	// Withheld holds variables that the client has and did not give to a proxy. They only serve to find its files.
 	Withheld []string
+	// Consulted, if set, is given the name of each variable that is looked up.
+	Consulted func(name string)
 }
 
 // New describes this system as seen with another home, working folder and environment.
@@ -52,6 +54,9 @@ func (m Machine) Cache() string { return userdir.CacheIn(m.Home) }
 
 // Lookup finds a variable in environ, by the rules of the machine's system.
 func (m Machine) Lookup(environ []string, name string) (string, bool) {
+	if m.Consulted != nil {
+		m.Consulted(name)
+	}
 	return launch.LookupEnv(m.OS, environ, name)
 }
 

@@ -40,6 +40,10 @@ type Serving struct {
 	Approval *discovery.HubApproval
 	// Watched lists the files and folders, present or not, that it depends on. While none changes, the Serving holds.
 	Watched []string
+	// Repeatable is true if nothing but files and the proxy's own launch has decided it. Rules can also come from the
+	// client's command line. Read then lists the files in which the entry was looked for, except the clients' state.
+	Repeatable bool
+	Read       []string
 }
 
 // ForProxy finds what the proxy with this command line serves, and under which rules.
@@ -71,6 +75,9 @@ func ForProxy(machine host.Machine, proxy launch.Proxy, ancestors [][]string) (*
 		served.Rules = append(served.Rules, policy.Unread("in the config that runs the proxy, which it cannot find", ""))
 	}
 	serving := &Serving{Servers: []Served{served}, Watched: s.env.Log.Watched()}
+	if !hides && !proxy.MaxResult.Any() && proxy.Client == "" {
+		serving.Repeatable, serving.Read = true, s.entriesLog.Lasting()
+	}
 	if hides && entry != nil {
 		serving.OwnClients = s.book.OwnClients(entry)
 	}
@@ -105,7 +112,7 @@ func (s *search) serveOne(proxy launch.Proxy, entry *clients.Server, dir string)
 		}
 		if entry.Client.Denial != nil {
 			// The client reads its policy only at its own start, so no file is watched for this.
-			served.Unavailable = entry.Client.Denial(s.env.Logging(nil), entry)
+			served.Unavailable = entry.Client.Denial(s.env.Logging(s.entriesLog), entry)
 		}
 	}
 	if len(proxy.Command) == 0 {

@@ -36,6 +36,8 @@ type call struct {
 	// id is that of the request which gets the answer. It is "" while the client has gone for input; see bridge.suspend.
 	id      string
 	arrival int
+	// given is the answer that the client has had from the fast start, or "".
+	given string
 
 	// obstacle is set while it is waiting, and exchange from when it is sent until it has its answer.
 	obstacle *backend.Obstacle
@@ -98,6 +100,10 @@ func (p *proxy) refuse(c *call, code int, text string) *backend.Obstacle {
 func (p *proxy) reply(c *call, response wire.Message) *backend.Obstacle {
 	switch {
 	case c.state == held || c.state == finished:
+	case c.given != "":
+		response.ID = c.id
+		p.compareWithGiven(c, response)
+		p.finish(c)
 	case c.attached():
 		response.ID = c.id
 		p.out.Send(response)

@@ -21,6 +21,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/proxyconfig"
 	"mcpbudget/internal/proxylog"
+	"mcpbudget/internal/replay"
 	"mcpbudget/internal/results"
 	"mcpbudget/internal/running/slot"
 	"mcpbudget/internal/surface"
@@ -58,6 +59,8 @@ type Options struct {
 	// Publish, if set, is given each new record for `status`, one at a time.
 	Publish func(slot.Record)
 
+	// start is what the fast start has left.
+	start replay.Start
 	// These are passed on to the pool.
 	timeouts    backend.Timeouts
 	beforeStart func()
@@ -96,6 +99,7 @@ type proxy struct {
 	subscribed map[string]*backend.Server
 	listeners  map[string]listener
 	bridge     bridge
+	opening    opening
 	recorder   recorder
 
 	// garbageNotes counts the calls of noteGarbage since memory was last given back.
@@ -113,6 +117,7 @@ func Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	go func() {
+		p.resume(options.start.Answered)
 		p.read(wire.NewReader(options.In))
 		p.drain()
 		p.pool.Stop(nil)
@@ -128,6 +133,7 @@ func Serve(ctx context.Context, options Options) error {
 	p.out.Close()
 	p.pool.Wait()
 	waitFor(p.out.Done(), flushTimeout)
+	p.saveRecording()
 	return nil
 }
 
@@ -178,6 +184,9 @@ func (p *proxy) relaySignals(done <-chan struct{}) {
 func (p *proxy) read(in *wire.Reader) {
 	for {
 		message, err := in.Read()
+		if opensSession(message.Method) {
+			p.noteOpening(in.Line())
+		}
 		switch bad, isBad := errors.AsType[*wire.BadMessage](err); {
 		case isBad:
 			p.pool.Do(func() { p.rejectLine(bad) })
@@ -188,7 +197,7 @@ func (p *proxy) read(in *wire.Reader) {
 		case message.ID == "":
 			p.pool.Do(func() { p.clientNotified(message) })
 		default:
-			p.accept(message)
+			p.accept(message, "")
 		}
 	}
 }

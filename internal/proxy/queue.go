@@ -7,11 +7,12 @@ import (
 )
 
 // accept takes in a request. It runs without the lock, so that it can first read the files which the request depends on.
-func (p *proxy) accept(message wire.Message) {
+// given is the answer that the fast start has sent, or "".
+func (p *proxy) accept(message wire.Message, given string) {
 	if message.Method == "tools/list" || (message.Method == "tools/call" && p.config.Load().Live()) {
 		p.source.Refresh()
 	}
-	c := &call{id: message.ID}
+	c := &call{id: message.ID, given: given}
 	var newClient bool
 	p.pool.Do(func() {
 		var refusal string

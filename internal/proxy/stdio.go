@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+
+	"mcpbudget/internal/replay"
 )
 
 // UseStdio readies this process to be a proxy, whose client is on its standard streams.
@@ -17,7 +19,8 @@ func (o *Options) UseStdio() {
 	o.Signals = signals
 	in, inPolled := polled(os.Stdin)
 	out, outPolled := polled(os.Stdout)
-	o.In, o.Out, o.Log = in, out, os.Stderr
+	o.In, o.Out, o.Log, o.start = in, out, os.Stderr, replay.Take()
+	o.continueStreams()
 	if inPolled && outPolled {
 		// With no blocking system calls, one thread relays a message without waking another.
 		// The change itself takes time and memory, which a proxy that is never called should not spend.

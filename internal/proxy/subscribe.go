@@ -81,7 +81,9 @@ func (p *proxy) listen(c *call) *backend.Obstacle {
 	p.listeners[c.id] = l
 	p.finish(c)
 	p.shown() // Later changes are measured against this view.
-	p.tell(c.id, "notifications/subscriptions/acknowledged", wire.Object("notifications", wire.Object(granted...)))
+	if c.given == "" {
+		p.tell(c.id, "notifications/subscriptions/acknowledged", wire.Object("notifications", wire.Object(granted...)))
+	}
 	return nil
 }
 

@@ -28,6 +28,9 @@ type Config struct {
 	ownClients []*clients.Client
 	// interim holds, by name, the rules that were read while the file of servers could not be.
 	interim map[string][]policy.Rule
+	// These are as in locate.Serving, and watched has the settings too.
+	repeatable    bool
+	watched, read []string
 }
 
 type server struct {
@@ -38,6 +41,12 @@ type server struct {
 // Live reports whether an edit has to hold for the very next call: the proxy enforces rules, or serves a file.
 // A wrapped server whose tools keep their names is under the client's own rules, so its calls need no look at any file.
 func (c *Config) Live() bool { return c.command.FromConfig() || !c.command.Mode.KeepsNames() }
+
+// Repeatable reports whether the same launch gets the same Config for as long as its Files stay as they are.
+func (c *Config) Repeatable() bool { return c.repeatable && c.interim == nil }
+
+// Files lists those whose edits a running proxy follows, and the others that were read.
+func (c *Config) Files() (watched, read []string) { return c.watched, c.read }
 
 // Backends says how to run each server.
 func (c *Config) Backends() []backend.Config {

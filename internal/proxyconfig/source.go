@@ -123,7 +123,7 @@ func (s *Source) reloadIfChanged() {
 // load reads the servers, rules and settings. With an error, nothing has changed.
 func (s *Source) load() error {
 	began, options := time.Now(), s.options
-	sources := settings.Sources{Dir: options.Machine.Dir, Root: locate.ProxyRoot(options.Machine)}
+	sources := settings.Sources{Dir: options.Machine.Dir, Root: locate.ProxyRoot(options.Machine), Machine: &options.Machine}
 	chosen, settingsErr := settings.Load(sources)
 	command := chosen.Complete(options.Command, options.Command.Name)
 	found, err := locate.ForProxy(options.Machine, command, options.ClientCommands)
@@ -156,7 +156,9 @@ func (s *Source) load() error {
 		}
 	}
 	user, project := sources.Paths()
-	s.apply(config, slices.Concat(found.Watched, project, []string{user}), began)
+	config.repeatable, config.read = found.Repeatable, found.Read
+	config.watched = slices.Concat(found.Watched, project, []string{user})
+	s.apply(config, slices.Clone(config.watched), began)
 	return nil
 }
 

@@ -40,6 +40,7 @@ type Logger struct {
 	backlog []byte
 	// written is closed when the backlog has been written, and is nil while nothing is being written.
 	written chan struct{}
+	used    bool
 }
 
 // SetLevel drops the remarks below the named level.
@@ -64,6 +65,7 @@ func (l *Logger) Printf(at Level, format string, args ...any) {
 func (l *Logger) Line(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.used = true
 	if len(l.backlog) < maxBacklog {
 		l.backlog = append(append(l.backlog, text...), '\n')
 	}
@@ -71,6 +73,13 @@ func (l *Logger) Line(text string) {
 		l.written = make(chan struct{})
 		go l.write()
 	}
+}
+
+// Used reports whether any line has been written.
+func (l *Logger) Used() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.used
 }
 
 func (l *Logger) write() {

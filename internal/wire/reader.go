@@ -13,6 +13,7 @@ type Reader struct {
 	in    *bufio.Reader
 	limit int
 	batch []string
+	last  string
 }
 
 // NewReader returns a Reader whose limit is MaxBytes.
@@ -26,6 +27,10 @@ func (r *Reader) Read() (Message, error) {
 		line, err := r.line()
 		if err != nil {
 			return Message{}, err
+		}
+		r.last = ""
+		if len(line) <= shortLine {
+			r.last = strings.TrimSuffix(line, "\n")
 		}
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF"))
 		if line == "" {
@@ -45,6 +50,12 @@ func (r *Reader) Read() (Message, error) {
 	}
 	return Parse(next)
 }
+
+// shortLine is the size up to which a Reader keeps its last line.
+const shortLine = 8 << 10
+
+// Line returns the line that the last message came in, without its newline, or "" if that was long.
+func (r *Reader) Line() string { return r.last }
 
 // line gathers a long line in pieces and joins them once, which copies less than a growing buffer.
 func (r *Reader) line() (string, error) {
