@@ -15,11 +15,12 @@ import (
 
 const usage = `usage: bench MEASURE [flags] LABEL=SUBJECT...
 
-  start  each SUBJECT is a config: launch all its entries, time them to tools/list, and read their idle memory
+  start  each SUBJECT is a config: launch all its entries, time them to tools/list, and read their CPU time and idle memory
   call   each SUBJECT is a config with one entry: time a tools/call
   run    each SUBJECT is a command to time, or a config whose servers are started and listed
   once   like run, but the config has one entry, and its time ends with the answer to a tools/call
   serve  be a server with one tool, echo {bytes}, for a proxy under test to wrap
+  relay  copy bytes to and from the command that follows, which is the least that a proxy can do
 
 A config is JSON with mcpServers. Subjects take turns, the first turn is not counted, and the first subject is the baseline.
 `
@@ -27,7 +28,8 @@ A config is JSON with mcpServers. Subjects take turns, the first turn is not cou
 var (
 	flags     = flag.NewFlagSet("bench", flag.ExitOnError)
 	rounds    = flags.Int("rounds", 11, "turns for each subject")
-	calls     = flags.Int("calls", 200, "call: calls in each turn")
+	calls     = flags.Int("calls", 200, "call: calls in each turn after the first, or 0 to time the first")
+	gap       = flags.Duration("gap", 0, "call: the pause before each")
 	tool      = flags.String("tool", "echo", "call, once: the tool's name")
 	arguments = flags.String("arguments", "{}", "call, once: its arguments")
 )
@@ -35,7 +37,7 @@ var (
 // A subject is one of the things compared, with what has been measured of it.
 type subject struct {
 	label, target string
-	times         []time.Duration
+	times, cpu    []time.Duration
 	memory        memory
 }
 
@@ -54,6 +56,8 @@ func main() {
 	switch turn := map[string]func(*subject) error{"start": startTurn, "call": callTurn, "run": runTurn, "once": onceTurn}[os.Args[1]]; {
 	case os.Args[1] == "serve":
 		err = serve()
+	case os.Args[1] == "relay" && flags.NArg() > 0:
+		err = relay(flags.Args())
 	case turn == nil || len(subjects) == 0 || *rounds < 1:
 		log.Fatal(usage)
 	default:
@@ -71,7 +75,7 @@ func compare(subjects []*subject, turn func(*subject) error) error {
 				return fmt.Errorf("%s: %w", s.label, err)
 			}
 			if round == 0 {
-				s.times = nil
+				s.times, s.cpu = nil, nil
 			}
 		}
 	}
@@ -79,6 +83,9 @@ func compare(subjects []*subject, turn func(*subject) error) error {
 	for _, s := range subjects {
 		took := median(s.times)
 		fmt.Printf("%-20s median %10.3f ms  %+10.3f ms  x%.3f", s.label, took.Seconds()*1000, (took-base).Seconds()*1000, float64(took)/float64(base))
+		if s.cpu != nil {
+			fmt.Printf("  CPU %.1f ms", median(s.cpu).Seconds()*1000)
+		}
 		if s.memory.rss > 0 {
 			fmt.Printf("  RSS %.1f MB  PSS %.1f MB", float64(s.memory.rss)/1024, float64(s.memory.pss)/1024)
 		}
@@ -99,6 +106,7 @@ func startTurn(s *subject) error {
 		return err
 	}
 	s.times = append(s.times, took)
+	s.cpu = append(s.cpu, cpuOf(sessions))
 	time.Sleep(500 * time.Millisecond)
 	s.memory, err = memoryOf(sessions)
 	return err
@@ -113,9 +121,10 @@ func callTurn(s *subject) error {
 	params := callParams()
 	// The first call starts a lazy server.
 	for call := range *calls + 1 {
+		time.Sleep(*gap)
 		began := time.Now()
 		answer, err := sessions[0].request("tools/call", params)
-		if call > 0 {
+		if call > 0 || *calls == 0 {
 			s.times = append(s.times, time.Since(began))
 		}
 		if err == nil {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
@@ -24,6 +26,20 @@ func processTree(pid int) []*process.Process {
 		tree = append(tree, children...)
 	}
 	return tree
+}
+
+// cpuOf adds up the time that the sessions' own processes have run for. It is zero on a system without Linux's /proc.
+func cpuOf(sessions []*session) (total time.Duration) {
+	for _, s := range sessions {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.process.Process.Pid))
+		for _, thread := range threads {
+			var ran time.Duration
+			text, _ := os.ReadFile(thread)
+			_, _ = fmt.Sscan(string(text), &ran)
+			total += ran
+		}
+	}
+	return total
 }
 
 // memoryOf adds up the sessions' process trees. It is zero on a system without Linux's /proc.
