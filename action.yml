@@ -10,8 +10,11 @@ inputs:
   server-budget:
     description: The limit for each server. Overrides .mcpbudget.json.
     default: ""
+  context-budget:
+    description: The limit for each client's whole prompt, with its guides, rules, skills and agents. Overrides .mcpbudget.json.
+    default: ""
   base:
-    description: A fetched git ref whose lock the summary compares with.
+    description: A fetched git ref that the summary compares with.
     default: ""
   live:
     description: With true, start the servers and fail on any drift from the lock. They need their runtimes and credentials.
@@ -57,10 +60,12 @@ runs:
       env:
         MCPBUDGET_BUDGET: ${{ inputs.budget }}
         MCPBUDGET_SERVER_BUDGET: ${{ inputs.server-budget }}
+        MCPBUDGET_CONTEXT_BUDGET: ${{ inputs.context-budget }}
         MCPBUDGET_BASE: ${{ inputs.base }}
         MCPBUDGET_LIVE: ${{ inputs.live }}
       run: |
         mcpbudget check --yes --format github --summary "$GITHUB_STEP_SUMMARY" --live="${MCPBUDGET_LIVE:-false}" \
           ${MCPBUDGET_BUDGET:+"--budget=$MCPBUDGET_BUDGET"} \
           ${MCPBUDGET_SERVER_BUDGET:+"--server-budget=$MCPBUDGET_SERVER_BUDGET"} \
+          ${MCPBUDGET_CONTEXT_BUDGET:+"--context-budget=$MCPBUDGET_CONTEXT_BUDGET"} \
           ${MCPBUDGET_BASE:+"--base=$MCPBUDGET_BASE"}

@@ -16,32 +16,15 @@ import (
 	"mcpbudget/internal/prompt"
 )
 
-// A claudeBuiltIn is one of its own skills or agents, which a user's of the same name replaces.
-type claudeBuiltIn struct {
-	name          string
-	tokens, width int
-}
-
 // Its own skills keep their descriptions when the listing overflows. The last two do not, and keep only their names.
 var (
-	claudeOwnSkills = []claudeBuiltIn{
+	claudeOwnSkills = []builtIn{
 		{"dataviz", 332, 1447}, {"update-config", 154, 707}, {"keybindings-help", 58, 248}, {"code-review", 259, 1075}, {"simplify", 42, 188},
 		{"fewer-permission-prompts", 38, 191}, {"loop", 91, 344}, {"claude-api", 322, 1184}, {"workflow-authoring", 50, 252}, {"run", 81, 368},
 		{"plugin-authoring", 67, 275}, {"init", 16, len("- init")}, {"security-review", 17, len("- security-review")},
 	}
-	claudeOwnAgents = []claudeBuiltIn{{"claude", 32, 0}, {"Explore", 110, 0}, {"general-purpose", 61, 0}, {"Plan", 71, 0}, {"statusline-setup", 26, 0}}
+	claudeOwnAgents = []builtIn{{"claude", 32, 0}, {"Explore", 110, 0}, {"general-purpose", 61, 0}, {"Plan", 71, 0}, {"statusline-setup", 26, 0}}
 )
-
-// markReplacements notes which entries take the place of the client's own, and returns those of its own that stay.
-func markReplacements(entries []prompt.Entry, own []claudeBuiltIn) []claudeBuiltIn {
-	return slices.DeleteFunc(slices.Clone(own), func(builtIn claudeBuiltIn) bool {
-		at := slices.IndexFunc(entries, func(entry prompt.Entry) bool { return entry.Name == builtIn.name })
-		if at >= 0 {
-			entries[at].Replaces = builtIn.tokens
-		}
-		return at >= 0
-	})
-}
 
 // A claudeDocument is an agent, a skill or a command. prefix holds its plugin and its subfolders, as in "plugin:folder:".
 type claudeDocument struct {
@@ -182,7 +165,7 @@ func claudeSkillListing(e *Env, b *prompt.Builder) {
 		Cap: limit, MaxDescription: cmp.Or(max(0, int(firstSetting(settings, "skillListingMaxDescChars").Int())), 1536),
 		Line: func(skill prompt.Entry, description string) string {
 			if description == "" {
-				return "- " + skill.Name + "\n"
+				return "- " + skill.Name + skill.Detail + "\n"
 			}
 			return "- " + skill.Name + skill.Detail + ": " + description + "\n"
 		},

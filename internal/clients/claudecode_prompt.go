@@ -16,9 +16,10 @@ import (
 
 // What this file and claudecode_listings.go say was seen in the requests of Claude Code 2.1.358.
 
-// The tokens of its own sentences before the guides and before the memory, and after a memory that it has cut.
+// The tokens of its own sentences before the guides, an output style and the memory, and after a memory that it has cut.
 const (
 	claudeGuidesHeading = 45
+	claudeStyleHeading  = 28
 	claudeMemoryHeading = 35
 	claudeMemoryWarning = 59
 )
@@ -132,7 +133,9 @@ func claudeOutputStyle(e *Env, b *prompt.Builder) {
 	for _, folder := range append(e.InFolders(".claude"), claudeDir(e)) {
 		for _, path := range b.Find(paths.Under(folder, "output-styles"), ".md", prompt.AnyDepth) {
 			if entry, _ := b.ReadEntry(prompt.Guide, path); entry.Name == name {
+				from := len(b.Parts)
 				b.AddText(prompt.Guide, path, prompt.Style{Clean: prompt.WithoutFrontmatter})
+				b.Introduce(from, claudeStyleHeading)
 				return
 			}
 		}

@@ -85,10 +85,11 @@ func codexSkillListing(e *Env, b *prompt.Builder, configs []*disk.File) {
 	for _, group := range [][]string{
 		append(e.InFolders(codexSkills.InProject), e.InFolders(commonSkills.InProject)...),
 		{codexSkills.UserPath(e), commonSkills.UserPath(e), paths.Under(codexSystemDir(e), "skills")},
+		codexPluginSkills(e, configs),
 	} {
 		start := len(entries)
 		for _, root := range group {
-			before := len(entries)
+			before, plugin := len(entries), codexPluginOf(e, b, root)
 			for _, path := range b.Skills(root, 6) {
 				below, _ := paths.Below(root, path)
 				skill, _ := b.ReadEntry(prompt.Skill, path)
@@ -96,6 +97,9 @@ func codexSkillListing(e *Env, b *prompt.Builder, configs []*disk.File) {
 					continue
 				}
 				seen[e.RealPath(path)], skill.Detail = true, "r1/"+filepath.ToSlash(below)
+				if plugin != "" {
+					skill.Plugin, skill.Name = plugin, plugin+":"+skill.Name
+				}
 				skill.Description = strings.Join(strings.Fields(skill.Description), " ")
 				if !describes {
 					skill.Description = ""
@@ -127,6 +131,37 @@ func codexSkillListing(e *Env, b *prompt.Builder, configs []*disk.File) {
 	}
 }
 
+// codexPluginSkills returns the folder of skills in the latest copy of each enabled plugin.
+func codexPluginSkills(e *Env, configs []*disk.File) []string {
+	var folders []string
+	for _, config := range configs {
+		for _, plugin := range config.Members("plugins") {
+			name, marketplace, _ := strings.Cut(plugin.Key.Str, "@")
+			dir := paths.Under(codexDir(e), "plugins/cache/"+marketplace+"/"+name)
+			if copies := e.ReadDir(dir); len(copies) > 0 && firstSetting(configs, "plugins", plugin.Key.Str, "enabled").Type != gjson.False {
+				folders = append(folders, paths.Under(dir, copies[len(copies)-1].Name+"/skills"))
+			}
+		}
+	}
+	return folders
+}
+
+// codexPluginOf returns the name in the nearest plugin's manifest above a folder of skills, which may be the project's.
+func codexPluginOf(e *Env, b *prompt.Builder, root string) string {
+	if root == "" {
+		return ""
+	}
+	for folder := range paths.Upward(root) {
+		for _, name := range []string{".codex-plugin/plugin.json", claudePluginManifest} {
+			if path := paths.Under(folder, name); b.Exists(path) {
+				manifest, _ := e.ParseFile(path) // Codex passes over one that it cannot read.
+				return cmp.Or(manifest.Get("name").Str, filepath.Base(folder))
+			}
+		}
+	}
+	return ""
+}
+
 // codexIsManual tells a skill that only a person may start.
 func codexIsManual(b *prompt.Builder, skillFile string) bool {
 	metadata, _ := b.Read(paths.Under(filepath.Dir(skillFile), "agents/openai.yaml"))
@@ -137,9 +172,16 @@ func codexIsManual(b *prompt.Builder, skillFile string) bool {
 func codexRoles(e *Env, b *prompt.Builder, configs []*disk.File) {
 	var entries []prompt.Entry
 	add := func(file *disk.File, name string, keys ...string) {
-		if description := file.Get(keys...); name != "" && description.Str != "" {
-			entries = append(entries, prompt.Entry{Kind: prompt.Agent, Name: name, File: file.Path, Description: description.Str, Line: file.Line(description, keys...)})
+		description := file.Get(keys...)
+		if name == "" || description.Str == "" {
+			return
 		}
+		role := prompt.Entry{Kind: prompt.Agent, Name: name, File: file.Path, Description: description.Str, Line: file.Line(description, keys...)}
+		// A role in a file of its own may fix these, and the listing then says so.
+		if fixed := strings.TrimSpace(file.Get("model").Str + " " + file.Get("model_reasoning_effort").Str); fixed != "" && len(keys) == 1 {
+			role.Detail = "\n- This role's model is set to `" + strings.Replace(fixed, " ", "` and its reasoning effort is set to `", 1) + "` and cannot be changed."
+		}
+		entries = append(entries, role)
 	}
 	for _, config := range configs {
 		for _, role := range config.Members("agents") {
@@ -159,7 +201,7 @@ func codexRoles(e *Env, b *prompt.Builder, configs []*disk.File) {
 	}
 	from := len(b.Parts)
 	b.AddListing(prompt.Listing{Line: func(role prompt.Entry, description string) string {
-		return role.Name + ": {\n" + description + "\n}\n"
+		return role.Name + ": {\n" + description + role.Detail + "\n}\n"
 	}}, prompt.Distinct(entries))
 	b.Introduce(from, codexRolesHeading)
 }

@@ -18,12 +18,14 @@ import (
 
 // What this file says was seen in the requests of Gemini CLI 0.72.0.
 
-// The tokens of its own text round the user's guide and memory, round that memory alone, and round other guides.
+// The tokens of its own text round the user's guide, the memory, and the other guides.
 const (
 	geminiPersonalHeading = 179
-	geminiMemoryHeading   = 32
+	geminiMemoryHeading   = 44
 	geminiProjectHeading  = 16
 )
+
+var geminiOwnSkills = []builtIn{{name: "skill-creator", tokens: 100}, {name: "antigravity-support", tokens: 112}}
 
 func geminiPrompt(e *Env, b *prompt.Builder) {
 	_, untrusted := geminiTrust(e)
@@ -56,6 +58,7 @@ func geminiGuides(e *Env, b *prompt.Builder, settings []*disk.File, folders []st
 	}
 	names := lists.AppendNew(oneOrMany(firstSetting(settings, "context", "fileName")), "GEMINI.md")
 	add(geminiDir(e), geminiDir(e), names)
+	b.Introduce(0, geminiPersonalHeading)
 	memory := len(b.Parts)
 	projects, _ := e.ParseFile(paths.Under(geminiDir(e), "projects.json"))
 	if key, found := geminiPaths.keyFor(e.Machine.OS, projects.Members("projects"), e.Machine.Dir); found {
@@ -63,7 +66,6 @@ func geminiGuides(e *Env, b *prompt.Builder, settings []*disk.File, folders []st
 		b.AddText(prompt.Memory, paths.Under(dir, "MEMORY.md"), geminiStyle(dir))
 	}
 	b.Introduce(memory, geminiMemoryHeading)
-	b.Introduce(0, geminiPersonalHeading)
 	shared := len(b.Parts)
 	for _, extension := range extensions {
 		manifest, _ := e.ParseFile(extension.Path)
@@ -117,10 +119,12 @@ func geminiSkillListing(e *Env, b *prompt.Builder, disabled, folders []string, e
 	for _, extension := range extensions {
 		add(paths.Under(extension.pluginRoot, "skills"), extension.plugin)
 	}
+	entries = prompt.Distinct(entries)
+	markReplacements(entries, geminiOwnSkills)
 	b.AddListing(prompt.Listing{Line: func(skill prompt.Entry, description string) string {
 		return fmt.Sprintf("  <skill>\n    <name>%s</name>\n    <description>%s</description>\n    <location>%s</location>\n  </skill>\n",
 			skill.Name, description, b.Sent(skill.File))
-	}}, prompt.Distinct(entries))
+	}}, entries)
 }
 
 // geminiAgentListing leaves out a project's agent until the user has accepted it as it now is.

@@ -79,6 +79,24 @@ func (f promptFiles) Names(dir string) (files, folders []string) {
 	return files, folders
 }
 
+// A builtIn is one of a client's own skills or agents, which a user's of the same name replaces.
+// width is what it takes of a listing's limit.
+type builtIn struct {
+	name          string
+	tokens, width int
+}
+
+// markReplacements notes which entries take the place of the client's own, and returns those of its own that stay.
+func markReplacements(entries []prompt.Entry, own []builtIn) []builtIn {
+	return slices.DeleteFunc(slices.Clone(own), func(replaced builtIn) bool {
+		at := slices.IndexFunc(entries, func(entry prompt.Entry) bool { return entry.Name == replaced.name })
+		if at >= 0 {
+			entries[at].Replaces = replaced.tokens
+		}
+		return at >= 0
+	})
+}
+
 // firstSetting returns the value at keys in the first of the files that has one.
 func firstSetting(files []*disk.File, keys ...string) gjson.Result {
 	for _, file := range files {
