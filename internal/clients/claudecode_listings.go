@@ -140,8 +140,8 @@ func claudeSkillListing(e *Env, b *prompt.Builder) {
 		claudePluginDocuments(e, b, Command), claudePluginDocuments(e, b, Skill),
 	) {
 		entry := skill.listed()
-		repeated := seen[entry.Name] || seen[e.RealPath(entry.File)]
-		seen[entry.Name], seen[e.RealPath(entry.File)] = true, true
+		repeated := seen[entry.Name] || seen[e.RealDir(entry.File)]
+		seen[entry.Name], seen[e.RealDir(entry.File)] = true, true
 		if repeated || entry.Description == "" || isHidden(entry.Name) || claudeIsScoped(skill.front) || prompt.Field(skill.front, "disable-model-invocation") == "true" {
 			continue
 		}

@@ -57,6 +57,9 @@ func (f promptFiles) Content(path string) ([]byte, error) {
 	return file.Source, nil
 }
 
+// RealPath remembers its answers, since each client asks about the same files several times.
+func (f promptFiles) RealPath(path string) string { return f.RealDir(path) }
+
 // isSpelledAs is false for a file that is found only on a system that ignores case.
 func (f promptFiles) isSpelledAs(path string) bool {
 	dir, name := filepath.Dir(path), filepath.Base(path)

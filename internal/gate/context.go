@@ -43,7 +43,7 @@ func (g *gate) sharedPrompts(ctx context.Context, known []*api.CheckClient) []pr
 	for {
 		prompts, watched := g.loadPrompts(&shared, known)
 		for _, path := range watched {
-			all = append(all, path, shared.RealPath(path))
+			all = append(all, path, shared.RealDir(path))
 		}
 		ignored := selection.Ignored(ctx, g.ws, all)
 		// Hiding one guide can make a client read another.
@@ -57,7 +57,9 @@ func (g *gate) sharedPrompts(ctx context.Context, known []*api.CheckClient) []pr
 // addContexts gives each client of the result its whole prompt, and adds the clients that have one without any server.
 // It returns what keeps a total from being known, and the other findings.
 func (g *gate) addContexts(ctx context.Context, result *api.CheckResult) (obstacles, findings []api.Finding) {
-	g.session.RestoreCounts()
+	if !g.session.RestoreCounts() {
+		go g.session.Counter.Preload()
+	}
 	prompts := g.sharedPrompts(ctx, result.Clients)
 	totals := []*api.CheckClient{}
 	for _, loaded := range prompts {
