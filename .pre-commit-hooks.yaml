@@ -10,7 +10,9 @@
       mcpbudget\.lock
       | \.mcpbudget\.json
       | \.mcp(\.lazy)?\.json
-      | \.(claude|cursor|gemini|codex|agents|devin)/.*\.(json|toml|md)
+      | \.(claude|cursor|gemini|codex|agents|devin|qwen|kiro|roo|opencode)/.*\.(json|toml|md)
+      | opencode\.jsonc?
+      | \.github/(mcp|copilot/settings)\.json
       | \.vscode/(mcp(\.lazy)?|settings)\.json
     )$
   # The default type, file, would skip a config that is a symbolic link.

@@ -78,6 +78,8 @@ type Client struct {
 
 	// rules reads its permission rules and hooks, and unread notices the sources of rules that rules does not read.
 	rules, unread func(e *Env) []policy.Finder
+	// KeepsNames is true when we read none of its rules, so that its servers get only the modes that keep tools' names.
+	KeepsNames bool
 	// HasToolSwitches is true when it keeps switches and approvals for single tools where we do not read them.
 	HasToolSwitches bool
 	// runsServersOf holds the ids of the clients whose servers it runs too, under its own rules.

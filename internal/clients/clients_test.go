@@ -334,6 +334,12 @@ func TestToolNames(t *testing.T) {
 		mcp_my-db_x_get.row
 		get_row
 		mcp__my-db_x__get_row
+		my-db-x-get-row
+		my-db_x_get_row
+		mcp__my-db_x__get_row_cfca48a
+		my-db_x__get_row_bf2a7bab
+		mcp_my_db_x_get_row
+		mcp--my-db_x--getrow
 		mcp_s_abababababababababababab...ababababababababababababababab`)
 }
 

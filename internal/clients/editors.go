@@ -89,3 +89,16 @@ func (l *launcher) editorVariable(reference string) (string, bool) {
 }
 
 func (l *launcher) workspaceFolder() string { return cmp.Or(l.server.Source.Project, l.env.Root) }
+
+// startInWorkspace is Format.prepare for an editor that starts servers in the open folder.
+func startInWorkspace(l *launcher) { l.spec.Dir = l.workspaceFolder() }
+
+// expandSetEnv replaces each ${env:NAME} that has a value.
+func expandSetEnv(l *launcher, text string) string {
+	return replaceBraced(text, func(reference string) (string, bool) {
+		if name, isEnv := strings.CutPrefix(reference, "env:"); isEnv {
+			return l.variable(name)
+		}
+		return "", false
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpbudget/internal/disk"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/policy"
 	"mcpbudget/internal/project"
 )
@@ -134,4 +135,23 @@ func (e *Env) settings(clientID, path string) (file *disk.File, unknown []policy
 	problem.Message += ", so its rules are unknown and no tool can be hidden"
 	e.Log.Report(*problem)
 	return nil, []policy.Finder{rule}
+}
+
+// switchFile reads a file of off switches for a client whose rules we do not read. It is nil if absent or unreadable.
+func (e *Env) switchFile(client *Client, path string) *disk.File {
+	file, problem := e.ParseFile(path)
+	if problem != nil {
+		problem.Client = client.ID
+		problem.Message += ", so servers that are off may be started"
+		e.Log.Report(*problem)
+	}
+	return file
+}
+
+// pathIn returns the personal path that a variable holds, or "".
+func (e *Env) pathIn(variable string) string {
+	if path := e.Personal(e.Machine.Getenv(variable)); path != "" {
+		return paths.Absolute(e.Machine.Dir, path)
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpbudget/internal/disk"
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
 )
@@ -27,8 +28,14 @@ type Format struct {
 	HTTPKey string
 	// SplitsCommand is true when "command" may hold the arguments too.
 	SplitsCommand bool
+	// ListsCommand is true when "command" is one list of the program and its arguments. The variables are then under ListEnvKey.
+	ListsCommand bool
+	// Types are the values of TypeKey, if they are not the usual ones.
+	Types *Types
 	// IncludeKey and ExcludeKey hold lists of exact tool names. They are "" in a format without filters.
 	IncludeKey, ExcludeKey string
+	// IncludeAll is the item of the include list that stands for every tool, or "".
+	IncludeAll string
 	// NetworkVariables are those that the client uses to reach a remote server, and gives a command only through ForwardKey.
 	NetworkVariables []string
 	// Reference is how a value refers to a variable, with %s for its name. It is "" where nothing is expanded.
@@ -42,6 +49,12 @@ type Format struct {
 	staysWith []string
 	// harmlessKeys are the other keys that a url entry may have, since they mean the same beside a command.
 	harmlessKeys []string
+	// nests is true when an entry may have its command or its URL in a table under NestKey.
+	nests bool
+	// maps, which may be nil, returns the maps of servers in a file that can have several.
+	maps func(file Source) []Source
+	// recognizes, which may be nil, tells by its content alone that a file has this format.
+	recognizes func(file *disk.File) bool
 	// toml is true when the files are TOML.
 	toml bool
 	// strictKeys is true when the client complains about a key that it does not know.
@@ -54,12 +67,62 @@ type Format struct {
 	lenient bool
 	// expand replaces the variables in a value. It is nil where there are none.
 	expand func(l *launcher, text string) string
-	// prepare sets the launch's inherited environment and its default folder, before anything is expanded.
+	// prepare, which may be nil, sets the launch's inherited environment and its default folder, before anything is expanded.
 	prepare func(l *launcher)
 	// finish, which may be nil, applies what else is particular to the format.
 	finish func(l *launcher)
 	// withholds, which may be nil, reports whether the client refuses to put a variable in a header.
 	withholds func(variable string) bool
+}
+
+// The keys of the two forms of entry that differ from "command", "args" and "env" side by side.
+const (
+	ListEnvKey = "environment"
+	NestKey    = "transport"
+)
+
+// Types says how a format spells the type of an entry that has a command, and of one that has a URL.
+type Types struct {
+	Local  string
+	Remote map[launch.Transport]string
+	// Untyped is the transport of a url entry that has no type.
+	Untyped launch.Transport
+}
+
+// LocalType returns the type of an entry that has a command.
+func (f *Format) LocalType() string {
+	if f.Types == nil {
+		return "stdio"
+	}
+	return f.Types.Local
+}
+
+// RemoteType returns the type of a url entry with this transport, or "" if it has none.
+// typed is false when the entry should have no type unless it needs one.
+func (f *Format) RemoteType(transport launch.Transport, typed bool) string {
+	switch {
+	case f.Types == nil:
+		return string(transport)
+	case !typed && transport != "" && transport == f.Types.Untyped:
+		return ""
+	}
+	return f.Types.Remote[transport]
+}
+
+// EnvKey returns the key that holds a command's variables.
+func (f *Format) EnvKey() string {
+	if f.ListsCommand {
+		return ListEnvKey
+	}
+	return "env"
+}
+
+// launchFields returns the part of a definition that has its command or its URL.
+func (f *Format) launchFields(fields gjson.Result) gjson.Result {
+	if f.nests && jsondoc.Get(fields, NestKey).IsObject() {
+		return jsondoc.Get(fields, NestKey)
+	}
+	return fields
 }
 
 // Withholds returns a variable that text refers to and that the client would keep out of a URL or a header, or "".
@@ -145,24 +208,41 @@ func (r *entryReader) flag(key string) *bool {
 	return nil
 }
 
+func (r *entryReader) commandLine(inOneList bool) (command string, args []string) {
+	if !inOneList {
+		return r.text("command"), r.list("args")
+	}
+	if words := r.list("command"); len(words) > 0 {
+		return words[0], words[1:]
+	}
+	return "", nil
+}
+
 // entry reads a definition. The fault says why the client would not take it.
 func (f *Format) entry(fields gjson.Result) (entry Entry, fault string) {
 	if !fields.IsObject() {
 		return Entry{}, "the entry must be an object"
 	}
-	r := entryReader{fields: jsondoc.Members(fields), lenient: f.lenient}
+	r := entryReader{fields: jsondoc.Members(f.launchFields(fields)), lenient: f.lenient}
 	ifRead := func(key string) string {
 		if slices.Contains(f.reads, key) {
 			return key
 		}
 		return ""
 	}
+	command, args := r.commandLine(f.ListsCommand)
 	entry = Entry{
-		Command: r.text("command"), Args: r.list("args"), Env: r.table("env", f.lenient),
+		Command: command, Args: args, Env: r.table(f.EnvKey(), f.lenient),
 		EnvFile: r.text(ifRead("envFile")), Cwd: r.text(ifRead("cwd")),
 		Type: r.text(f.TypeKey), Headers: r.table(f.HeadersKey, false),
 		Include: r.list(f.IncludeKey), Exclude: r.list(f.ExcludeKey),
 		Lazy: r.flag("lazy"), AlwaysLoad: r.flag(ifRead("alwaysLoad")),
+	}
+	if lazy := jsondoc.Get(fields, "lazy"); f.nests && lazy.IsBool() {
+		entry.Lazy = new(lazy.Bool())
+	}
+	if f.IncludeAll != "" && slices.Contains(entry.Include, f.IncludeAll) {
+		entry.Include = nil
 	}
 	for _, key := range f.URLKeys {
 		keepFirst(&entry.URL, r.text(key))

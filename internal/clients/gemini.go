@@ -12,7 +12,6 @@ import (
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
-	"mcpbudget/internal/plain"
 )
 
 const geminiID = "gemini"
@@ -69,15 +68,21 @@ func geminiSystemDir(e *Env) string {
 
 // geminiLayers lists the files of settings, highest precedence first.
 func geminiLayers(e *Env) []Source {
+	return settingsLayers(e, geminiSystemDir(e), "GEMINI_CLI", geminiFile, geminiDir(e))
+}
+
+// settingsLayers is geminiLayers for a fork too. prefix starts the names of its variables.
+// The last two are the user's file and the system's defaults.
+func settingsLayers(e *Env, systemDir, prefix, projectFile, userDir string) []Source {
 	system := func(variable, name string) Source {
-		path := cmp.Or(e.Personal(e.Machine.Getenv(variable)), paths.Under(geminiSystemDir(e), name))
+		path := cmp.Or(e.Personal(e.Machine.Getenv(prefix+variable)), paths.Under(systemDir, name))
 		return Source{Path: path, Scope: Managed, Locked: managedByAdministrator}
 	}
 	layers := slices.Concat(
-		[]Source{system("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json")},
-		projectSources(e, geminiFile),
-		[]Source{{Path: paths.Under(geminiDir(e), "settings.json"), Scope: User}},
-		[]Source{system("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "system-defaults.json")})
+		[]Source{system("_SYSTEM_SETTINGS_PATH", "settings.json")},
+		projectSources(e, projectFile),
+		[]Source{{Path: paths.Under(userDir, "settings.json"), Scope: User}},
+		[]Source{system("_SYSTEM_DEFAULTS_PATH", "system-defaults.json")})
 	for i := range layers {
 		layers[i].mixed = true
 	}
@@ -88,30 +93,10 @@ func geminiSources(e *Env) []Source { return append(geminiLayers(e), geminiExten
 
 // geminiExpand takes $NAME too. A variable with no value stays as it is written, except in env.
 func geminiExpand(l *launcher, text string) string {
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "$")
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		reference, rest := cutReference(after)
+	return replaceDollars(text, func(reference string) (string, bool) {
 		value, ok := geminiVariable(l, reference)
-		if !ok && (!l.inEnv || !isVariableName(reference)) {
-			value = "$" + after[:len(after)-len(rest)]
-		}
-		out.WriteString(value)
-		text = rest
-	}
-}
-
-// cutReference splits what follows a dollar sign into the reference, with or without braces, and the rest.
-func cutReference(text string) (reference, rest string) {
-	if reference, rest, closed := strings.Cut(text, "}"); closed && strings.HasPrefix(reference, "{") {
-		return reference[1:], rest
-	}
-	rest = strings.TrimLeftFunc(text, func(r rune) bool { return plain.IsAlphanumeric(r) || r == '_' })
-	return text[:len(text)-len(rest)], rest
+		return value, ok || (l.inEnv && isVariableName(reference))
+	})
 }
 
 func geminiVariable(l *launcher, reference string) (string, bool) {
@@ -166,15 +151,19 @@ func geminiFinish(l *launcher) {
 	if server.field("httpUrl").Exists() && l.entry.URL != "" {
 		l.spec.Transport = launch.HTTP
 	}
-	l.spec.OAuth = launch.OAuth{
-		ClientID:     l.expand(server.field("oauth", "clientId").Str),
-		ClientSecret: l.expand(server.field("oauth", "clientSecret").Str),
-		Scopes:       scopesOf(server.field("oauth", "scopes")),
-	}
+	geminiOAuth(l)
 	// An item of includeTools may have the form NAME(ARGUMENTS).
 	for i, item := range server.Entry.Include {
 		name, _, _ := strings.Cut(item, "(")
 		server.Include[i] = launch.Literal(name)
+	}
+}
+
+func geminiOAuth(l *launcher) {
+	l.spec.OAuth = launch.OAuth{
+		ClientID:     l.expand(l.server.field("oauth", "clientId").Str),
+		ClientSecret: l.expand(l.server.field("oauth", "clientSecret").Str),
+		Scopes:       scopesOf(l.server.field("oauth", "scopes")),
 	}
 }
 

@@ -43,6 +43,11 @@ func ForFile(e *Env, path string, ids []string) *Client {
 		}
 	}
 	file, _ := e.ParseFile(path) // Reading it as a config reports the problem.
+	for _, client := range candidates {
+		if client.Format.recognizes != nil && client.Format.recognizes(file) {
+			return client
+		}
+	}
 	keys := serverMapKeys(file)
 	if disk.IsTOML(path) {
 		keys = []string{firstWith(func(client *Client) bool { return client.Format.toml }).Format.Key}
@@ -97,6 +102,9 @@ func (c *Client) SourcesAt(e *Env, path string) []Source {
 		other.Scope, other.Project = Project, folder
 	} else if e.SharedOnly {
 		other.Scope = Project
+	}
+	if c.Format.maps != nil {
+		return c.Format.maps(other.completed(c))
 	}
 	return []Source{other.completed(c)}
 }

@@ -10,28 +10,18 @@ import (
 
 // A proxy cannot be sure which entry ran it, and its handshake may show that the file's own client did not.
 
-// foreignClients are programs that run the servers in other clients' files, under rules that we do not read.
-// The keys are globs for the names that they give in a handshake.
-var foreignClients = map[string]string{"copilot-cli": "Copilot CLI", "qwen-c*": "Qwen Code"}
-
-// LauncherRules returns the rule that applies when the client that gives this name in its handshake is one that we know,
-// and is not among the clients whose own file runs the proxy. With no such clients, nothing can be told.
+// LauncherRules returns the rule that applies when the client that gives this name in its handshake is one whose rules
+// we never read, or one that is not among the clients whose own file runs the proxy. With no such clients, that cannot be told.
 func LauncherRules(name string, own []*Client) []policy.Rule {
-	title := ""
-	for glob, foreign := range foreignClients {
-		if launch.Match([]string{glob}, name) {
-			title = foreign
-		}
+	client := firstWith(func(client *Client) bool { return launch.Match(client.handshakeNames, name) })
+	switch {
+	case client == nil || own == nil:
+	case !slices.Contains(own, client):
+		return []policy.Rule{policy.Unread(launchedBy(client.Title), "")}
+	case client.KeepsNames:
+		return []policy.Rule{policy.Unread("of "+client.Title, "")}
 	}
-	for _, client := range all {
-		if launch.Match(client.handshakeNames, name) && !slices.Contains(own, client) {
-			title = client.Title
-		}
-	}
-	if title == "" || own == nil {
-		return nil
-	}
-	return []policy.Rule{policy.Unread(launchedBy(title), "")}
+	return nil
 }
 
 func launchedBy(title string) string { return "of " + title + ", which runs another client's entry" }

@@ -31,6 +31,11 @@ func Interpret(e *Env, server *Server, environ []string) {
 		server.TurnOff(server.Source.Ignored)
 		server.Yields = true
 	}
+	if server.Client.KeepsNames {
+		reason := "mcpbudget does not read " + server.Client.Title + "'s rules, so every tool keeps its name"
+		keepFirst(&server.Unhideable, reason)
+		keepFirst(&server.Immovable, reason)
+	}
 	for _, key := range server.Format.staysWith {
 		if value := server.field(key); value.Exists() && value.Type != gjson.False && (key != ForwardKey || !server.forwardsOnlyNetwork()) {
 			keepFirst(&server.Immovable, fmt.Sprintf("its %q would no longer apply", key))

@@ -11,6 +11,7 @@ import (
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
+	"mcpbudget/internal/plain"
 )
 
 // A launcher turns one entry into a launch, by the rules of its format.
@@ -38,7 +39,7 @@ func resolveLaunch(e *Env, server *Server, environ []string) {
 	}
 	// A variable or a relative path in a personal entry's cwd leads into whichever project is open.
 	l.spec.OwnsDir = server.Scope == Project || (filepath.IsAbs(l.entry.Cwd) && !strings.Contains(l.entry.Cwd, "$"))
-	server.Format.prepare(&l)
+	l.prepare()
 	if l.entry.URL != "" {
 		l.reachURL()
 	} else {
@@ -57,6 +58,12 @@ func resolveLaunch(e *Env, server *Server, environ []string) {
 		if fault != "" {
 			server.fail(fault)
 		}
+	}
+}
+
+func (l *launcher) prepare() {
+	if prepare := l.server.Format.prepare; prepare != nil {
+		prepare(l)
 	}
 }
 
@@ -110,6 +117,14 @@ func (l *launcher) variable(name string) (string, bool) {
 		l.server.Unset = append(l.server.Unset, name)
 	}
 	return value, set
+}
+
+// plainVariable resolves a reference that is just a variable's name.
+func (l *launcher) plainVariable(reference string) (string, bool) {
+	if !isVariableName(reference) {
+		return "", false
+	}
+	return l.variable(reference)
 }
 
 // variableOrDefault resolves NAME or NAME:-DEFAULT. Unlike in a shell, an empty value beats the default.
@@ -172,6 +187,34 @@ func replaceBraced(text string, resolve func(reference string) (string, bool)) s
 		out.WriteString(value)
 		text = rest
 	}
+}
+
+// replaceDollars is replaceBraced for a client that takes $NAME too.
+func replaceDollars(text string, resolve func(reference string) (string, bool)) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		reference, rest := cutReference(after)
+		value, ok := resolve(reference)
+		if !ok {
+			value = "$" + after[:len(after)-len(rest)]
+		}
+		out.WriteString(value)
+		text = rest
+	}
+}
+
+// cutReference splits what follows a dollar sign into the reference, with or without braces, and the rest.
+func cutReference(text string) (reference, rest string) {
+	if reference, rest, closed := strings.Cut(text, "}"); closed && strings.HasPrefix(reference, "{") {
+		return reference[1:], rest
+	}
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return plain.IsAlphanumeric(r) || r == '_' })
+	return text[:len(text)-len(rest)], rest
 }
 
 func isVariableName(text string) bool { return onlyOf(text, "_") && (text[0] < '0' || text[0] > '9') }

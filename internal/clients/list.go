@@ -19,6 +19,12 @@ var all = []*Client{
 	gemini(),
 	codex(),
 	windsurf(),
+	copilot(),
+	opencode(),
+	qwen(),
+	cline(),
+	kiro(),
+	roo(),
 }
 
 // All lists every client, in the order of reports.

@@ -17,7 +17,7 @@ func TestEveryClientHasWhatAPlainOneNeeds(t *testing.T) {
 		for field, missing := range map[string]bool{
 			"Title": client.Title == "", "sources": client.sources == nil, "files": len(client.projectFiles)+len(client.userFiles) == 0,
 			"AfterEdit": client.AfterEdit == nil, "Show": client.Show == nil, "Instructions": client.Instructions == nil,
-			"Format.Key": client.Format.Key == "", "Format.prepare": client.Format.prepare == nil,
+			"Format.Key": client.Format.Key == "",
 		} {
 			if missing {
 				t.Errorf("%s has no %s", client.ID, field)

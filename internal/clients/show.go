@@ -2,6 +2,8 @@ package clients
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -40,6 +42,27 @@ func showAs(name string, tool Tool) Shown {
 // alwaysSent is Client.Instructions for a client that passes them on as they are.
 func alwaysSent(_ Namespace, instructions string) (loaded, deferred string) {
 	return instructions, instructions
+}
+
+// neverSent is Client.Instructions for a client that keeps them from its model.
+func neverSent(Namespace, string) (loaded, deferred string) { return "", "" }
+
+// validOrHashed returns a name that a model's API takes as it is, and any other sanitized, cut and with a hash at its end.
+// The hash stands in for the client's own, and has its length.
+func validOrHashed(name string, maxLength, hashLength int) string {
+	valid := Spell(name)
+	if valid == name && len(name) <= maxLength {
+		return name
+	}
+	hash := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(name)))
+	return valid[:min(len(valid), maxLength-hashLength-1)] + "_" + hash[:hashLength]
+}
+
+// withoutKeys returns a schema without these keys at its top.
+func withoutKeys(schema string, keys ...string) string {
+	return jsondoc.Object(slices.DeleteFunc(jsondoc.Members(gjson.Parse(schema)), func(member jsondoc.Member) bool {
+		return slices.Contains(keys, member.Key.Str)
+	}))
 }
 
 // hiddenFromModel gives the reason to drop a tool that is meant for its server's own user interface alone, or "".

@@ -23,6 +23,10 @@ type Source struct {
 	Locked string
 	// Ignored says why the client does not read the file here.
 	Ignored string
+	// Sign is set for another client's file, and says what shows that this client is used on it.
+	Sign Sign
+	// skips, which may be nil, reports whether a key of the map is a setting and not a server's name.
+	skips func(file *disk.File, key string) bool
 	// plugin and pluginRoot are the name and the folder of the plugin or extension that the file is part of.
 	plugin, pluginRoot string
 	// rulePrefix goes before an entry's key to make its RuleName.
@@ -32,6 +36,41 @@ type Source struct {
 	// loose is true for a given file that is in no client's place, so that no client is known to ignore its "disabled".
 	loose bool
 }
+
+// A Sign shows that a client is in use.
+type Sign int
+
+// A SharedSign is one of the project's files, or --client. A PersonalSign is in the home, so teammates may not have it:
+// what a client reads on such a sign is reported, and has no say in what is written.
+const (
+	SharedSign Sign = iota + 1
+	PersonalSign
+)
+
+// signOf returns the sign that the client with this id is in use, or 0. shared holds paths in a project's folder.
+func signOf(e *Env, id string, shared []string, personal ...string) Sign {
+	inProject := func(path string) bool { return slices.ContainsFunc(e.InFolders(path), e.Exists) }
+	switch {
+	case slices.Contains(e.Clients, id) || slices.ContainsFunc(shared, inProject):
+		return SharedSign
+	case slices.ContainsFunc(personal, e.Exists):
+		return PersonalSign
+	}
+	return 0
+}
+
+// borrowedSources returns the project's .mcp.json files as a client reads them in this format, if there is a sign of it.
+// Nearly every such file is meant for Claude Code alone.
+func borrowedSources(e *Env, format *Format, sign func() Sign) []Source {
+	sources := slices.DeleteFunc(projectSources(e, claudeProjectFile), func(source Source) bool { return !e.Exists(source.Path) })
+	for at := range sources {
+		sources[at].Format, sources[at].Sign = format, sign()
+	}
+	return slices.DeleteFunc(sources, func(source Source) bool { return source.Sign == 0 })
+}
+
+// HasNoSay reports whether the server is read on a PersonalSign.
+func (s *Server) HasNoSay() bool { return s.Source.Sign == PersonalSign }
 
 const managedByAdministrator = "an administrator manages this file"
 
@@ -61,7 +100,7 @@ func (c *Client) Entries(e *Env, source Source, file *disk.File) []*Server {
 	var servers []*Server
 	for _, member := range members {
 		name := member.Key.Str
-		if len(source.Keys) == 0 && !isDefinition(member.Value) {
+		if (len(source.Keys) == 0 && !isDefinition(member.Value)) || (source.skips != nil && source.skips(file, name)) {
 			continue
 		}
 		keys := append(slices.Clone(source.Keys), name)

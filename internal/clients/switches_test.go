@@ -158,7 +158,10 @@ func TestVSCodeSwitches(t *testing.T) {
 		vscode user off: off: switched off in VS Code
 		vscode user here: x
 		vscode user cli: off: listed in the Copilot CLI's disabledMcpServers
-		vscode user kept: x`)
+		vscode user kept: x
+		copilot project both: off: listed in the Copilot CLI's disabledMcpServers
+		copilot user cli: off: listed in the Copilot CLI's disabledMcpServers
+		copilot user kept: x`)
 	if slices.ContainsFunc(f.Load(workspace.Options{SharedOnly: true}).Servers, func(server *clients.Server) bool { return server.State != clients.Active }) {
 		t.Error("a personal switch has reached the gate")
 	}

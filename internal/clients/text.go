@@ -10,14 +10,17 @@ import (
 )
 
 // sanitize replaces each UTF-16 unit of name with an underscore, but for ASCII letters, digits and those in keep.
-func sanitize(name, keep string) string {
+func sanitize(name, keep string) string { return replaceOthers(name, keep, "_") }
+
+// replaceOthers is sanitize with another replacement.
+func replaceOthers(name, keep, replacement string) string {
 	var out strings.Builder
 	out.Grow(len(name))
 	for _, r := range name {
 		if plain.IsAlphanumeric(r) || strings.ContainsRune(keep, r) {
 			out.WriteRune(r)
 		} else {
-			out.WriteString("__"[:max(utf16.RuneLen(r), 1)])
+			out.WriteString(strings.Repeat(replacement, max(utf16.RuneLen(r), 1)))
 		}
 	}
 	return out.String()

@@ -45,6 +45,9 @@ func (s *Server) UnreadInPlace() []policy.Rule {
 	if s.Format.Client != s.Client.ID {
 		keepFirst(&reason, launchedBy(s.Client.Title))
 	}
+	if s.Client.KeepsNames {
+		keepFirst(&reason, "of "+s.Client.Title)
+	}
 	if reason == "" {
 		return nil
 	}

@@ -19,16 +19,10 @@ import (
 var unsupportedFiles = []struct{ program, inProject, inHome string }{
 	{"Amazon Q", ".amazonq/mcp.json", ".aws/amazonq/mcp.json"},
 	{"Amp", ".amp/settings.json", ".config/amp/settings.json"},
-	{"Cline", "", ".cline/data/settings/cline_mcp_settings.json"},
-	{"Copilot CLI", ".github/mcp.json", ".copilot/mcp-config.json"},
 	{"Crush", "crush.json .crush.json", ".config/crush/crush.json"},
 	{"Factory", ".factory/mcp.json", ".factory/mcp.json"},
 	{"Junie", ".junie/mcp/mcp.json", ".junie/mcp/mcp.json"},
 	{"Kilo Code", ".kilocode/mcp.json", ""},
-	{"Kiro", ".kiro/settings/mcp.json", ".kiro/settings/mcp.json"},
-	{"OpenCode", "opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc", ".config/opencode/opencode.json .config/opencode/opencode.jsonc"},
-	{"Qwen Code", ".qwen/settings.json", ".qwen/settings.json"},
-	{"Roo Code", ".roo/mcp.json", ""},
 	{"Trae", ".trae/mcp.json", ""},
 	{"Visual Studio", ".vs/mcp.json", ""},
 	{"VS Code or an extension", ".vscode/settings.json .devcontainer/devcontainer.json", ""},
@@ -47,7 +41,7 @@ func Unsupported(e *Env, configs, searched []string) []Problem {
 	var problems []Problem
 	for _, path := range configs {
 		file, _ := e.ParseFile(path) // Reading it as a config reports the problem.
-		if file != nil && serverMapKeys(file) == nil {
+		if file != nil && serverMapKeys(file) == nil && ForFile(e, path, e.Clients).Format.maps == nil {
 			problems = append(problems, uncounted(e, "another program", path)...)
 		}
 	}

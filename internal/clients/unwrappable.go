@@ -47,7 +47,7 @@ var inertKeys = []string{
 }
 
 // CommandKeys are the keys that say how a command runs. Beside a URL a client ignores them, or refuses the entry.
-var CommandKeys = []string{"command", "args", "env", ForwardKey, "envFile", "cwd"}
+var CommandKeys = []string{"command", "args", "env", ListEnvKey, ForwardKey, "envFile", "cwd"}
 
 // checkRemoteKeys keeps a url entry from the proxy unless each of its keys is known. A client may enforce a key
 // on a remote server alone, as Claude Code does with toolPermissions, and the proxy's entry is a command.
@@ -58,7 +58,11 @@ func (s *Server) checkRemoteKeys() {
 	}
 	known := slices.Concat(inertKeys, CommandKeys, format.URLKeys, format.SignInKeys, format.harmlessKeys,
 		[]string{format.HeadersKey, format.TypeKey, format.IncludeKey, format.ExcludeKey})
-	for _, member := range jsondoc.Members(s.fields) {
+	members := jsondoc.Members(s.fields)
+	if format.nests {
+		known, members = append(known, NestKey), append(members, jsondoc.Members(s.field(NestKey))...)
+	}
+	for _, member := range members {
 		if key := member.Key.Str; !slices.Contains(known, key) && (key != "tools" || !isListOfStrings(member.Value)) {
 			s.needsDirect(Obstacle{Reason: fmt.Sprintf("its %q may not apply behind the proxy", key)})
 		}

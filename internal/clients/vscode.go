@@ -19,13 +19,15 @@ const vscodeID = "vscode"
 const vscodeFile = ".vscode/mcp.json"
 
 func vscode() *Client {
-	// portable is the format of the files that VS Code shares with other clients.
+	// portable is the format in which VS Code reads Claude Code's file, and ofCopilot that for the Copilot CLI's.
+	ofCopilot := copilotFormat()
+	ofCopilot.prepare = startInWorkspace
 	portable := &Format{
 		Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
 		URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
 		reads: []string{"alwaysLoad"}, launchKeys: []string{"headersHelper", "oauth"}, harmlessKeys: claudeHarmlessKeys,
 		expand:  func(l *launcher, text string) string { return replaceBraced(text, l.variableOrDefault) },
-		prepare: vscodePrepare, finish: portableFinish, withholds: claudeWithholds,
+		prepare: startInWorkspace, finish: portableFinish, withholds: claudeWithholds,
 	}
 	return &Client{
 		ID: vscodeID, Title: "VS Code", stopGrace: 10 * time.Second,
@@ -37,14 +39,14 @@ func vscode() *Client {
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"oauth"},
 			reads: []string{"cwd", "envFile"}, launchKeys: []string{"oauth", "sandboxEnabled"},
 			lenient: true, harmlessKeys: []string{"gallery", "version"},
-			expand: vscodeExpand, prepare: vscodePrepare, finish: vscodeFinish,
+			expand: vscodeExpand, prepare: startInWorkspace, finish: vscodeFinish,
 		},
 		HasToolSwitches: true,
 		handshakeNames:  []string{"Visual Studio Code*", "Code - OSS*", "code-server", "VSCodium*"},
 
 		projectFiles: []string{vscodeFile},
 		userFiles:    []string{"User/mcp.json"},
-		sources:      func(e *Env) []Source { return vscodeSources(e, portable) },
+		sources:      func(e *Env) []Source { return vscodeSources(e, portable, ofCopilot) },
 		switches:     vscodeSwitches,
 
 		documents: []*Place{
@@ -67,7 +69,7 @@ func vscode() *Client {
 	}
 }
 
-func vscodeSources(e *Env, portable *Format) []Source {
+func vscodeSources(e *Env, portable, ofCopilot *Format) []Source {
 	project, user := projectSources(e, vscodeFile), Source{Path: vscodeProfileFile(e), Scope: User}
 	own := append(slices.Clone(project), user)
 	// Nearly every .mcp.json is meant for another client, so it counts only where VS Code has servers of its own.
@@ -80,8 +82,7 @@ func vscodeSources(e *Env, portable *Format) []Source {
 		shared.Format = portable
 		project = append(project, shared)
 	}
-	copilot := Source{Path: paths.Under(e.Movable("COPILOT_HOME", ".copilot"), "mcp-config.json"), Scope: User, Format: portable}
-	return append(project, user, copilot)
+	return append(project, user, Source{Path: copilotPath(e, copilotUserFile), Scope: User, Format: ofCopilot})
 }
 
 // vscodeProfileFile returns the user's mcp.json: that of the profile which this project opens in, if it has its own.
@@ -110,10 +111,6 @@ func vscodeExpand(l *launcher, text string) string {
 		}
 		return l.editorVariable(reference)
 	})
-}
-
-func vscodePrepare(l *launcher) {
-	l.spec.Dir = l.workspaceFolder()
 }
 
 func vscodeFinish(l *launcher) {
@@ -151,9 +148,6 @@ func portableFinish(l *launcher) {
 	if tools := jsondoc.Strings(l.server.field("tools")); tools != nil && !slices.Contains(tools, "*") {
 		keepFirst(&l.server.Unhideable, `the Copilot CLI limits it by the names in "tools"`)
 		keepFirst(&l.server.Immovable, l.server.Unhideable)
-	}
-	if l.server.Scope == User {
-		keepFirst(&l.server.Immovable, "its file belongs to the Copilot CLI")
 	}
 }
 

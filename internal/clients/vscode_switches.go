@@ -42,13 +42,6 @@ func vscodeSwitches(e *Env, server *Server) {
 	}
 }
 
-func copilotSwitches(e *Env, server *Server) {
-	file, _ := e.settings(server.Client.ID, paths.Under(e.Movable("COPILOT_HOME", ".copilot"), "settings.json"))
-	if slices.Contains(jsondoc.Strings(file.Get("disabledMcpServers")), server.Name) {
-		server.TurnOff("listed in the Copilot CLI's disabledMcpServers")
-	}
-}
-
 // readVSCodeEnablement returns the switches by server id. The project's outrank the profile's.
 func readVSCodeEnablement(e *Env) map[string]bool {
 	enabled := map[string]bool{}

@@ -106,6 +106,6 @@ func ThroughURL(m host.Machine, proxy launch.Proxy, process launch.Spec) (spec l
 func (s *Server) ProxyLaunch(e *Env) launch.Spec {
 	scratch := *s // Expanding notes unset variables on the s.
 	l := launcher{env: e, server: &scratch, environ: e.Machine.Environ, spec: launch.Spec{Dir: e.Machine.Dir}}
-	s.Format.prepare(&l)
+	l.prepare()
 	return launch.Spec{Command: l.expand(s.Entry.Command), Env: s.Launch.Env, Dir: s.Launch.Dir}
 }

@@ -24,12 +24,26 @@ func (d *Decider) Fit(servers []Facts, choice Choice) []Verdict {
 	for i, server := range servers {
 		candidates[i] = &candidate{Facts: server, verdict: d.Decide(server, choice)}
 	}
+	d.followOwners(candidates)
 	d.meetBudgets(candidates, choice)
 	verdicts := make([]Verdict, len(servers))
 	for i, c := range candidates {
 		verdicts[i] = c.verdict
 	}
 	return verdicts
+}
+
+// followOwners gives each candidate that has no say the mode that the first other reader of its entry has chosen.
+func (d *Decider) followOwners(candidates []*candidate) {
+	for _, c := range where(candidates, func(c *candidate) bool { return c.hasNoSay && c.Status == api.Measured }) {
+		c.verdict = Verdict{Figures: c.Figures}
+		owner := slices.IndexFunc(candidates, func(other *candidate) bool {
+			return other.entry == c.entry && !other.hasNoSay && other.verdict.Mode.Wrapped()
+		})
+		if owner >= 0 {
+			c.verdict = d.priced(c.Facts, candidates[owner].verdict)
+		}
+	}
 }
 
 // Tighten returns the further changes of mode that the budget needs, starting from the entries as they stand.
@@ -79,12 +93,12 @@ func (d *Decider) meetBudgets(all []*candidate, choice Choice) {
 	}
 	for _, c := range measured {
 		own := d.settingsFor(c.Facts)
-		if budget := own.BudgetOf(c.Name); budget.Given {
+		if budget := own.BudgetOf(c.Name); budget.Given && !c.hasNoSay {
 			f.fit([]*candidate{c}, []*candidate{c}, budget.In(own.Window), "its own budget")
 		}
 	}
 	for _, id := range ids {
-		shared := where(measured, func(c *candidate) bool { return c.client == id && c.shared })
+		shared := where(measured, func(c *candidate) bool { return c.client == id && c.shared && !c.hasNoSay })
 		// A client that reads only another client's file may be in use by just one teammate.
 		if slices.Contains(d.Clients, id) || slices.ContainsFunc(shared, func(c *candidate) bool { return c.ownFile }) {
 			f.fit(shared, shared, d.SharedSettings.Budget.In(d.SharedSettings.Window), "the budget")
@@ -92,7 +106,7 @@ func (d *Decider) meetBudgets(all []*candidate, choice Choice) {
 	}
 	for _, id := range ids {
 		counted := where(measured, func(c *candidate) bool { return c.client == id })
-		personal := where(counted, func(c *candidate) bool { return !c.shared })
+		personal := where(counted, func(c *candidate) bool { return !c.shared && !c.hasNoSay })
 		f.fit(counted, personal, d.Settings.Budget.In(d.Settings.Window), "the budget")
 	}
 }
@@ -133,7 +147,7 @@ func (f fitting) fit(counted, changeable []*candidate, limit int, what string) {
 }
 
 func (f fitting) adjustable(c *candidate) bool {
-	return !slices.ContainsFunc(f.readers[c.entry], func(reader *candidate) bool { return !reader.verdict.Adjustable })
+	return !slices.ContainsFunc(f.readers[c.entry], func(reader *candidate) bool { return !reader.verdict.Adjustable && !reader.hasNoSay })
 }
 
 func (f fitting) inMode(c *candidate, mode launch.Mode) Verdict {

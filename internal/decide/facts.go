@@ -31,9 +31,10 @@ type Facts struct {
 
 	// remote is true for a url entry, and hasCredentials when that has a header to sign in with.
 	remote, hasCredentials bool
-	// client is the id of the client that reads the entry, and ownFile is true when the file is in that client's format.
-	client  string
-	ownFile bool
+	// client is the id of the client that reads the entry. ownFile is true when the file is in that client's format,
+	// or the project shows that the client is used on it; hasNoSay is true when only the user's home does.
+	client            string
+	ownFile, hasNoSay bool
 	// entry is the same for each client that reads the entry, and shared is true when teammates get its file too.
 	entry  entryID
 	shared bool
@@ -57,8 +58,9 @@ type entryID struct{ file, keys string }
 // The caller adds Price, Start and Pushes.
 func FactsOf(row api.Server, source *clients.Server, uses []documents.Use) Facts {
 	facts := Facts{
-		Server: row, client: source.Client.ID, ownFile: source.Format != nil && source.Format.Client == source.Client.ID,
-		entry: entryID{source.File.RealPath, strings.Join(source.Keys, "\x00")}, shared: source.File.Shared,
+		Server: row, client: source.Client.ID, hasNoSay: source.HasNoSay(),
+		ownFile: (source.Format != nil && source.Format.Client == source.Client.ID) || source.Source.Sign == clients.SharedSign,
+		entry:   entryID{source.File.RealPath, strings.Join(source.Keys, "\x00")}, shared: source.File.Shared,
 		proxy: source.Proxy, inLazyFile: source.Via != nil,
 		lazy: source.Entry.Lazy, alwaysLoad: source.Entry.AlwaysLoad != nil && *source.Entry.AlwaysLoad,
 		uneditable: source.Uneditable, unhideable: source.Unhideable, unwrappable: source.Unwrappable, callTimeout: source.CallTimeout,

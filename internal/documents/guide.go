@@ -12,7 +12,7 @@ import (
 // A personal server goes in a personal guide wherever its client has one.
 func GuideFor(e *clients.Env, server *clients.Server) string {
 	folder := cmp.Or(server.Launch.Project, e.Root)
-	if server.Client.GuideFor == nil {
+	if server.Client.GuideFor == nil || server.HasNoSay() {
 		return ""
 	}
 	return server.Client.GuideFor(e, server, func(names ...string) string { return chooseGuide(e, folder, names) })

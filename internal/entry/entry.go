@@ -21,9 +21,26 @@ type Entry struct {
 	Original func() *splice.Node
 }
 
+// LaunchIn returns the table of an entry that has its command or its URL: the entry itself, or one nested in it.
+func LaunchIn(node *splice.Node) *splice.Node {
+	if nested := node.Get(clients.NestKey); nested.IsTable() && node.Get("command") == nil && node.Get("url") == nil {
+		return nested
+	}
+	return node
+}
+
+// CommandIn returns an entry's program and its arguments, which may stand in one list.
+func CommandIn(node *splice.Node) (command string, args []string) {
+	node = LaunchIn(node)
+	if words := node.Get("command").Strings(); len(words) > 0 {
+		return words[0], words[1:]
+	}
+	return node.Get("command").Text(), node.Get("args").Strings()
+}
+
 // ProxyIn returns the options with which an entry runs our proxy, or nil if it does not run it.
 func ProxyIn(node *splice.Node) (*launch.Proxy, error) {
-	proxy, err := launch.Read(node.Get("command").Text(), node.Get("args").Strings())
+	proxy, err := launch.Read(CommandIn(node))
 	if err != nil {
 		return nil, errors.New("its arguments to the proxy are not ones that this release knows; correct them by hand")
 	}
@@ -44,6 +61,10 @@ func (e Entry) Wrap(command string, proxy launch.Proxy, transport launch.Transpo
 	proxy.Transport = transport
 	if urlKeyIn(e.Node, e.Format) != "" {
 		return e.wrapRemote(command, proxy)
+	}
+	if words := e.Get("command"); words.IsArray() {
+		words.Prepend(e.strings(slices.Concat([]string{command}, proxy.Args(command), []string{"--"}))...)
+		return nil
 	}
 	if args := e.Get("args"); !args.IsString() && args.Text() == "null" {
 		e.Delete("args")
@@ -88,6 +109,12 @@ func (e Entry) Unwrap() error {
 
 // unwrapCommand takes the server's command line from the last count arguments.
 func (e Entry) unwrapCommand(count int) {
+	if words := e.Get("command"); words.IsArray() {
+		for words.Len() > count {
+			words.Remove(0)
+		}
+		return
+	}
 	args := e.Get("args")
 	e.Replace("command", args.At(args.Len()-count))
 	if count == 1 {
@@ -125,6 +152,9 @@ func (e Entry) dropMetaTools(proxy launch.Proxy) {
 // Admit adds tools of ours to the entry's include filter, if it has one.
 func (e Entry) Admit(tools []string) {
 	if list := e.Get(e.Format.IncludeKey); list.IsArray() && len(tools) > 0 {
+		if all := e.Format.IncludeAll; all != "" && slices.Contains(list.Strings(), all) {
+			return
+		}
 		list.Prepend(e.strings(lists.Without(tools, list.Strings()...))...)
 	}
 }
@@ -135,13 +165,20 @@ func (e Entry) SetCommand(command string, proxy launch.Proxy) {
 	if len(proxy.Command) == 0 && !proxy.FromConfig() {
 		e.forwardNetwork(proxy.BearerEnv)
 	}
-	if e.Get("command").Text() == command {
+	running, texts := CommandIn(e.Node)
+	if running == command {
 		return
 	}
-	e.Replace("command", e.String(command))
-	// A binary of another name is recognised by a marker, which Args puts second.
-	if args := e.Get("args"); !launch.Runs(command, args.Strings()) {
-		first := args.Remove(0)
-		args.Prepend(first, e.String(proxy.Args(command)[1]))
+	args, first := e.Get("args"), []*splice.Node{}
+	if e.Get("command").IsArray() {
+		args, first = e.Get("command"), append(first, e.String(command))
+		args.Remove(0)
+	} else {
+		e.Replace("command", e.String(command))
 	}
+	// A binary of another name is recognised by a marker, which Args puts second.
+	if !launch.Runs(command, texts) {
+		first = append(first, args.Remove(0), e.String(proxy.Args(command)[1]))
+	}
+	args.Prepend(first...)
 }

@@ -38,7 +38,7 @@ func (e Entry) wrapRemote(command string, proxy launch.Proxy) error {
 			headers.Rename(header, variable)
 			proxy.HeaderEnv = append(proxy.HeaderEnv, header+"="+variable)
 		}
-		e.Rename(headersKey, "env")
+		e.Rename(headersKey, e.Format.EnvKey())
 	}
 	proxy.BearerEnv = e.Get(clients.BearerKey).Text()
 	if proxy.BearerEnv != "" {
@@ -47,27 +47,35 @@ func (e Entry) wrapRemote(command string, proxy launch.Proxy) error {
 		forwarded.Prepend(e.Replace(clients.ForwardKey, forwarded))
 	}
 	e.Rename(urlKey, "command")
-	address := e.Replace("command", e.String(command))
-	args := e.Add(e.Index("command")+1, "args", "[]")
+	address, argsKey := e.Replace("command", e.String(command)), "args"
+	if e.Format.ListsCommand {
+		argsKey = "command"
+		e.Replace(argsKey, e.Array())
+	} else {
+		e.Add(e.Index("command")+1, argsKey, "[]")
+	}
 	proxy.URL = address.Text()
-	if secret.URL(proxy.URL) != proxy.URL || strings.ContainsAny(proxy.URL, "$%?#@") {
+	if secret.URL(proxy.URL) != proxy.URL || strings.ContainsAny(proxy.URL, "${%?#@") {
 		proxy.URL, proxy.URLEnv = "", urlVariable
-		env := e.Get("env")
+		env := e.Get(e.Format.EnvKey())
 		if env == nil {
-			env = e.Add(e.Index("args")+1, "env", "{}")
+			env = e.Add(e.Index(argsKey)+1, e.Format.EnvKey(), "{}")
 		}
 		env.Add(env.Len(), urlVariable, `""`)
 		env.Replace(urlVariable, address)
 	}
 	texts := proxy.Args(command)
+	if e.Format.ListsCommand {
+		texts = slices.Insert(texts, 0, command)
+	}
 	nodes := e.strings(texts)
 	if proxy.URL != "" {
 		nodes[slices.Index(texts, "--url")+1] = address
 	}
-	args.Prepend(nodes...)
+	e.Get(argsKey).Prepend(nodes...)
 	e.forwardNetwork(proxy.BearerEnv)
 	if e.Get(e.Format.TypeKey) != nil {
-		e.Replace(e.Format.TypeKey, e.String("stdio"))
+		e.Replace(e.Format.TypeKey, e.String(e.Format.LocalType()))
 	}
 	return nil
 }
@@ -91,7 +99,7 @@ func (e Entry) checkRemote() error {
 	values := headers.Members()
 	values["URL"] = e.Get(urlKey)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if name == "" || strings.ContainsAny(name, "=$") {
+		if name == "" || strings.ContainsAny(name, "=${") {
 			return fmt.Errorf("%q is no name for a header", name)
 		}
 		if variable := format.Withholds(values[name].Text()); variable != "" {
@@ -117,12 +125,15 @@ func variableFor(header string, taken []string) string {
 
 // unwrapRemote undoes wrapRemote.
 func (e Entry) unwrapRemote(proxy launch.Proxy) error {
-	env := e.Get("env")
-	address := env.Get(proxy.URLEnv)
+	env := e.Get(e.Format.EnvKey())
+	address, argsKey := env.Get(proxy.URLEnv), "args"
+	if e.Get("command").IsArray() {
+		argsKey = "command"
+	}
 	if proxy.URL != "" {
 		address = e.String(proxy.URL)
-		if at := slices.Index(e.Get("args").Strings(), proxy.URL); at >= 0 {
-			address = e.Get("args").At(at)
+		if at := slices.Index(e.Get(argsKey).Strings(), proxy.URL); at >= 0 {
+			address = e.Get(argsKey).At(at)
 		}
 	}
 	headers := map[string]string{}
@@ -177,7 +188,7 @@ func (e Entry) remoteForm(transport launch.Transport) (urlKey, kind string) {
 	if format.TypeKey == "" {
 		return urlKey, ""
 	}
-	return urlKey, string(transport)
+	return urlKey, format.RemoteType(transport, typed)
 }
 
 // urlKeyIn returns the key that holds an entry's URL, or "".
@@ -192,12 +203,12 @@ func urlKeyIn(entry *splice.Node, format *clients.Format) string {
 
 // restoreHeaders turns env back into headers. Variables that the user added stay, and are never sent.
 func (e Entry) restoreHeaders(headers map[string]string, urlVariable string) {
-	env, headersKey := e.Get("env"), e.Format.HeadersKey
+	env, headersKey := e.Get(e.Format.EnvKey()), e.Format.HeadersKey
 	if env == nil {
 		return
 	}
 	if env.Len() == 1 && env.Get(urlVariable) != nil {
-		e.Rename("env", headersKey)
+		e.Rename(e.Format.EnvKey(), headersKey)
 		e.clear(headersKey)
 		return
 	}
@@ -206,14 +217,14 @@ func (e Entry) restoreHeaders(headers map[string]string, urlVariable string) {
 		for variable, header := range headers {
 			env.Rename(variable, header)
 		}
-		e.Rename("env", headersKey)
+		e.Rename(e.Format.EnvKey(), headersKey)
 		return
 	}
 	for _, variable := range env.Keys() {
 		if header, ours := headers[variable]; ours {
 			table := e.Get(headersKey)
 			if table == nil {
-				table = e.Add(e.Index("env"), headersKey, "{}")
+				table = e.Add(e.Index(e.Format.EnvKey()), headersKey, "{}")
 			}
 			table.Add(table.Len(), header, jsondoc.String(env.Get(variable).Text()))
 			env.Delete(variable)

@@ -30,7 +30,7 @@ func findLiteralSecrets(p *pass, server *price.Server) {
 			continue
 		}
 		// An entry that its client merges with another may have the value from a file that is not shared.
-		if server.Source.Uneditable != "" && !bytes.Contains(file.Source, []byte(setting.value)) {
+		if server.Source.Client.Merge != nil && !bytes.Contains(file.Source, []byte(setting.value)) {
 			continue
 		}
 		p.add(server, setting.where, api.Finding{

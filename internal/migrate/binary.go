@@ -130,7 +130,7 @@ func relativeCommand(dir, program string) string {
 func (a *attempt) commandForEntry(c *candidate, edited entry.Entry, current *launch.Proxy) string {
 	running := ""
 	if current != nil {
-		running = edited.Get("command").Text()
+		running, _ = entry.CommandIn(edited.Node)
 	}
 	command, source := a.commandFor(c.in.Config, running), c.lead.Source
 	if launcher := a.binary.inProject; launcher != "" && command == relativeCommand(a.workspace.Root, launcher) && source.Own.Cwd != "" {

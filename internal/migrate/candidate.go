@@ -58,7 +58,9 @@ func allReaders(report *audit.Report) (map[servermap.ID][]*clients.Server, error
 	}
 	readers := map[servermap.ID][]*clients.Server{}
 	for _, server := range ws.Servers {
-		readers[servermap.IDOf(server)] = append(readers[servermap.IDOf(server)], server)
+		if !server.HasNoSay() {
+			readers[servermap.IDOf(server)] = append(readers[servermap.IDOf(server)], server)
+		}
 	}
 	return readers, nil
 }
@@ -71,7 +73,7 @@ func (a *attempt) collect() {
 	}
 	for _, server := range a.workspace.Servers {
 		row, id := rows[server], servermap.IDOf(server)
-		if row == nil {
+		if row == nil || server.HasNoSay() {
 			continue
 		}
 		in := a.maps.Of(server)
@@ -86,6 +88,10 @@ func (a *attempt) collect() {
 			c.lead, c.now = row, launch.Mode(row.Mode)
 		}
 		c.audited = append(c.audited, row)
+		// With --client, a client reads another's file although nothing else shows that it is used.
+		if !slices.ContainsFunc(c.readers, func(reader *clients.Server) bool { return reader.Client == server.Client }) {
+			c.readers = append(slices.Clip(c.readers), server)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
+	"mcpbudget/internal/migrate/servermap"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/surface"
 )
@@ -131,6 +132,9 @@ func readerFor(c *candidate) []string {
 
 // noteLostSwitches warns when the plan hides tools from a client whose switches for single tools we cannot honour.
 func (a *attempt) noteLostSwitches(c *candidate) {
+	if inLazyFile(c.goal) && !inLazyFile(c.now) {
+		a.noteOtherReaders(c)
+	}
 	if c.goal == c.now || (c.goal != launch.ToolSearch && c.goal != launch.Hub) {
 		return
 	}
@@ -139,6 +143,17 @@ func (a *attempt) noteLostSwitches(c *candidate) {
 		if client := reader.Client; client.HasToolSwitches && reader.Format == client.Format {
 			a.plan.Note(fmt.Sprintf("%s's switches and approvals for single tools will stop applying to the tools that tool search or a hub hides. "+
 				"They keep working under --mode outline or names, without --hub.", client.Title))
+		}
+	}
+}
+
+// noteOtherReaders warns the user whose own client reads an entry that is about to leave a shared file.
+func (a *attempt) noteOtherReaders(c *candidate) {
+	for _, server := range a.workspace.Servers {
+		if server.HasNoSay() && servermap.IDOf(server) == c.id {
+			a.plan.Note(fmt.Sprintf("You also have %[1]s, which reads %[2]s. There the servers that move out of that file lose their names, "+
+				"and your rules for them stop applying. With --client %[3]s among the clients, they stay in it.",
+				server.Client.Title, a.workspace.ShortPath(c.in.Config.Path), server.Client.ID))
 		}
 	}
 }

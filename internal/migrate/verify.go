@@ -34,7 +34,7 @@ func (a *attempt) verify(after *audit.Report) error {
 	a.checkExpandedCommand(after)
 	before, planned := byReader(a.workspace.Servers), byReader(after.Workspace.Servers)
 	for _, server := range a.workspace.Servers {
-		if before[readerOf(server)] != server {
+		if before[readerOf(server)] != server || server.HasNoSay() {
 			continue
 		}
 		harm := harmTo(server, planned[readerOf(server)])

@@ -138,6 +138,9 @@ func isReference(value string) bool {
 	if scheme, rest, _ := strings.Cut(value, " "); isScheme(scheme) {
 		value = rest
 	}
+	if strings.HasPrefix(value, "{env:") {
+		value = "$" + value
+	}
 	if inner, braced := strings.CutPrefix(value, "${"); braced {
 		inner, closed := strings.CutSuffix(inner, "}")
 		return closed && !strings.Contains(inner, "}") && !strings.Contains(strings.TrimSuffix(inner, ":-"), ":-")

@@ -133,7 +133,9 @@ func (w *Workspace) shareLimits() {
 	readers := map[clients.Spot][]*clients.Server{}
 	for _, client := range clients.All() {
 		for _, server := range w.serversOf(client) {
-			readers[server.Spot()] = append(readers[server.Spot()], server)
+			if !server.HasNoSay() {
+				readers[server.Spot()] = append(readers[server.Spot()], server)
+			}
 		}
 	}
 	for _, server := range w.Servers {

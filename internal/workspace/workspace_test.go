@@ -102,7 +102,7 @@ mcp_servers.s.command = "x"
 	_, unknown := workspace.Load(workspace.Options{Machine: f.Machine, Clients: []string{"emacs"}})
 	f.Want([]string{fmt.Sprint(missing), fmt.Sprint(unknown)}, `
 		@/project/gone.json: no such file; give --config the path of a client's MCP config
-		unknown client "emacs": use one of claude-code, claude-desktop, cursor, vscode, gemini, codex, windsurf`)
+		unknown client "emacs": use one of claude-code, claude-desktop, cursor, vscode, gemini, codex, windsurf, copilot, opencode, qwen, cline, kiro, roo`)
 }
 
 func TestSharedOnlyIgnoresThePersonAndTheFolder(t *testing.T) {

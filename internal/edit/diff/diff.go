@@ -36,6 +36,9 @@ func Entries(before, after *splice.Node, entries [][]string, syntax splice.Synta
 			continue
 		}
 		fmt.Fprintf(&out, "@@ %s @@\n", plain.Line(strings.Join(keys, " > ")))
+		if entry.LaunchIn(old) != old && entry.LaunchIn(now) != now {
+			old, now = entry.LaunchIn(old), entry.LaunchIn(now)
+		}
 		writeKeys(&out, "-", old, now, syntax)
 		writeKeys(&out, "+", now, old, syntax)
 	}
@@ -64,8 +67,11 @@ func showLine(text string) string {
 func showValue(node *splice.Node, key string) string {
 	value := node.Get(key)
 	switch {
-	case key == "args" && value.IsArray():
+	case key == "args" && value.IsArray() && !node.Get("command").IsArray():
 		return splice.List(showArgs(node))
+	case key == "command" && value.IsArray():
+		command, _ := entry.CommandIn(node)
+		return splice.List(append([]string{showCommand(command)}, showArgs(node)...))
 	case key == "command" && value.IsString():
 		return jsondoc.String(showCommand(value.Text()))
 	case (key == "type" || key == clients.BearerKey) && value.IsString():
@@ -90,10 +96,14 @@ func showValue(node *splice.Node, key string) string {
 
 // showArgs shows the arguments of an entry: our proxy's, if it runs that, and then the server's own command line.
 func showArgs(node *splice.Node) []string {
-	args := node.Get("args").Strings()
+	command, args := entry.CommandIn(node)
+	env := node.Get("env")
+	if node.Get("command").IsArray() {
+		env = node.Get(clients.ListEnvKey)
+	}
 	proxy, _ := entry.ProxyIn(node)
 	if proxy == nil {
-		return showArguments(node.Get("command").Text(), args, node.Get("env"))
+		return showArguments(command, args, env)
 	}
 	shown := args[:len(args)-len(proxy.Command)]
 	for at, arg := range shown {
@@ -104,7 +114,7 @@ func showArgs(node *splice.Node) []string {
 	if len(proxy.Command) == 0 {
 		return shown
 	}
-	return slices.Concat(shown, []string{showCommand(proxy.Command[0])}, showArguments(proxy.Command[0], proxy.Command[1:], node.Get("env")))
+	return slices.Concat(shown, []string{showCommand(proxy.Command[0])}, showArguments(proxy.Command[0], proxy.Command[1:], env))
 }
 
 // Text shows the lines that differ, with no line around them.
