@@ -88,3 +88,9 @@ func TestArgumentsAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyTextPrintsNothing(t *testing.T) {
+	if text, _ := (Result{JSON: `{"content":[{"type":"text","text":""}],"structuredContent":{"content":""}}`}).Text(); text != "" {
+		t.Errorf("got %q", text)
+	}
+}

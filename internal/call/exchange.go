@@ -133,6 +133,7 @@ func (r Result) Failed() bool { return wire.Get(r.JSON, "isError") == "true" }
 // A result without text gives its structured content.
 func (r Result) Text() (text string, omitted []string) {
 	var texts strings.Builder
+	hasText := false
 	for item := range wire.Items(wire.Get(r.JSON, "content")) {
 		var value string
 		kind := wire.Unquote(wire.Get(item, "type"))
@@ -146,11 +147,14 @@ func (r Result) Text() (text string, omitted []string) {
 		}
 		if value == "" {
 			omitted = append(omitted, kind)
-		} else if value = wire.Unquote(value); value != "" {
-			texts.WriteString(strings.TrimSuffix(value, "\n") + "\n")
+			continue
+		}
+		hasText = true
+		if text := wire.Unquote(value); text != "" {
+			texts.WriteString(strings.TrimSuffix(text, "\n") + "\n")
 		}
 	}
-	if structured := wire.Get(r.JSON, "structuredContent"); texts.Len() == 0 && structured != "" {
+	if structured := wire.Get(r.JSON, "structuredContent"); !hasText && structured != "" {
 		return structured + "\n", omitted
 	}
 	return texts.String(), omitted

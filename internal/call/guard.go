@@ -152,13 +152,20 @@ func (g *guard) judgeName(tool string) (v verdict) {
 	for _, rule := range g.rules {
 		onMetaCall := rule.TestsArgumentsOf(launch.UseTool) || rule.TestsArgumentsOf(launch.ReadTool)
 		switch {
-		case rule.Whole || rule.Matches(tool) || rule.Matches(rule.prefix+tool) || (onMetaCall && strings.Contains(rule.Text, tool)):
+		case rule.Whole || rule.Matches(tool) || rule.Matches(rule.prefix+tool) || (onMetaCall && namesInCondition(rule.Text, tool)):
 			v.add(rule.Rule)
 		case onMetaCall && rule.Effect != policy.Allow:
 			v.question = cmp.Or(v.question, "the "+surface.Describe(rule.Rule)+" may apply")
 		}
 	}
 	return v
+}
+
+// namesInCondition reports whether the test of arguments in a rule, such as (tool_name:get_*), has a word that fits the tool.
+func namesInCondition(rule, tool string) bool {
+	_, condition, _ := strings.Cut(rule, "(")
+	words := strings.FieldsFunc(condition, func(r rune) bool { return strings.ContainsRune(`():=,/"' `, r) })
+	return launch.Match(words, tool)
 }
 
 // judge adds what the server says of the tool, and the rules for the meta-tool through which a client would reach it.

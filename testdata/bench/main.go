@@ -86,6 +86,7 @@ func compare(subjects []*subject, turn func(*subject) error) error {
 		if s.cpu != nil {
 			fmt.Printf("  CPU %.1f ms", median(s.cpu).Seconds()*1000)
 		}
+		fmt.Printf("  least %.3f ms", slices.Min(s.times).Seconds()*1000)
 		if s.memory.rss > 0 {
 			fmt.Printf("  RSS %.1f MB  PSS %.1f MB", float64(s.memory.rss)/1024, float64(s.memory.pss)/1024)
 		}
