@@ -48,14 +48,10 @@ func (u scratchUser) connect(client string, args ...string) (*mcp.ClientSession,
 	return session, command.Process
 }
 
-// await returns the running proxies once they are as wanted.
-func (u scratchUser) await(what string, wanted func([]running.Proxy) bool) (proxies []running.Proxy) {
+// await returns once the running proxies are as wanted.
+func (u scratchUser) await(what string, wanted func([]running.Proxy) bool) {
 	u.Helper()
-	testserver.Eventually(u, what, func() bool {
-		proxies = running.List(userdir.StateIn(u.home))
-		return wanted(proxies)
-	})
-	return proxies
+	testserver.Eventually(u, what, func() bool { return wanted(running.List(userdir.StateIn(u.home))) })
 }
 
 func TestStatusShowsRunningProxies(t *testing.T) {
