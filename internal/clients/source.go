@@ -40,7 +40,7 @@ type Source struct {
 // A Sign shows that a client is in use.
 type Sign int
 
-// A SharedSign is one of the project's files, or --client. A PersonalSign is in the home, so teammates may not have it:
+// A SharedSign is one of the project's files, or --client outside the gate. A PersonalSign is in the home, so teammates may not have it:
 // what a client reads on such a sign is reported, and has no say in what is written.
 const (
 	SharedSign Sign = iota + 1
@@ -51,7 +51,7 @@ const (
 func signOf(e *Env, id string, shared []string, personal ...string) Sign {
 	inProject := func(path string) bool { return slices.ContainsFunc(e.InFolders(path), e.Exists) }
 	switch {
-	case slices.Contains(e.Clients, id) || slices.ContainsFunc(shared, inProject):
+	case (slices.Contains(e.Clients, id) && !e.SharedOnly) || slices.ContainsFunc(shared, inProject):
 		return SharedSign
 	case slices.ContainsFunc(personal, e.Exists):
 		return PersonalSign

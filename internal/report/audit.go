@@ -57,8 +57,12 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 		if !hasServers(client) {
 			continue
 		}
-		if len(client.Servers) > 0 {
-			if err := s.grid(serverCells(r, client)); err != nil {
+		shown, repeats := withoutRepeats(r, client)
+		if repeats != "" {
+			s.paragraph("", repeats)
+		}
+		if len(shown.Servers) > 0 {
+			if err := s.grid(serverCells(r, shown)); err != nil {
 				return err
 			}
 		}
@@ -68,7 +72,7 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 			return err
 		}
 		if options.Tools {
-			if err := s.tools(client); err != nil {
+			if err := s.tools(shown); err != nil {
 				return err
 			}
 		}

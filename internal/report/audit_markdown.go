@@ -22,8 +22,12 @@ func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 		if !hasServers(client) {
 			continue
 		}
-		if len(client.Servers) > 0 {
-			headings, rows := serverCells(r, client)
+		shown, repeats := withoutRepeats(r, client)
+		if repeats != "" {
+			fmt.Fprint(out, repeats, "\n\n")
+		}
+		if len(shown.Servers) > 0 {
+			headings, rows := serverCells(r, shown)
 			for _, row := range rows {
 				row[0] = markdownText(row[0])
 			}
@@ -34,8 +38,8 @@ func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 		}
 		fmt.Fprintln(out)
 		markdownAgents(out, client)
-		if options.Tools {
-			markdownTools(out, client)
+		if options.Tools && len(shown.Servers) > 0 {
+			markdownTools(out, shown)
 		}
 	}
 	markdownUsage(out, r)
