@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -90,17 +91,17 @@ func (p *proxy) saveRecording() {
 	}
 	defer p.pool.Do(p.noteGarbage)
 	// The first rehearsal names the files, and the second reads them after they were stamped. So no write goes unnoticed.
-	draft, _ := rehearse(p.options, lines)
+	draft := rehearse(p.options, lines)
 	if draft == nil {
 		return
 	}
-	stamped, ok := stamp(draft.Files)
-	recording, variables := rehearse(p.options, lines)
-	if !ok || recording == nil || !slices.Equal(recording.Files, draft.Files) {
+	stamped, ok := draft.stamp()
+	recording := rehearse(p.options, lines)
+	if !ok || recording == nil || !maps.EqualFunc(recording.paths, draft.paths, slices.Equal) {
 		return
 	}
 	recording.Files = stamped
-	if data := launch.Seal(recording, variables); data != nil && len(data) <= replay.MaxBytes {
+	if data := launch.Seal(&recording.Recording, recording.variables); data != nil && len(data) <= replay.MaxBytes {
 		pruneRecordings(launch.Folder)
 		_ = atomicfile.Private(launch.Path, data) // Without it, the next start is an ordinary one.
 	}
@@ -118,27 +119,33 @@ func covers(stored *replay.Recording, lines []replay.Template) bool {
 	return true
 }
 
-// stamp returns files with their stamps, once any further write would change those. It reports false if that takes too long.
-func stamp(files []replay.File) (stamped []replay.File, ok bool) {
-	var wait time.Duration
-	for _, file := range files {
-		var changed time.Time
-		file.Stamp, changed = replay.Look(file.Path, file.Check)
-		switch age := time.Since(changed).Abs(); {
-		case changed.Nanosecond() == 0 && age < 2*time.Second:
-			return nil, false // This file system counts whole seconds, or pairs of them.
-		case age < clockTick:
-			wait = clockTick
-		}
-		stamped = append(stamped, file)
-	}
-	time.Sleep(wait)
-	return stamped, true
+// A rehearsal is a recording without stamps, and the files and the values of variables that it depends on.
+type rehearsal struct {
+	replay.Recording
+	paths     map[replay.Check][]string
+	variables []string
 }
 
-// rehearse returns a recording without stamps, and the variables whose values it depends on.
-// It is nil if a proxy that started now would have more to do than to answer, even if that is only to warn.
-func rehearse(live Options, lines []replay.Template) (*replay.Recording, []string) {
+// stamp returns once any further write would change a file's stamp. It reports false if that would take too long.
+func (r *rehearsal) stamp() (files replay.Files, ok bool) {
+	var wait time.Duration
+	for check, paths := range r.paths {
+		for _, path := range paths {
+			changed := files.Add(path, check)
+			switch age := time.Since(changed).Abs(); {
+			case changed.Nanosecond() == 0 && age < 2*time.Second:
+				return "", false // This file system counts whole seconds, or pairs of them.
+			case age < clockTick:
+				wait = clockTick
+			}
+		}
+	}
+	time.Sleep(wait)
+	return files, true
+}
+
+// rehearse returns nil if a proxy that started now would have more to do than to answer, even if that is only to warn.
+func rehearse(live Options, lines []replay.Template) *rehearsal {
 	variables := []string{"PWD"} // os.Getwd reads it.
 	options := Options{
 		Command: live.Command, Version: live.Version, Machine: live.Machine, ClientCommands: live.ClientCommands, Store: live.Store, Log: io.Discard,
@@ -150,9 +157,9 @@ func rehearse(live Options, lines []replay.Template) (*replay.Recording, []strin
 	p := newProxy(stopped, options)
 	p.out.Close()
 	if p.source.Load() != nil || !p.config.Load().Repeatable() {
-		return nil, nil
+		return nil
 	}
-	recording := &replay.Recording{StateDir: userdir.State(), Dir: options.Machine.Dir}
+	recording := &rehearsal{Recording: replay.Recording{StateDir: userdir.State(), Dir: options.Machine.Dir}}
 	for at, line := range lines {
 		answer, ok := p.rehearseLine(line, at == 0)
 		if !ok {
@@ -162,23 +169,18 @@ func rehearse(live Options, lines []replay.Template) (*replay.Recording, []strin
 	}
 	config := p.config.Load()
 	if recording.Exchanges == nil || !p.only().AtRest() || !config.Repeatable() || p.log.Used() {
-		return nil, nil
+		return nil
 	}
 	basis := p.only().Basis()
 	recording.From, recording.Until = basis.From.UnixNano(), basis.Until.UnixNano()
 	recording.Client, recording.Server = wire.Unquote(wire.Get(p.pool.Client().Info, "name")), p.only().Name
-	add := func(check replay.Check, paths []string) {
-		for _, path := range paths {
-			recording.Files = append(recording.Files, replay.File{Path: path, Check: check})
-		}
-	}
 	watched, read := config.Files()
-	add(replay.Watched, watched)
-	add(replay.Content, slices.Concat(read, basis.Files))
-	add(replay.Presence, basis.Places)
+	recording.paths = map[replay.Check][]string{
+		replay.Watched: watched, replay.Content: slices.Concat(read, basis.Files), replay.Presence: basis.Places,
+	}
 	variables = slices.Concat(variables, basis.Variables, decisiveVariables(options.Machine.Environ))
-	slices.Sort(variables)
-	return recording, slices.Compact(variables)
+	recording.variables = slices.Compact(slices.Sorted(slices.Values(variables)))
+	return recording
 }
 
 // decisiveVariables names those that count although nothing has looked at them: the entry may have come to set one.

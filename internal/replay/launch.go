@@ -9,7 +9,7 @@ import (
 // MaxBytes is the size of the largest file that is loaded.
 const MaxBytes = 16 << 20
 
-// A Launch is what a process was started with. Each has a file for its recording.
+// A Launch is what a process was started with. Each has a file for its recording. No two calls of Seal or Load may overlap.
 //
 // The file is named after the arguments, the working folder and the names of all variables. It begins with the names
 // of the variables whose values count. The rest is sealed with a key made from all that, those values and the binary,

@@ -18,17 +18,32 @@ type Recording struct {
 	From, Until int64
 	// StateDir, Client, Server and Dir make the record by which the proxy shows in `status`.
 	StateDir, Client, Server, Dir string
-	Files                         []File
+	Files                         Files
 	// Exchanges begins with the one that opens a session. The answers to the others do not depend on their order.
 	Exchanges []Exchange
 }
 
-// A File is a path that the answers depend on, whether or not anything is there.
-type File struct {
-	Path  string
-	Check Check
-	// Stamp is what Look returned before the file was read.
-	Stamp string
+// Files lists the paths that the answers depend on, whether or not anything is there, each with its check and its stamp.
+// It stays in its stored form, since every page that a start touches adds to the memory of each proxy.
+type Files string
+
+// Add stamps a file as it is now. It also returns the time of its last change.
+func (f *Files) Add(path string, check Check) (changed time.Time) {
+	stamp, changed := appendStamp(nil, path, check)
+	*f += Files(path + "\x00" + string(check) + "\x00" + string(stamp) + "\x00")
+	return changed
+}
+
+func (f Files) unchanged(check Check) bool {
+	var buffer [64]byte
+	for rest := string(f); rest != ""; {
+		if path, its, stamp := next(&rest), next(&rest), next(&rest); Check(its) == check {
+			if now, _ := appendStamp(buffer[:0], path, check); string(now) != stamp {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // A Check says what about a file matters, and when.
@@ -95,29 +110,13 @@ func (r *Recording) Find(line string, first bool) (found *Exchange, id string) {
 // holds reports whether a launch at this moment may be answered from the recording.
 func (r *Recording) holds() bool {
 	now := time.Now().UnixNano()
-	return r.From <= now && now <= r.Until && r.unchanged(Content) && r.unchanged(Watched) && r.unchanged(Presence)
-}
-
-func (r *Recording) unchanged(check Check) bool {
-	for _, file := range r.Files {
-		if file.Check != check {
-			continue
-		}
-		if stamp, _ := Look(file.Path, check); stamp != file.Stamp {
-			return false
-		}
-	}
-	return true
+	return r.From <= now && now <= r.Until && r.Files.unchanged(Content) && r.Files.unchanged(Watched) && r.Files.unchanged(Presence)
 }
 
 // encode ends each field with a NUL, which neither a path nor JSON can hold. It returns nil if another field has one.
 func (r *Recording) encode() []byte {
 	fields := []string{
-		strconv.FormatInt(r.From, 10), strconv.FormatInt(r.Until, 10), r.StateDir, r.Client, r.Server, r.Dir,
-		strconv.Itoa(len(r.Files)), strconv.Itoa(len(r.Exchanges)),
-	}
-	for _, file := range r.Files {
-		fields = append(fields, file.Path, string(file.Check), file.Stamp)
+		strconv.FormatInt(r.From, 10), strconv.FormatInt(r.Until, 10), r.StateDir, r.Client, r.Server, r.Dir, strconv.Itoa(len(r.Exchanges)),
 	}
 	for _, x := range r.Exchanges {
 		fields = append(fields, x.Request.Before, x.Request.After, x.Answer.Before, x.Answer.After)
@@ -129,28 +128,29 @@ func (r *Recording) encode() []byte {
 		}
 		data = append(append(data, field...), 0)
 	}
-	return data
+	return append(data, r.Files...)
 }
 
 // decode reads what encode wrote.
 func decode(data string) *Recording {
-	text := func() (field string) {
-		field, data, _ = cut(data, 0)
-		return field
-	}
+	text := func() string { return next(&data) }
 	number := func() int64 {
 		n, _ := strconv.ParseInt(text(), 10, 64)
 		return n
 	}
 	r := &Recording{From: number(), Until: number(), StateDir: text(), Client: text(), Server: text(), Dir: text()}
-	r.Files, r.Exchanges = make([]File, number()), make([]Exchange, number())
-	for at := range r.Files {
-		r.Files[at] = File{text(), Check(text()), text()}
-	}
+	r.Exchanges = make([]Exchange, number())
 	for at := range r.Exchanges {
 		r.Exchanges[at] = Exchange{Template{text(), text()}, Template{text(), text()}}
 	}
+	r.Files = Files(data)
 	return r
+}
+
+// next takes the first field off data.
+func next(data *string) (field string) {
+	field, *data, _ = cut(*data, 0)
+	return field
 }
 
 // cut is strings.Cut for one byte.

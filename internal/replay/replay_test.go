@@ -40,9 +40,10 @@ func TestOnlyTheSameLaunchOpensARecording(t *testing.T) {
 	own := newLaunch(folder, "binary", "/dir", args, environ)
 	store := func(l *Launch, from, until time.Duration) *Recording {
 		r := &Recording{
-			From: now + int64(from), Until: now + int64(until), Client: "client", Files: []File{{filepath.Join(folder, "absent"), Content, ""}},
+			From: now + int64(from), Until: now + int64(until), Client: "client",
 			Exchanges: []Exchange{{Template{"a", "b"}, Template{"secret", "d"}}},
 		}
+		r.Files.Add(filepath.Join(folder, "absent"), Content)
 		data := own.Seal(r, []string{"TOKEN"})
 		if err := os.WriteFile(l.Path, data, 0o600); err != nil || bytes.Contains(data, []byte("secret")) {
 			t.Fatalf("stored %q: %v", data, err)

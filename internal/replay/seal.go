@@ -5,13 +5,15 @@ import "math/rand/v2"
 // Servers echo credentials in their lists, so a recording is encrypted as a catalog is. The crypto packages cannot be
 // imported here. ChaCha8, the one cryptographic primitive that can, serves as both the hash and the stream cipher.
 
+// generator is shared, since each local one would be on the heap.
+var generator rand.ChaCha8
+
 // A digest is a key or a tag.
 type digest [32]byte
 
 // with returns a one-way function of d and the texts. Each block of input reseeds the generator, together with its
 // last output. A text's length comes first, so that no two lists give the same blocks.
 func (d digest) with(texts ...string) digest {
-	var generator rand.ChaCha8
 	absorb := func(block string) {
 		for at := range len(block) {
 			d[at] ^= block[at]
@@ -51,7 +53,6 @@ func (d digest) open(sealed []byte) (plain []byte, ok bool) {
 }
 
 func (d digest) crypt(tag digest, data []byte) {
-	var generator rand.ChaCha8
 	generator.Seed(d.with("stream", string(tag[:])))
 	var word uint64
 	for at := range data {

@@ -17,24 +17,25 @@ const (
 	maxAnswered = 4096
 	// writeTimeout is how long an answer waits for a client that is not reading, before the proxy takes over.
 	writeTimeout = 250 * time.Millisecond
-	// shortAnswer is the size up to which an answer is copied, to go out in one write.
-	shortAnswer = 1 << 10
 )
 
-// input is no local, since the heap and a grown stack would each cost more pages.
-var input [maxLine]byte
+// These are not locals, since the heap and a grown stack would each cost more pages. A short answer goes out in one write.
+var (
+	input  [maxLine]byte
+	output [512]byte
+)
 
 func init() {
 	if len(os.Args) < 2 || os.Args[1] != "proxy" || !isStream(syscall.Stdin) || !isStream(syscall.Stdout) {
 		return
 	}
 	home, _ := syscall.Getenv("HOME")
-	dir, err := syscall.Getwd()
-	binary, _ := Look(executable(), Content)
-	if home == "" || err != nil || binary == "" {
+	dir := workingFolder()
+	binary, _ := appendStamp(make([]byte, 0, 64), executable(), Content)
+	if home == "" || dir == "" || len(binary) == 0 {
 		return
 	}
-	start.Launch = newLaunch(home+folderInHome, binary, dir, os.Args[1:], syscall.Environ())
+	start.Launch = newLaunch(home+folderInHome, asText(binary), dir, os.Args[1:], syscall.Environ())
 	if r := start.Launch.Load(); r != nil && syscall.SetNonblock(syscall.Stdout, true) == nil {
 		defer exitOnSignals()()
 		serve(r)
@@ -75,15 +76,15 @@ func answerLines(r *Recording, text string) (rest string, ok bool) {
 		}
 		first := len(start.Answered) == 0
 		x, id := r.Find(line, first)
-		if x == nil || len(start.Answered) == maxAnswered || !r.unchanged(Watched) {
+		if x == nil || len(start.Answered) == maxAnswered || !r.Files.unchanged(Watched) {
 			break
 		}
 		if first {
 			slot.Publish(r.StateDir, slot.Record{Client: r.Client, Server: r.Server, Dir: r.Dir})
 		}
 		start.Answered, text = append(start.Answered, Answered{x, string([]byte(id))}), after
-		if len(x.Answer.After) <= shortAnswer {
-			write(x.Answer.Fill(id))
+		if len(x.Answer.Before)+len(id)+len(x.Answer.After) <= len(output) {
+			write(asText(append(append(append(output[:0], x.Answer.Before...), id...), x.Answer.After...)))
 		} else {
 			write(x.Answer.Before + id)
 			write(x.Answer.After)
@@ -101,7 +102,7 @@ func write(text string) {
 			text = text[writeWaiting(text):]
 		}
 	}
-	start.Unsent += text
+	start.Unsent += string([]byte(text)) // The text may lie in output.
 }
 
 // writeWaiting has the runtime poll a copy of the descriptor, since the proxy will have it poll the original.
@@ -117,21 +118,20 @@ func writeWaiting(text string) (count int) {
 	return count
 }
 
-// Look returns a text that changes when the file does, or "" if there is none, and the time of its last change.
-func Look(path string, check Check) (stamp string, changed time.Time) {
+// appendStamp appends a text that changes when the file does, or nothing if there is none. It also returns the time of the last change.
+func appendStamp(text []byte, path string, check Check) ([]byte, time.Time) {
 	var info syscall.Stat_t
 	switch {
-	case syscall.Stat(path, &info) != nil:
-		return "", time.Time{}
+	case !stat(path, &info):
+		return text, time.Time{}
 	case check == Presence:
-		return "present", time.Time{}
+		return append(text, '+'), time.Time{}
 	}
-	written, touched := times(&info)
-	text := make([]byte, 0, 64)
-	for _, number := range []int64{int64(info.Ino), info.Size, written, touched} {
-		text = append(strconv.AppendInt(text, number, 36), ' ')
+	written, changed := times(&info)
+	for _, number := range [...]uint64{info.Ino, uint64(info.Size), uint64(written), uint64(changed)} {
+		text = append(strconv.AppendUint(text, number, 36), ' ')
 	}
-	return string(text), time.Unix(0, touched)
+	return text, time.Unix(0, changed)
 }
 
 // readFile returns nil unless it has read the whole file.

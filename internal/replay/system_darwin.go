@@ -14,7 +14,14 @@ func executable() string {
 	return path
 }
 
-func times(info *syscall.Stat_t) (written, touched int64) {
+func workingFolder() string {
+	dir, _ := syscall.Getwd()
+	return dir
+}
+
+func stat(path string, info *syscall.Stat_t) bool { return syscall.Stat(path, info) == nil }
+
+func times(info *syscall.Stat_t) (written, changed int64) {
 	return info.Mtimespec.Nano(), info.Ctimespec.Nano()
 }
 

@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"runtime"
 	"syscall"
 	"unsafe"
 )
@@ -13,7 +14,30 @@ const folderInHome = "/.cache/mcpbudget/recordings"
 // executable leads to the running binary, even after an upgrade has replaced the file.
 func executable() string { return "/proc/self/exe" }
 
-func times(info *syscall.Stat_t) (written, touched int64) { return info.Mtim.Nano(), info.Ctim.Nano() }
+// workingFolder avoids syscall.Getwd, whose buffer would grow the stack.
+func workingFolder() string {
+	size, err := syscall.Getcwd(input[:])
+	if err != nil {
+		return ""
+	}
+	return string(input[:size-1])
+}
+
+// stat avoids the copy on the heap that syscall.Stat makes of a path.
+func stat(path string, info *syscall.Stat_t) bool {
+	var name [256]byte
+	if copy(name[:], path) == len(name) {
+		return syscall.Stat(path, info) == nil
+	}
+	fstatat, here := uintptr(262), -100 // here is AT_FDCWD.
+	if runtime.GOARCH == "arm64" {
+		fstatat = 79
+	}
+	_, _, errno := syscall.Syscall6(fstatat, uintptr(here), uintptr(unsafe.Pointer(&name)), uintptr(unsafe.Pointer(info)), 0, 0, 0)
+	return errno == 0
+}
+
+func times(info *syscall.Stat_t) (written, changed int64) { return info.Mtim.Nano(), info.Ctim.Nano() }
 
 // An action is the kernel's struct sigaction.
 type action struct {

@@ -6,7 +6,6 @@ import "time"
 
 // These systems have no fast start: Start.Launch is always nil.
 
-// Look finds no file.
-func Look(string, Check) (stamp string, changed time.Time) { return "", time.Time{} }
+func appendStamp(text []byte, _ string, _ Check) ([]byte, time.Time) { return text, time.Time{} }
 
 func readFile(string) []byte { return nil }
