@@ -1,8 +1,8 @@
 // Package proctree starts a server so that it and its descendants end with us, however we end.
 // A descendant that the server has detached on purpose is left alone.
 //
-// On Windows a job object holds the tree. Elsewhere a supervisor does: a copy of the running program that
-// this package's init diverts, and that lives as long as the tree. It carries none of the server's data.
+// A supervisor holds the tree: a copy of the running program that this package's init diverts,
+// and that lives as long as the tree. It carries none of the server's data.
 package proctree
 
 import (
@@ -69,7 +69,7 @@ func start(program program, stderr io.Writer) (*Tree, error) {
 	var handle *treeHandle
 	err := errors.Join(inErr, outErr, diagnosticsErr)
 	if err == nil {
-		handle, err = startTree(program, []*os.File{serverIn, serverOut, serverErr})
+		handle, err = startTree(program, []*os.File{serverIn, serverOut, serverErr}, []*os.File{out, diagnostics})
 	}
 	if err != nil {
 		closeAll(in, out, diagnostics)
@@ -86,7 +86,7 @@ func (t *Tree) watch(diagnostics *os.File, stderr io.Writer) {
 		t.endUnlessServing()
 		t.forced = t.handle.awaitRest()
 		close(t.gone)
-		// Windows pipes take no deadline, but there nothing outlives the job.
+		// Windows pipes take no deadline, but there the tree lasts as long as a process holds one.
 		_ = diagnostics.SetReadDeadline(time.Now().Add(stderrGrace))
 	}()
 	if stderr != nil {

@@ -10,15 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
-
-	"mcpbudget/internal/launch"
 )
-
-// supervisorName, as a whole command line, makes any program that links this package a supervisor.
-const supervisorName = launch.Program + ": supervisor"
-
-// The first report of a supervisor whose server could be started, and the two that can be its last.
-const started, ended, forced = "started", "ended", "forced"
 
 // The descriptors that a supervisor inherits. The standard three are left to other packages' initialisation.
 const (
@@ -28,16 +20,6 @@ const (
 	stdoutFD
 	stderrFD
 )
-
-// sweepEvery is how often a stop looks whether its next step is due, or it is over.
-const sweepEvery = 10 * time.Millisecond
-
-func init() {
-	if len(os.Args) == 1 && os.Args[0] == supervisorName {
-		supervise()
-		syscall.Exit(0) // os.Exit would run the hooks of coverage and of the race detector.
-	}
-}
 
 // A supervisor is the parent of one server.
 //
@@ -51,21 +33,6 @@ type supervisor struct {
 	// The steps of a stop. The server is asked alone at first, as by a client, since it may need the rest to save its state.
 	askServer, askRest, force step
 }
-
-// A step is one part of a stop.
-type step struct {
-	at   time.Time // zero until a stop begins
-	done bool
-}
-
-// within plans the step, or brings it forward.
-func (s *step) within(delay time.Duration) {
-	if at := time.Now().Add(delay); s.at.IsZero() || at.Before(s.at) {
-		s.at = at
-	}
-}
-
-func (s *step) due() bool { return !s.at.IsZero() && !time.Now().Before(s.at) }
 
 func supervise() {
 	for fd := ordersFD; fd <= stderrFD; fd++ {
@@ -86,14 +53,7 @@ func supervise() {
 	}
 	fmt.Fprintln(reports, started)
 	s.run(readStops(orders), childEnded, interrupted)
-	if s.server != 0 {
-		fmt.Fprintln(reports, "a process that could not be stopped")
-	}
-	if s.force.done {
-		fmt.Fprintln(reports, forced)
-	} else {
-		fmt.Fprintln(reports, ended)
-	}
+	reportEnd(reports, s.server != 0, s.force.done)
 }
 
 func startServer(orders *bufio.Reader) (pid int, err error) {
@@ -115,21 +75,6 @@ func startServer(orders *bufio.Reader) (pid int, err error) {
 		syscall.Close(int(fd))
 	}
 	return pid, err
-}
-
-func readStops(orders *bufio.Reader) <-chan Pace {
-	stops := make(chan Pace)
-	go func() {
-		for {
-			var pace Pace
-			if _, err := fmt.Fscanln(orders, &pace.Interrupt, &pace.Ask, &pace.Force); err != nil {
-				stops <- Hurried()
-				return
-			}
-			stops <- pace
-		}
-	}()
-	return stops
 }
 
 // run returns when the descendants have ended.
