@@ -117,6 +117,18 @@ func TestArguments(t *testing.T) {
 	}
 }
 
+func TestConditionalParametersAreDeclared(t *testing.T) {
+	in := read(t, `{"properties":{"kind":{"type":"string"}},"dependentSchemas":{"kind":{"properties":{"tags":{"type":"array"}}}},"allOf":[
+		{"if":{"required":["a"]},"then":{"properties":{"count":{"type":"integer"},"id":{"type":"string"}},"required":["count"]}},
+		{"if":{"required":["b"]},"else":{"properties":{"id":{"type":"integer"}}}}]}`)
+	if got, want := in.Typed(`{"count":"3","tags":"[]","id":"7"}`), `{"count":3,"tags":[],"id":"7"}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if schema := in.Schema(); !strings.Contains(schema, `"count"`) || strings.Contains(schema, "required") {
+		t.Errorf("the outline is %s", schema)
+	}
+}
+
 // A generator makes schemas and values from few enough parts that many of the values are valid.
 type generator struct{ *rand.Rand }
 
@@ -181,6 +193,9 @@ func (g generator) input(depth int) string {
 	if depth > 0 && g.IntN(2) == 0 {
 		branches := g.some(3, func() string { return g.input(depth - 1) })
 		schema = wire.Set(g.pick(schema, "{}"), g.pick("anyOf", "anyOf", "oneOf", "allOf"), branches)
+	}
+	if depth > 0 && g.IntN(3) == 0 {
+		schema = wire.Set(wire.Set(schema, "if", `{"required":["a"]}`), g.pick("then", "else"), g.input(depth-1))
 	}
 	return schema
 }

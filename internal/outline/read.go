@@ -114,7 +114,22 @@ func (r *reader) input(schema string, depth int) Input {
 			in = r.limited(in.and(*either))
 		}
 	}
+	for _, part := range conditionalParts(keywords) {
+		// Such a part may not apply, so it adds its parameters and demands nothing.
+		in = r.limited(in.and(r.input(part, depth+1).or(Input{})))
+	}
 	return in
+}
+
+// conditionalParts returns the schemas that hold for some arguments only.
+func conditionalParts(keywords map[string]string) []string {
+	parts := []string{keywords["then"], keywords["else"]}
+	for _, keyword := range []string{"dependentSchemas", "dependencies"} {
+		for _, part := range wire.Members(keywords[keyword]) {
+			parts = append(parts, part)
+		}
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return !wire.IsObject(part) })
 }
 
 func (r *reader) limited(in Input) Input {
@@ -136,6 +151,8 @@ func (in Input) and(other Input) Input {
 		switch at := both.find(p.name); {
 		case at < 0:
 			both.parameters = append(both.parameters, p)
+		case both.parameters[at].unconstrained && p.unconstrained:
+			both.parameters[at].values = both.parameters[at].values.or(p.values)
 		case both.parameters[at].unconstrained:
 			both.parameters[at] = p
 		case !p.unconstrained:
