@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -35,13 +36,15 @@ func newNeedle(text string) *needle {
 	quoted := jsondoc.String(text)
 	escaped := quoted[1 : len(quoted)-1]
 	spellings := []string{
-		text, escaped, strings.ReplaceAll(escaped, "/", `\/`),
-		escapeRunes(escaped, func(r rune) bool { return r >= utf8.RuneSelf }),
+		escaped, strings.ReplaceAll(escaped, "/", `\/`),
 		escapeRunes(escaped, func(r rune) bool { return strings.ContainsRune("<>&", r) }),
+	}
+	for _, spelling := range spellings {
+		spellings = append(spellings, escapeRunes(spelling, func(r rune) bool { return r >= utf8.RuneSelf }))
 	}
 	// A preview shows members without the space that the result may have.
 	tight := strings.ReplaceAll(text, `": `, `":`)
-	spellings = append(spellings, tight, strings.ReplaceAll(tight, `":`, `": `))
+	spellings = append(spellings, text, tight, strings.ReplaceAll(tight, `":`, `": `))
 	slices.Sort(spellings)
 	n := &needle{spellings: slices.Compact(spellings)}
 	for _, spelling := range n.spellings {
@@ -64,12 +67,16 @@ func escapeRunes(text string, escapes func(rune) bool) string {
 	return out.String()
 }
 
-// fold returns text in small letters, with every character at the offset that it had.
+// fold returns text in small letters, with every character at the offset that it had. That goes for JSON's \u escapes too.
 func fold(text string) string {
 	out := []byte(text)
 	for at := 0; at < len(out); at++ {
 		if c := out[at]; isUpper(c) {
 			out[at] = toLower(c)
+		} else if c == '\\' && len(text)-at >= len(`\u0000`) && text[at+1] == 'u' {
+			if code, err := strconv.ParseUint(text[at+2:at+6], 16, 16); err == nil && unicode.IsUpper(rune(code)) {
+				copy(out[at+2:at+6], fmt.Sprintf("%04x", unicode.ToLower(rune(code))))
+			}
 		} else if c >= utf8.RuneSelf {
 			r, size := utf8.DecodeRune(out[at:])
 			if small := unicode.ToLower(r); small != r && utf8.RuneLen(small) == size {
