@@ -60,7 +60,7 @@ func claudePermission(effect policy.Effect, text string) policy.Finder {
 			named, _, _ := strings.Cut(strings.TrimPrefix(pattern, "mcp__"), "__")
 			prefix = QualifiedPrefix(strings.ReplaceAll(named, "*", "x"))
 		}
-		rule := policy.Rule{Effect: effect, Text: text}
+		rule := policy.Rule{Effect: effect, Text: text, Conditional: conditional}
 		head, _, isGlob := strings.Cut(pattern, "*")
 		switch {
 		case pattern+"__" == prefix, strings.HasSuffix(pattern, "*") && wildcard(pattern, prefix):

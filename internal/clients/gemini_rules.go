@@ -67,6 +67,9 @@ func geminiPolicies(file *disk.File) []policy.Finder {
 		}
 		for _, tool := range tools {
 			text := strings.TrimPrefix(server+": "+tool, ": ")
+			if pattern := jsondoc.Get(item, "argsPattern").Str; pattern != "" {
+				text += "(" + pattern + ")"
+			}
 			finders = append(finders, geminiPermission(effect, text, server, tool, conditional).At(file.Path, 0))
 		}
 	}
@@ -81,7 +84,7 @@ func geminiPermission(effect policy.Effect, text, mcpName, pattern string, condi
 			return policy.Rule{}, false
 		}
 		prefix := geminiName(server, "")
-		rule := policy.Rule{Effect: effect, Text: text, Matches: func(tool string) bool {
+		rule := policy.Rule{Effect: effect, Text: text, Conditional: conditional, Matches: func(tool string) bool {
 			return wildcard(pattern, tool) || wildcard(pattern, geminiName(server, tool)) || wildcard(pattern, server+"__"+tool) ||
 				(server == "" && strings.HasPrefix(pattern, "mcp_") && strings.HasSuffix(pattern, "_"+tool))
 		}}

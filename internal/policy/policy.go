@@ -1,10 +1,7 @@
 // Package policy says what a permission rule or a hook means for a server's tools, in terms that belong to no client.
 package policy
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "path/filepath"
 
 // An Effect is what a rule does to the tools that it names.
 type Effect string
@@ -38,6 +35,8 @@ type Rule struct {
 	Whole bool
 	// Exact is the tool's name, as the rule spells it, when the rule names one tool of this server and is no pattern.
 	Exact string
+	// Conditional is true when the rule also looks at a call's arguments or the tool's annotations.
+	Conditional bool
 	// NeedsOwnName is true when the rule may test the name that the server had before it moved to a hub,
 	// so that it cannot be trusted to hold there even if it matches the hub's name too.
 	NeedsOwnName bool
@@ -47,8 +46,8 @@ type Rule struct {
 	Matches func(tool string) bool
 }
 
-// TestsArgumentsOf reports whether the rule looks at the arguments of a call to the tool. Clients write that as TOOL(...).
-func (r Rule) TestsArgumentsOf(tool string) bool { return strings.Contains(r.Text, tool+"(") }
+// TestsArgumentsOf reports whether the rule looks at the arguments of a call to the tool.
+func (r Rule) TestsArgumentsOf(tool string) bool { return r.Conditional && r.Matches(tool) }
 
 // A Finder is one rule as it was written. It says what the rule means for the server with this RuleName,
 // if anything. The name "" is that of a server that could be any.

@@ -37,12 +37,20 @@ func TestAHubsHiddenToolCannotBeCalledByItsOwnName(t *testing.T) {
 
 func TestARuleOnTheArgumentsOfUseToolTakesReadToolAway(t *testing.T) {
 	t.Parallel()
-	for _, effect := range []string{"deny", "ask", "allow"} {
+	for _, tt := range []struct {
+		file, text string
+		readable   bool
+	}{
+		{".claude/settings.json", `{"permissions":{"deny":["mcp__raw__use_tool(tool_name:echo)"]}}`, false},
+		{".claude/settings.json", `{"permissions":{"ask":["mcp__raw__use_tool (tool_name:echo)"]}}`, false},
+		{".claude/settings.json", `{"permissions":{"allow":["mcp__raw__use_tool(tool_name:echo)"]}}`, true},
+		{".gemini/policies/a.toml", "[[rule]]\nmcpName = 'raw'\ntoolName = 'use_tool'\nargsPattern = 'echo'\ndecision = 'deny'\n", false},
+	} {
 		m, server := newMachine(t), testserver.New(t)
-		m.write("home/.claude/settings.json", `{"permissions":{"`+effect+`":["mcp__raw__use_tool(tool_name:echo)"]}}`)
+		m.write("home/"+tt.file, tt.text)
 		listed := m.dial(wrapping(server)...).legacy("{}").tools()
 		contains(t, listed, "use_tool")
-		equal(t, strings.Contains(listed, "read_tool"), effect == "allow")
+		equal(t, strings.Contains(listed, "read_tool"), tt.readable)
 	}
 }
 

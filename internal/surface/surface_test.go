@@ -26,7 +26,7 @@ func serverWith(name string, tools ...string) Server {
 
 func rule(effect policy.Effect, glob string) policy.Rule {
 	r := policy.Rule{Effect: effect, Text: glob, File: "/home/settings.json", ShortFile: "settings.json", Line: 3}
-	glob, _, _ = strings.Cut(glob, "(")
+	glob, _, r.Conditional = strings.Cut(glob, "(")
 	r.Matches = func(tool string) bool { return launch.Match([]string{glob}, tool) }
 	r.Whole = glob == "*" && effect != policy.Hook && effect != policy.Unknown
 	if !strings.Contains(glob, "*") {
