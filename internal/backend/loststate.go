@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"mcpbudget/internal/wire"
 )
 
 // A server's process, or its session with us, may hold what earlier calls left there, such as an open transaction.
@@ -31,7 +33,7 @@ func (x *Exchange) Withhold() error {
 	x.run.noteExpiry()
 	x.Server.lostState = lostState{}
 	//nolint:revive // The model reads these sentences.
-	return errors.New("This call was not run: the " + x.Server.Name + " server was restarted, so its state from earlier calls was reset, " +
+	return errors.New(wire.NotRun + "the " + x.Server.Name + " server was restarted, so its state from earlier calls was reset, " +
 		"such as an open transaction, page or session. Set up again whatever this call depends on, if anything, and repeat it.")
 }
 

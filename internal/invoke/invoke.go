@@ -92,7 +92,7 @@ func (t *Toolset) Resolve(r *Request, seen Seen) (*Call, error) {
 	key := definition{route.Name, route.Tool.Description, route.Tool.Schema}
 	if !seen[key] && input.HasParameters() && (route.Tool.Destructive || !input.Fits(r.arguments)) {
 		seen[key] = true
-		return nil, errors.New("Nothing was run, because you had not seen this tool's definition. Read it, then call the tool again.\n" + route.FullDefinition())
+		return nil, errors.New(wire.NotRun + "you had not seen this tool's definition. Read it, then call the tool again.\n" + route.FullDefinition())
 	}
 	if typed := input.Typed(r.arguments); typed != r.arguments {
 		call.Params = wire.Edit(call.Params, isArgumentsKey, "arguments", typed)

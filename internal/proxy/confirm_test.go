@@ -124,8 +124,8 @@ func TestChangedInstructionsStopTheWaitingCalls(t *testing.T) {
 		return string(wire.Message{ID: id, Method: "tools/call", Params: tool("deploy", "")}.Append(nil))
 	}
 	c.line("[" + call("1") + "," + call("2") + "]")
-	contains(t, said(c.answer("1")), "failed: This call was not sent", "on production")
-	contains(t, said(c.answer("2")), "failed: This call was not sent", "on production")
+	contains(t, said(c.answer("1")), "failed: This call was not run", "on production")
+	contains(t, said(c.answer("2")), "failed: This call was not run", "on production")
 	equal(t, len(s.server.Events("tools/call")), 0)
 	equal(t, c.call(tool("deploy", "")), "ran deploy")
 
@@ -157,7 +157,7 @@ func TestHubCorrectsOnlyInstructionsThatItGave(t *testing.T) {
 	s.set(state{Tools: []string{"deploy"}, Version: "2", Instructions: "on production"})
 	told, untold := s.dial("--config", file).legacy("{}"), s.dial("--config", file).legacy("{}")
 	contains(t, told.call(tool("search_tools", `{"query":"deploy"}`)), "on staging")
-	contains(t, told.call(through("deploy", "")), "failed: This call was not sent", "on production")
+	contains(t, told.call(through("deploy", "")), "failed: This call was not run", "on production")
 	equal(t, untold.call(through("deploy", "")), "ran deploy")
 }
 

@@ -38,7 +38,7 @@ func TestNamesShowADefinitionBeforeAGuessRuns(t *testing.T) {
 	c := m.dial(wrapping(server, "--mode", "names")...).legacy("{}")
 	equal(t, schemaOf(c, "echo"), `{"type":"object","properties":{}}`)
 	for _, params := range []string{tool("release", "{}"), tool("second", `{"cuont":1}`), tool("destroy", `{"count":1}`)} {
-		contains(t, c.call(params), "failed: Nothing was run", `inputSchema: {"type":"object","properties":{"count"`)
+		contains(t, c.call(params), "failed: This call was not run", `inputSchema: {"type":"object","properties":{"count"`)
 	}
 	equal(t, server.Starts(), 1)
 

@@ -50,7 +50,7 @@ func (p *proxy) send(c *call, s *backend.Server, params string) *backend.Obstacl
 // correctInstructions answers c, and every other call of a tool that waits for the server, with its new instructions.
 func (p *proxy) correctInstructions(c *call, s *backend.Server) *backend.Obstacle {
 	delete(p.misinstructed, s)
-	text := "This call was not sent: the instructions of the " + s.Name + " server are not the ones that you were given. "
+	text := wire.NotRun + "the instructions of the " + s.Name + " server are not the ones that you were given. "
 	if instructions := strings.TrimSpace(s.Catalog().Instructions); instructions == "" {
 		text += "It now has none. Call again if the call is still right."
 	} else {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"mcpbudget/internal/wire"
 )
 
 // maxName is longer than any name that Claude Code lets a tool have.
@@ -160,7 +162,9 @@ func (t *transcript) takeResult(block gjson.Result) {
 	}
 	delete(t.waiting, id)
 	var tally Tally
+	heldBack := false
 	add := func(text gjson.Result) {
+		heldBack = heldBack || strings.HasPrefix(strings.TrimPrefix(text.Str, "Error: "), wire.NotRun)
 		size, saved := t.savedSize(text.Str)
 		if saved {
 			tally.Saved = 1
@@ -173,6 +177,10 @@ func (t *transcript) takeResult(block gjson.Result) {
 		eachBlock(content, "text", func(part gjson.Result) { add(part.Get("text")) })
 	} else {
 		add(content)
+	}
+	if heldBack {
+		t.count(call, Tally{Calls: -1}) // The model repeats such a call, and that is the one to count.
+		return
 	}
 	tally.LargestBytes = tally.ResultBytes
 	if tokensIn(tally.ResultBytes) > LargeResult && (tally.Saved > 0 || !block.Get("is_error").Bool()) {

@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
+
+	"mcpbudget/internal/wire"
 )
 
 const (
@@ -64,6 +66,10 @@ func TestScan(t *testing.T) {
 			map[string]string{"p/s.jsonl": oneCall + result(`"12345"`) + call("b", recent, name, "{}") +
 				result(`[{"type":"text","text":"123"},{"type":"image","source":{"data":"AAAA"}},{"type":"text","text":"45"}]`)},
 			History{Calls: map[Call]Tally{get: {Calls: 2, ResultBytes: 10, LargestBytes: 5}}, Sessions: oneSession},
+		},
+		"a call that the proxy held back counts once": {
+			map[string]string{"p/s.jsonl": oneCall + result(`"`+wire.NotRun+`read its definition"`) + call("b", recent, name, "{}") + result(`"123"`)},
+			History{Calls: map[Call]Tally{get: {Calls: 1, ResultBytes: 3, LargestBytes: 3}}, Sessions: oneSession},
 		},
 		"a meta-tool has a target": {
 			map[string]string{"p/s.jsonl": call("a", recent, "mcp__hub__use_tool", `{"arguments":{"tool_name":"no"},"tool_name":"forge/get"}`)},

@@ -11,6 +11,9 @@ func WithText(result, text string) string {
 	return Set(result, "content", Array(append(items, Object("type", `"text"`, "text", Quote(text)))))
 }
 
+// NotRun begins the answer to a call that the proxy held back for the model to repeat. Usage is counted by it.
+const NotRun = "This call was not run: "
+
 // ToolError returns the result of a tool that has failed.
 func ToolError(text string) string { return Set(WithText("{}", text), "isError", "true") }
 
