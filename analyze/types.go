@@ -25,6 +25,7 @@ type (
 
 // The data of Check and Lock.
 type (
+	Budget       = api.Budget
 	CheckResult  = api.CheckResult
 	CheckClient  = api.CheckClient
 	CheckServer  = api.CheckServer

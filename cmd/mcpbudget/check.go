@@ -28,8 +28,7 @@ cannot be known.`,
 		Args: noArguments,
 	}
 	flags := cmd.Flags()
-	flags.Var(&options.Budget, "budget", "the limit for each client: `tokens`, or a share of the window (default 10%)")
-	flags.Var(&options.ServerBudget, "server-budget", "the limit for each server: `tokens`, or a share of the window")
+	bindBudgets(cmd, &options.Budget, &options.ServerBudget)
 	flags.Var(&options.ContextBudget, "context-budget", "the limit for each client's whole prompt: `tokens`, or a share of the window")
 	flags.BoolVar(&options.Live, "live", false, "start the servers, and fail on any drift from the lock")
 	flags.StringVar(&options.Base, "base", "", "also show what has changed since this git `ref`")
@@ -56,4 +55,10 @@ cannot be known.`,
 		return exitStatus(exitFailed)
 	}
 	return cmd
+}
+
+// bindBudgets declares the flags that override the budgets in the settings.
+func bindBudgets(cmd *cobra.Command, client, server *analyze.Budget) {
+	cmd.Flags().Var(client, "budget", "the limit for each client: `tokens`, or a share of the window (default 10%)")
+	cmd.Flags().Var(server, "server-budget", "the limit for each server: `tokens`, or a share of the window")
 }

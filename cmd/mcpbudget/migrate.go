@@ -29,6 +29,7 @@ func newMigrateCmd() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&selected.Cached, "cached", false, "start only the servers that are not in the cache")
 	threshold := flags.Int("threshold", 0, "wrap the servers over this many `tokens` (default 1000)")
+	bindBudgets(cmd, &options.Budget, &options.ServerBudget)
 	flags.BoolVar(&options.All, "all", false, "wrap light servers too")
 	flags.StringVar((*string)(&options.Mode), "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
 	maxResult := flags.Int("max-result", 0, "send a preview in place of a result of over this many `tokens`; 0 removes the limit")

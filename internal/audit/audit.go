@@ -12,6 +12,7 @@ import (
 	"mcpbudget/internal/measure"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
+	"mcpbudget/internal/settings"
 	"mcpbudget/internal/usage"
 	"mcpbudget/internal/workspace"
 )
@@ -45,6 +46,16 @@ func (r *Report) With(files map[string][]byte) (*Report, error) {
 	}
 	defer r.session.SaveCounts()
 	return newReport(r.session, ws, r.transcripts), nil
+}
+
+// Under returns the report that an audit would give if the settings had those of these budgets that are Given.
+func (r *Report) Under(budget, serverBudget api.Budget) *Report {
+	if !budget.Given && !serverBudget.Given {
+		return r
+	}
+	session := *r.session
+	session.SetBudgets(settings.Budget(budget), settings.Budget(serverBudget))
+	return newReport(&session, r.Workspace, r.transcripts)
 }
 
 func newReport(session *measure.Session, ws *workspace.Workspace, transcripts *usage.Transcripts) *Report {

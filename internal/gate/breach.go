@@ -15,24 +15,24 @@ import (
 )
 
 // breaches returns a finding for each client and each server that is over its budget.
-func (g *gate) breaches(result *api.CheckResult) []api.Finding {
+func (g *gate) breaches(result *api.CheckResult, asked CheckOptions) []api.Finding {
 	var findings []api.Finding
 	sorted := g.heaviestFirst()
 	for _, client := range result.Clients {
 		entries := slices.DeleteFunc(slices.Clone(sorted), func(e *entry) bool { return e.key.Client != client.Client })
 		if client.Loaded > result.Budget {
-			findings = append(findings, g.clientBreach(client, entries, result.Budget))
+			findings = append(findings, g.clientBreach(client, entries, result.Budget, asked))
 		}
 		for i, server := range client.Servers {
 			if server.Budget != nil && server.Loaded > *server.Budget {
-				findings = append(findings, g.serverBreach(client, server, entries[i]))
+				findings = append(findings, g.serverBreach(client, server, entries[i], asked))
 			}
 		}
 	}
 	return findings
 }
 
-func (g *gate) clientBreach(client *api.CheckClient, entries []*entry, budget int) api.Finding {
+func (g *gate) clientBreach(client *api.CheckClient, entries []*entry, budget int, asked CheckOptions) api.Finding {
 	const named = 3
 	var heaviest []string
 	for _, server := range client.Servers[:min(named, len(client.Servers))] {
@@ -47,18 +47,19 @@ func (g *gate) clientBreach(client *api.CheckClient, entries []*entry, budget in
 		Message: fmt.Sprintf("%s loads %s, %s over the budget of %s; the heaviest: %s", client.Title,
 			plain.Count(client.Loaded, "token"), plain.Number(excess), plain.Number(budget), strings.Join(heaviest, ", ")),
 	}
-	finding.Fix, finding.Tokens = g.remedy(entries, excess, "", otherwise)
+	finding.Fix, finding.Tokens = g.remedy(entries, excess, asked, otherwise)
 	return finding
 }
 
-func (g *gate) serverBreach(client *api.CheckClient, server *api.CheckServer, e *entry) api.Finding {
+func (g *gate) serverBreach(client *api.CheckClient, server *api.CheckServer, e *entry, asked CheckOptions) api.Finding {
 	excess := server.Loaded - *server.Budget
 	finding := g.finding(e, lint.OverServerBudget, fmt.Sprintf("loads %s in %s, %s over its budget of %s",
 		plain.Count(server.Loaded, "token"), client.Title, plain.Number(excess), plain.Number(*server.Budget)), "")
 	finding.Client = client.Client
 	otherwise := fmt.Sprintf("turn off or unpin some of its tools (`mcpbudget audit --tools%s` lists them), or raise its budget in %s",
 		lint.Flag("--server", server.Name), settings.FileName)
-	finding.Fix, finding.Tokens = g.remedy([]*entry{e}, excess, server.Name, otherwise)
+	asked.Servers = []string{server.Name}
+	finding.Fix, finding.Tokens = g.remedy([]*entry{e}, excess, asked, otherwise)
 	return finding
 }
 
@@ -75,9 +76,9 @@ func migrations() []decide.Choice {
 	return choices
 }
 
-// remedy names the mildest migration that saves the excess: of the server of that name, if there is one.
+// remedy names the mildest migration that saves the excess, with the budgets and the servers that were asked for.
 // If none would, it gives the other advice.
-func (g *gate) remedy(entries []*entry, excess int, name, otherwise string) (fix string, saving int) {
+func (g *gate) remedy(entries []*entry, excess int, asked CheckOptions, otherwise string) (fix string, saving int) {
 	var servers []decide.Facts
 	for _, e := range entries {
 		if e.counted != nil && !e.counted.Estimated() {
@@ -85,14 +86,22 @@ func (g *gate) remedy(entries []*entry, excess int, name, otherwise string) (fix
 		}
 	}
 	decider := decide.Decider{Settings: g.settings, SharedSettings: g.session.SharedSettings, Clients: g.session.Options.Clients}
+	options := g.session.Options
+	options.Servers = asked.Servers
+	budgets := lint.Flag("--budget", asked.Budget.String()) + lint.Flag("--server-budget", asked.ServerBudget.String())
 	for _, choice := range migrations() {
 		saving = 0
 		for i, verdict := range decider.Fit(servers, choice) {
 			saving += servers[i].Loaded - verdict.Loaded
 		}
-		if saving >= excess {
-			return fmt.Sprintf("%s saves about %s", lint.MigrateCommand(g.session.Options, name, choice), plain.Count(saving, "token")), saving
+		if saving < excess {
+			continue
 		}
+		fix = fmt.Sprintf("%s saves about %s", lint.MigrateCommand(options, choice, budgets), plain.Count(saving, "token"))
+		if choice.Mode == launch.ToolSearch {
+			fix += ", but one approval would cover many tools"
+		}
+		return fix, saving
 	}
 	return otherwise, 0
 }

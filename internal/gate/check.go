@@ -31,8 +31,9 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 		return nil, err
 	}
 	g.narrow(options.Servers)
+	g.session.SetBudgets(options.Budget, options.ServerBudget)
+	g.settings = g.session.Settings
 	limits := &g.settings
-	limits.Budget, limits.ServerBudget = cmp.Or(options.Budget, limits.Budget), cmp.Or(options.ServerBudget, limits.ServerBudget)
 	limits.ContextBudget = cmp.Or(options.ContextBudget, limits.ContextBudget)
 	var baseLock []byte
 	if options.Base != "" {
@@ -52,7 +53,7 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 	}
 	obstacles := g.obstacles()
 	result.Clients = g.clients()
-	breaches := g.breaches(result)
+	breaches := g.breaches(result, options)
 	if result.ContextBudget != nil || options.Base != "" {
 		defer g.session.SaveCounts()
 		unknown, found := g.addContexts(ctx, result)
@@ -152,28 +153,6 @@ func (g *gate) measureAgain(ctx context.Context) ([]api.ServerChange, []api.Find
 		}
 	}
 	return drift, findings, nil
-}
-
-func (g *gate) staleness(lock *lockfile.File) []api.Finding {
-	const fix = "run `mcpbudget lock` and commit " + api.LockName
-	var findings []api.Finding
-	for _, e := range g.entries {
-		if e.stale != "" {
-			findings = append(findings, g.finding(e, lint.StaleLock, e.stale, fix))
-		}
-	}
-	gone := g.gone(lock)
-	if len(gone) == 0 {
-		return findings
-	}
-	lines := lock.Lines()
-	for _, server := range gone {
-		findings = append(findings, api.Finding{
-			Rule: lint.StaleLock.ID, Severity: api.Error, File: api.LockName, Line: lines[server.Key()], Client: server.Client, Server: server.Name, Fix: fix,
-			Message: fmt.Sprintf("%q is in the lock, but has been removed or turned off in %s", server.Name, selection.ClientTitle(server.Client)),
-		})
-	}
-	return findings
 }
 
 // unusedBudgets returns the budgets that belong to no server, as after a rename.

@@ -144,58 +144,6 @@ func relativeTo(root, path string) string {
 	return filepath.ToSlash(path)
 }
 
-// compare finds out from the lock alone what each entry costs, and which ones it no longer covers.
-func (g *gate) compare(lock *lockfile.File) {
-	index := lock.Index()
-	var skeletons []price.Offer
-	for _, e := range g.entries {
-		e.locked = index[e.key]
-		if e.unchanged() && !e.locked.Estimated() {
-			e.skeleton = e.locked.Skeleton()
-		}
-		skeletons = append(skeletons, price.Offer{Source: e.Server, Catalog: e.skeleton})
-	}
-	views := g.views(skeletons)
-	for _, e := range g.entries {
-		e.view = views[e.Server]
-		g.judge(e)
-	}
-}
-
-func (g *gate) judge(e *entry) {
-	switch {
-	case e.locked == nil:
-		e.stale = "is not in the lock"
-	case !e.unchanged():
-		e.stale = "has changed since it was locked"
-	case e.locked.Estimated() && e.locked.Mode != e.mode:
-		e.stale = fmt.Sprintf("was estimated in the mode %s, and is now %s", e.locked.Mode, e.mode)
-	case e.locked.Estimated():
-		e.failure = "the lock has no measurement of it"
-		e.counted = g.estimatedRecord(e)
-	default:
-		cost, known := e.locked.CostOf(e.view)
-		if !known {
-			e.stale = "shows the client other tools than when it was locked: its mode, pins, filters or hub, a rule that names its tools, or its record in the lock has changed"
-			return
-		}
-		counted := *e.locked
-		counted.Mode, counted.Current = e.mode, cost
-		e.count(&counted)
-	}
-}
-
-// count makes record the entry's cost. The lock is stale if that is more than it says, so that growth shows in its diff.
-func (e *entry) count(record *lockfile.Server) {
-	e.counted = record
-	if e.stale != "" || !e.unchanged() || record.Estimated() {
-		return
-	}
-	if now, then := record.Figures().Loaded, e.locked.Figures().Loaded; now > then {
-		e.stale = fmt.Sprintf("loads %s tokens, up from %s in the lock", plain.Number(now), plain.Number(then))
-	}
-}
-
 // estimatedRecord returns the record of an entry that cannot be measured, or nil if the settings have no estimate.
 func (g *gate) estimatedRecord(e *entry) *lockfile.Server {
 	if g.estimate(e) == 0 {

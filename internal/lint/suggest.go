@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"mcpbudget/analyze/api"
@@ -12,9 +13,14 @@ import (
 	"mcpbudget/internal/selection"
 )
 
-// MigrateCommand is the command to suggest for the servers that the options select, or for the one named.
-func MigrateCommand(o selection.Options, server string, choice decide.Choice) string {
-	command := "`mcpbudget migrate --apply" + Flag("--server", server)
+// MigrateCommand is the command to suggest for the servers that the options select, counted as they say.
+// flags are further ones, as Flag writes them.
+func MigrateCommand(o selection.Options, choice decide.Choice, flags string) string {
+	command := "`mcpbudget migrate --apply" + Flag("--server", o.Servers...) + flags
+	if o.Window > 0 {
+		command += Flag("--window", strconv.Itoa(o.Window))
+	}
+	command += Flag("--encoding", o.Encoding)
 	command += Flag("--mode", string(choice.Mode))
 	if choice.All {
 		command += " --all"
@@ -57,7 +63,8 @@ func (p *pass) migrateCommand(server *price.Server, choice decide.Choice) string
 			options.Scope = api.UserScope
 		}
 	}
-	return MigrateCommand(options, server.Name, choice)
+	options.Servers = []string{server.Name}
+	return MigrateCommand(options, choice, "")
 }
 
 // alone returns the verdict of a migration that is limited to one server.

@@ -61,6 +61,13 @@ func (s *Session) loadSettings(ws *workspace.Workspace, sharedOnly bool) (settin
 	return loaded, err
 }
 
+// SetBudgets overrides the settings, the shared ones too, with those of these budgets that are Given.
+func (s *Session) SetBudgets(client, server settings.Budget) {
+	for _, limits := range []*settings.Settings{&s.Settings, &s.SharedSettings} {
+		limits.Budget, limits.ServerBudget = cmp.Or(client, limits.Budget), cmp.Or(server, limits.ServerBudget)
+	}
+}
+
 // A Result is what is known of one server.
 type Result struct {
 	Status api.Status

@@ -21,6 +21,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
+	report = report.Under(options.Budget, options.ServerBudget)
 	binary, err := findBinary(options, report.Workspace)
 	if err != nil {
 		return nil, err
@@ -127,6 +128,7 @@ func (a *attempt) run() (*audit.Report, error) {
 		}
 		a.dropCopy(c)
 		a.noteLostSwitches(c)
+		a.noteAgentsWithoutReader(c)
 	}
 	a.writeHubs()
 	if a.retry {

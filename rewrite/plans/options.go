@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// Threshold overrides the settings when it is not nil.
 	Threshold *int
+	// Budget and ServerBudget override the settings when they are Given.
+	Budget, ServerBudget api.Budget
 	// All also wraps light servers. Remote also wraps url entries that have no credentials of their own.
 	All, Remote bool
 	// Mode is outline, names, passthrough or tool-search. With "" the settings and the budget choose.
