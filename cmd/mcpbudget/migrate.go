@@ -21,6 +21,7 @@ func newMigrateCmd() *cobra.Command {
 		Short: "Put heavy servers behind the proxy; a dry run without --apply",
 		Example: `  mcpbudget migrate
   mcpbudget migrate --apply
+  mcpbudget migrate --local --apply
   mcpbudget migrate --hub --all --client cursor --apply`,
 		Args: noArguments,
 	}
@@ -34,6 +35,7 @@ func newMigrateCmd() *cobra.Command {
 	flags.StringVar((*string)(&options.Mode), "mode", "", "`mode`: outline, names, passthrough or tool-search (default: by the budget)")
 	maxResult := flags.Int("max-result", 0, "send a preview in place of a result of over this many `tokens`; 0 removes the limit")
 	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
+	flags.BoolVar(&options.Local, "local", false, "make the project's servers lazy for you alone, and leave git clean ("+clients.WithOverrides().Title+")")
 	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
 	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs ("+clients.WithAgents().Title+")")
 	flags.BoolVar(&options.Skills, "skills", false, "write mcp: into skills as well as agents")

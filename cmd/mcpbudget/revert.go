@@ -19,7 +19,13 @@ func newRevertCmd() *cobra.Command {
 		Args: noArguments,
 	}
 	bindSelection(cmd, &selected)
+	local := cmd.Flags().Bool("local", false, "leave the project's files alone, as --scope user does")
 	carryOut := bindPlan(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error { return carryOut(rewrite.Revert(selected)) }
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if *local {
+			selected.Scope = analyze.UserScope
+		}
+		return carryOut(rewrite.Revert(selected))
+	}
 	return cmd
 }

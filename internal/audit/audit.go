@@ -40,7 +40,14 @@ func Audit(ctx context.Context, options selection.Options) (*Report, error) {
 // With returns the report that an audit would give if these files had this content, starting nothing.
 // Paths have their links resolved, and nil content means that the file is gone.
 func (r *Report) With(files map[string][]byte) (*Report, error) {
-	ws, err := r.Options().Load(files)
+	return r.again(r.Workspace.Options.View, files)
+}
+
+// As returns the report in another view of the user's overrides, starting nothing.
+func (r *Report) As(view workspace.View) (*Report, error) { return r.again(view, nil) }
+
+func (r *Report) again(view workspace.View, files map[string][]byte) (*Report, error) {
+	ws, err := r.Options().LoadAs(view, files)
 	if err != nil {
 		return nil, err
 	}

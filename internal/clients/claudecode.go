@@ -39,6 +39,7 @@ func claudeCode() *Client {
 		FolderVariable: "CLAUDE_CONFIG_DIR", ruleVariables: []string{"CLAUDE_PROJECT_DIR"},
 		Approves:     func(e *Env, name string) bool { return claudeFilesOf(e).approves(name) },
 		HowToApprove: "to use it, add its name to enabledMcpjsonServers in .claude/settings.local.json",
+		Overrides:    claudeOverrides(),
 
 		projectFiles:    []string{claudeProjectFile},
 		userFiles:       []string{".claude.json", "managed-mcp.json"},

@@ -75,6 +75,8 @@ type Client struct {
 	Approves func(e *Env, name string) bool
 	// HowToApprove tells the user how to approve a project's server that has no entry of its own.
 	HowToApprove string
+	// Overrides is set when a source of the scope Local comes before the project's, so that `migrate --local` can work.
+	Overrides *Overrides
 
 	// rules reads its permission rules and hooks, and unread notices the sources of rules that rules does not read.
 	rules, unread func(e *Env) []policy.Finder

@@ -70,6 +70,10 @@ type Server struct {
 	Proxy *launch.Proxy
 	// Via is set for a server in a lazy file.
 	Via *Via
+	// Override is the user's entry that the client starts in this one's place. Proxy is then that entry's.
+	Override *Server
+	// EditedAt is set when a migration is to edit the server's override, in this map, and leave its entry alone.
+	EditedAt *MapAt
 
 	// Include and Exclude are the client's own tool filters, as globs. A nil Include lets every tool through.
 	Include, Exclude []string
@@ -112,7 +116,9 @@ type Spot struct {
 func (s *Server) Spot() Spot { return Spot{s.File, disk.KeyPath(s.Keys)} }
 
 // IsHub reports whether the entry runs our proxy on a file of servers.
-func (s *Server) IsHub() bool { return s.Via == nil && s.Proxy != nil && s.Proxy.FromConfig() }
+func (s *Server) IsHub() bool {
+	return s.Via == nil && s.Proxy != nil && s.Proxy.FromConfig() && !s.Proxy.FromProject
+}
 
 // TurnOff marks a server that the client does not start. It keeps the first reason that it is given.
 func (s *Server) TurnOff(reason string) {

@@ -65,6 +65,9 @@ func FactsOf(row api.Server, source *clients.Server, uses []documents.Use) Facts
 		lazy: source.Entry.Lazy, alwaysLoad: source.Entry.AlwaysLoad != nil && *source.Entry.AlwaysLoad,
 		uneditable: source.Uneditable, unhideable: source.Unhideable, unwrappable: source.Unwrappable, callTimeout: source.CallTimeout,
 	}
+	if at := source.EditedAt; at != nil {
+		facts.entry, facts.shared = entryID{at.File.RealPath, source.Name}, false
+	}
 	facts.SetLaunch(source.Launch)
 	for _, use := range uses {
 		// A personal document must not change a shared entry.

@@ -36,7 +36,7 @@ func directVerdict(server Facts) (Verdict, bool) {
 	switch {
 	case server.proxy == nil:
 		return verdict, server.Status == api.Measured
-	case obstacle.Personal && server.Scope == api.ProjectScope:
+	case obstacle.Personal && server.Scope == api.ProjectScope && !server.proxy.FromProject:
 		// A teammate without the cause would wrap it again.
 		verdict.Reason += fmt.Sprintf("; the file is shared, so it stays wrapped until you run `mcpbudget revert --server %s`", plain.Word(server.Name))
 	case server.Status == api.Measured:

@@ -79,10 +79,13 @@ func examineHub(e *clients.Env, hub *clients.Server) []*clients.Server {
 	return servers
 }
 
-// settlePrecedence lets the first entry of each name shadow the rest.
+// settlePrecedence lets the first entry of each name shadow the rest. An override starts the winner, and takes no part.
 func settlePrecedence(servers []*clients.Server) {
 	first, winners := map[string]*clients.Server{}, map[string]*clients.Server{}
 	for _, server := range servers {
+		if server.IsOverride() {
+			continue
+		}
 		if other := first[server.RuleName]; other == nil {
 			first[server.RuleName] = server
 		} else {

@@ -23,7 +23,7 @@ func ShadowMoved(e *clients.Env, moved, rivals []*clients.Server, sources []clie
 	}
 	byName := map[string][]*clients.Server{}
 	for _, rival := range rivals {
-		if !rival.Yields && !rival.IsHub() {
+		if !rival.Yields && !rival.IsHub() && !rival.IsOverride() {
 			byName[rival.RuleName] = append(byName[rival.RuleName], rival)
 		}
 	}

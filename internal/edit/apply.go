@@ -239,6 +239,12 @@ func (f *File) store(current, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(f.RealPath), 0o777); err != nil {
 		return err
 	}
+	if current == nil && f.Private {
+		if err := unchanged(); err != nil {
+			return err
+		}
+		return atomicfile.Write(f.RealPath, content, 0o600)
+	}
 	return atomicfile.Replace(f.RealPath, content, f.ModelPath, unchanged)
 }
 
@@ -260,6 +266,7 @@ func carryOver(f *File, w write, current []byte) ([]byte, error) {
 		if splice.Equal(planned.Get(keys...), servers.Get(name)) {
 			continue
 		}
+		servers = now.TableAt(mapKeys...)
 		if !servers.IsTable() || !splice.Equal(read.Get(keys...), servers.Get(name)) {
 			return nil, errEdited
 		}

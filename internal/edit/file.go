@@ -41,6 +41,8 @@ type File struct {
 	Interim []byte
 	// ModelPath is the file whose mode and owner a new file takes.
 	ModelPath string
+	// Private is true when a new file is for its owner alone, whatever ModelPath says.
+	Private bool
 	// OwnsFolder is true when removing the file also removes its folder, if that leaves it empty.
 	OwnsFolder bool
 

@@ -115,6 +115,9 @@ type Proxy struct {
 	// Digest is the digest that the served definitions in Config must have.
 	Digest string
 
+	// FromProject serves the entry that Client would start under Name if it did not start this proxy.
+	FromProject bool
+
 	// Marked makes the command line recognisable when the binary has another name than ours.
 	Marked bool
 }
@@ -140,6 +143,7 @@ func (p *Proxy) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&p.Client, "client", "", "read --config as this `client` would; with one server, hide no tool unless the entry is found")
 	flags.StringArrayVar(&p.Servers, "server", nil, "serve only the server of this `name` from --config")
 	flags.StringVar(&p.Digest, "digest", "", "refuse --config unless its definitions have this `digest`")
+	flags.BoolVar(&p.FromProject, "from-project", false, "serve the project's entry of this --name, as --client would start it")
 	flags.BoolVar(&p.Marked, Program, false, "mark the entry as ours when the binary has another name")
 }
 
@@ -167,7 +171,7 @@ func (p *Proxy) Finish(flags *pflag.FlagSet) error {
 		return fmt.Errorf("unknown --transport %q: use http or sse", p.Transport)
 	}
 	targets := 0
-	for _, given := range []bool{len(p.Command) > 0, p.URL != "", p.URLEnv != "", p.Config != ""} {
+	for _, given := range []bool{len(p.Command) > 0, p.URL != "", p.URLEnv != "", p.Config != "", p.FromProject} {
 		if given {
 			targets++
 		}
@@ -176,7 +180,7 @@ func (p *Proxy) Finish(flags *pflag.FlagSet) error {
 		return errors.New("put the server's command after --")
 	}
 	if targets > 1 {
-		return errors.New("give only one of -- COMMAND, --url, --url-env and --config")
+		return errors.New("give only one of -- COMMAND, --url, --url-env, --config and --from-project")
 	}
 	return nil
 }
@@ -185,7 +189,9 @@ func (p *Proxy) Finish(flags *pflag.FlagSet) error {
 func (p Proxy) FromConfig() bool { return len(p.Command) == 0 && p.URL == "" && p.URLEnv == "" }
 
 // IsHub reports whether p puts the servers of a file behind one entry.
-func (p Proxy) IsHub() bool { return p.FromConfig() && (len(p.Servers) != 1 || p.Servers[0] != p.Name) }
+func (p Proxy) IsHub() bool {
+	return p.FromConfig() && !p.FromProject && (len(p.Servers) != 1 || p.Servers[0] != p.Name)
+}
 
 // Args returns the arguments, from "proxy" on, with which the binary at command runs p.
 func (p Proxy) Args(command string) []string {
@@ -224,6 +230,9 @@ func (p Proxy) Args(command string) []string {
 	add("header-env", p.HeaderEnv...)
 	add("bearer-env", p.BearerEnv)
 	add("config", p.Config)
+	if p.FromProject {
+		args = append(args, "--from-project")
+	}
 	add("client", p.Client)
 	add("server", p.Servers...)
 	add("digest", p.Digest)

@@ -23,6 +23,9 @@ func findProxyMissing(p *pass, server *price.Server) {
 	if via := source.Via; via != nil {
 		entry, file, line, name = via.Entry, via.Origin.Path, via.Line, via.Name
 	}
+	if override := source.Override; override != nil {
+		entry, file, line = override.Entry, override.File.Path, override.Line
+	}
 	if server.Status.LeftOut() || source.Proxy == nil || entry.Command == "" || strings.ContainsAny(entry.Command, "$%") || entry.Command[0] == '~' {
 		return
 	}
@@ -33,6 +36,9 @@ func findProxyMissing(p *pass, server *price.Server) {
 		Severity: api.Error, File: file, Line: line, Server: name,
 		Message: fmt.Sprintf("%s cannot start: there is no program at %s.", label(name), label(entry.Command)),
 		Fix:     "`mcpbudget migrate --apply` points the entry at this binary; `mcpbudget revert --apply` unwraps it.",
+	}
+	if !source.File.Shared || source.Override != nil {
+		finding.Fix = "`mcpbudget migrate --everywhere --apply` points your entries at this binary; `mcpbudget revert --apply` unwraps them."
 	}
 	if filepath.Base(entry.Command) == entry.Command {
 		finding.Message = fmt.Sprintf("%s cannot start: %s is not on the PATH.", label(name), label(entry.Command))

@@ -32,6 +32,8 @@ type Served struct {
 // A Serving is what a running proxy needs from the clients' files.
 type Serving struct {
 	Servers []Served
+	// Absent says why an override has no server.
+	Absent string
 	// HubRules are the rules under the name of a hub's own entry. They concern the names that the hub lists.
 	HubRules []policy.Rule
 	// OwnClients are the clients whose own files hold the proxy's entry; see clients.LauncherRules. It is nil if none was found.
@@ -53,6 +55,9 @@ type Serving struct {
 func ForProxy(machine host.Machine, proxy launch.Proxy, ancestors [][]string) (*Serving, error) {
 	if client, err := clients.ByID(proxy.Client); err == nil {
 		machine = recallFolder(machine, client)
+	}
+	if proxy.FromProject {
+		return newSearch(machine, clients.RunningProxy{Name: proxy.Name, Ancestors: ancestors}).serveOverridden(proxy)
 	}
 	if proxy.FromConfig() {
 		return searchForFile(machine, proxy, ancestors).serveFile(proxy, machine.Dir)

@@ -150,9 +150,8 @@ func (a *attempt) noteCommand(f *edit.File, command string) {
 	}
 	if f.Shared && filepath.IsAbs(command) {
 		a.plan.Note("The project's files name " + command + ", which teammates may not have. Install the binary on PATH, or its npm package in the project, and migrate writes a command that works for all.")
-	} else if f.Shared {
-		a.plan.Note("The project's files run mcpbudget: teammates need it installed.")
 	}
+	a.plan.gainProxy = append(a.plan.gainProxy, f)
 }
 
 // CheckLoginShell adds a note if the plan writes the bare name, and an editor would not find it.

@@ -48,6 +48,9 @@ func (in inputs) offerRemedies(plan *Plan, options plans.Options) {
 		}
 		changed := options
 		remedy.apply(&changed)
+		if changed.Check() != nil {
+			continue
+		}
 		tried, _, err := in.solve(changed)
 		if err != nil {
 			continue

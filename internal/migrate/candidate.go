@@ -101,6 +101,10 @@ func (a *attempt) decide(c *candidate) {
 		c.reason = a.restrictions[c.id].reason
 		return
 	}
+	if a.options.Local && inLazyFile(c.now) {
+		c.reason = "already in a lazy file"
+		return
+	}
 	for _, row := range c.audited {
 		verdict := a.report.Decide(row, a.choice())
 		if c.goal == "" && (verdict.Mode != "" || verdict.Adjustable || row == c.lead) {

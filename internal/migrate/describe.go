@@ -93,6 +93,10 @@ func (a *attempt) describeServer(c *candidate, before, after *price.Server) *pla
 	default:
 		server.Action = plans.Wrap
 	}
+	if source.EditedAt != nil {
+		server.Scope, server.File, server.Line = api.LocalScope, c.in.Config.Path, 0
+		return server
+	}
 	if c.now == launch.Direct && c.in.LostMigration(before.Name) {
 		a.plan.Note(a.workspace.ShortPath(c.in.Config.Path) + " has lost an earlier migration. A client that was running may have written its own copy back: quit it before you apply this one.")
 	}

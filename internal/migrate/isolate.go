@@ -50,6 +50,9 @@ func (a *attempt) ownersOf(c *candidate) (owners []*documents.Document, obstacle
 
 // writeAgents brings the mcp: fields and the inline servers of agents and skills in line with where the servers now stand.
 func (a *attempt) writeAgents() error {
+	if a.options.Local {
+		return nil
+	}
 	var needs []agents.Need
 	for _, c := range a.candidates {
 		needs = append(needs, a.needsOf(c)...)

@@ -22,6 +22,10 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 		return nil, err
 	}
 	report = report.Under(options.Budget, options.ServerBudget)
+	report, err := viewFor(report, options)
+	if err != nil {
+		return nil, err
+	}
 	binary, err := findBinary(options, report.Workspace)
 	if err != nil {
 		return nil, err
@@ -39,6 +43,10 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	if binary.copyOf != "" && slices.ContainsFunc(after.Workspace.Servers, func(server *clients.Server) bool { return server.Proxy != nil }) {
 		plan.Prepare = binary.updateCopy
 	}
+	if options.Local {
+		return plan, nil
+	}
+	plan.warnOfTeammates(report.Workspace)
 
 	tables := usagetable.NewEditor(plan.Draft, report.Workspace, after.Workspace, report.Options())
 	catalogs := map[*clients.Server]*catalog.Catalog{}
@@ -119,8 +127,10 @@ func (a *attempt) run() (*audit.Report, error) {
 	a.collect()
 	for _, c := range a.candidates {
 		a.decide(c)
-		a.considerIsolation(c)
-		a.considerHub(c)
+		if !a.options.Local {
+			a.considerIsolation(c)
+			a.considerHub(c)
+		}
 	}
 	for _, c := range a.candidates {
 		if err := a.place(c); err != nil {
@@ -133,6 +143,9 @@ func (a *attempt) run() (*audit.Report, error) {
 	a.writeHubs()
 	if a.retry {
 		return nil, nil
+	}
+	if err := a.tidyOverrides(); err != nil {
+		return nil, err
 	}
 	if err := a.writeAgents(); err != nil || a.retry {
 		return nil, err

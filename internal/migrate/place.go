@@ -18,6 +18,9 @@ import (
 // place makes the edits that bring an entry to its goal.
 func (a *attempt) place(c *candidate) error {
 	source, name := c.lead.Source, c.id.Name
+	if source.EditedAt != nil {
+		return a.placeOverride(c)
+	}
 	// Without a goal, a wrapped entry may still need another command.
 	mayUpdate := c.now.Wrapped() && source.Uneditable == "" && !a.isFrozen(c)
 	switch {

@@ -20,6 +20,9 @@ import (
 type Plan struct {
 	*edit.Draft
 	Clients []*plans.Client
+	// gainProxy lists the configs in which the plan writes a proxy's entry, and warning is what that asks of teammates.
+	gainProxy []*edit.File
+	warning   string
 
 	machine host.Machine
 	// writesBareName is true when an entry is given a command that its client has to find on PATH.
@@ -40,7 +43,7 @@ func newPlan(command edit.Command, ws *workspace.Workspace, options selection.Op
 // Public returns the plan as it is shown to users. No list in it is nil.
 func (p *Plan) Public() plans.Plan {
 	public := plans.Plan{
-		Version: 1, Command: string(p.Command), Applied: p.Applied, Refusal: p.Refusal, Backups: p.Backups,
+		Version: 1, Command: string(p.Command), Applied: p.Applied, Refusal: p.Refusal, Backups: p.Backups, Warning: p.warning,
 		Clients: p.Clients, Changes: []*plans.Change{}, Problems: []plans.Problem{},
 		Notes: append([]string{}, p.Notes...), Next: append([]string{}, p.NextSteps()...),
 	}

@@ -51,7 +51,7 @@ type reversal struct {
 
 // findMaps finds the maps to revert. Those that a client keeps for other projects count only when their file is named.
 func (r reversal) findMaps() {
-	for _, server := range slices.Concat(r.workspace.Servers, r.workspace.Hubs) {
+	for _, server := range slices.Concat(r.workspace.Servers, r.workspace.Hubs, r.workspace.Overrides) {
 		if r.options.Selects(server) && server.Scope != clients.Plugin && server.Scope != clients.Managed {
 			r.maps.Of(server)
 		}

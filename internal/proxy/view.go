@@ -67,7 +67,7 @@ func (p *proxy) announceChanges() {
 
 // only returns the one server of a proxy that is not a hub, and nil in a hub.
 func (p *proxy) only() *backend.Server {
-	if p.hub {
+	if p.hub || len(p.pool.Servers()) == 0 {
 		return nil
 	}
 	return p.pool.Servers()[0]

@@ -40,7 +40,10 @@ type server struct {
 
 // Live reports whether an edit has to hold for the very next call: the proxy enforces rules, or serves a file.
 // A wrapped server whose tools keep their names is under the client's own rules, so its calls need no look at any file.
-func (c *Config) Live() bool { return c.command.FromConfig() || !c.command.Mode.KeepsNames() }
+func (c *Config) Live() bool { return c.followsFile() || !c.command.Mode.KeepsNames() }
+
+// followsFile reports whether an edit can change a launch. An override keeps the one that it started with, as its client would.
+func (c *Config) followsFile() bool { return c.command.FromConfig() && !c.command.FromProject }
 
 // Repeatable reports whether the same launch gets the same Config for as long as its Files stay as they are.
 func (c *Config) Repeatable() bool { return c.repeatable && c.interim == nil }
@@ -53,7 +56,7 @@ func (c *Config) Backends() []backend.Config {
 	configs := make([]backend.Config, len(c.servers))
 	for at, s := range c.servers {
 		configs[at] = backend.Config{
-			Name: s.Name, Launch: s.Launch, Located: s.Located, Fixed: !c.command.FromConfig(), Unavailable: s.Unavailable,
+			Name: s.Name, Launch: s.Launch, Located: s.Located, Fixed: !c.followsFile(), Unavailable: s.Unavailable,
 			IdleTimeout: s.settings.IdleTimeout, StartupTimeout: s.settings.StartupTimeout,
 		}
 	}
@@ -76,7 +79,7 @@ func (c *Config) Surface(catalogs []*catalog.Catalog, clientInfo string) ([]surf
 		}
 	}
 	return servers, surface.Options{
-		Mode: c.command.Mode, Hub: c.command.IsHub(), PrefixTools: c.command.PrefixTools,
+		Mode: c.command.Mode, Hub: c.command.IsHub() || len(servers) == 0, PrefixTools: c.command.PrefixTools,
 		ClientDefers: clients.LauncherDefers(launcher, c.machine),
 		HubRules:     slices.Concat(c.hubRules, c.interim[launch.Program], launcherRules),
 		Withholds:    c.withholds,

@@ -130,7 +130,15 @@ func (s *Source) load() error {
 	if err != nil {
 		return err
 	}
-	if !command.IsHub() && len(found.Servers) != 1 {
+	if command.FromProject && s.config.command.FromProject {
+		found.Servers = s.config.withRulesOf(found.Servers)
+	}
+	if found.Absent != "" && len(found.Servers) == 0 {
+		options.Log.Printf(proxylog.Info, "%s offers no tools: %s", command.Name, found.Absent)
+	}
+	if command.FromProject && len(found.Servers) == 0 {
+		command.Mode = launch.Passthrough
+	} else if !command.IsHub() && len(found.Servers) != 1 {
 		return fmt.Errorf("%s does not define %s", command.Config, command.Name)
 	}
 	config := &Config{command: command, machine: options.Machine, hubRules: found.HubRules, ownClients: found.OwnClients}
@@ -160,6 +168,18 @@ func (s *Source) load() error {
 	config.watched = slices.Concat(found.Watched, project, []string{user})
 	s.apply(config, slices.Clone(config.watched), began)
 	return nil
+}
+
+// withRulesOf returns the server that an override started with, if any, under the rules that were found now.
+func (c *Config) withRulesOf(found []locate.Served) []locate.Served {
+	if len(c.servers) == 0 {
+		return nil
+	}
+	kept := c.servers[0].Served
+	if len(found) > 0 {
+		kept.Rules = found[0].Rules
+	}
+	return []locate.Served{kept}
 }
 
 // lostRules returns the earlier rules of the files that now cannot be read at all. A file half written must lift no refusal.

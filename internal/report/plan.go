@@ -15,6 +15,10 @@ import (
 
 // planTable writes a plan for a terminal. The diff comes first, so that the screen ends on the outcome.
 func planTable(s Screen, p *rewrite.Plan) error {
+	if p.Warning != "" {
+		s.paragraph("", p.Warning)
+		fmt.Fprintln(s)
+	}
 	for _, change := range p.Changes {
 		s.diff(change)
 		fmt.Fprintln(s)
@@ -56,7 +60,11 @@ func planMarkdown(out io.Writer, p *rewrite.Plan) {
 			fmt.Fprintln(out)
 		}
 	}
-	fmt.Fprintf(out, "## mcpbudget %s\n\n%s\n\n", p.Command, markdownText(planOutcome(p)))
+	fmt.Fprintf(out, "## mcpbudget %s\n\n", p.Command)
+	if p.Warning != "" {
+		fmt.Fprintf(out, "%s\n\n", markdownFix(p.Warning))
+	}
+	fmt.Fprintf(out, "%s\n\n", markdownText(planOutcome(p)))
 	for _, problem := range p.Problems {
 		fmt.Fprintf(out, "**Error:** %s\n\n", markdownText(place(problem.File, problem.Line)+": "+problem.Message))
 	}

@@ -57,6 +57,11 @@ func ServerNames(options Options) []string {
 
 // Load reads the workspace that the options describe, with overlay standing in for the disk. It starts nothing.
 func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
+	return o.LoadAs(workspace.AsRun, overlay)
+}
+
+// LoadAs is Load in another view.
+func (o Options) LoadAs(view workspace.View, overlay map[string][]byte) (*workspace.Workspace, error) {
 	if err := o.CheckScope(); err != nil {
 		return nil, err
 	}
@@ -64,7 +69,7 @@ func (o Options) Load(overlay map[string][]byte) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay}
+	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay, View: view}
 	if len(o.Command) > 0 {
 		return workspace.ForCommand(options, o.Command)
 	}
@@ -129,6 +134,9 @@ func (o Options) checkNames(ws *workspace.Workspace) error {
 		return nil // The server may be in the file that could not be read, and that is the thing to say.
 	}
 	names := ws.ServerNames()
+	for _, override := range ws.Overrides {
+		names = append(names, override.Name)
+	}
 	for _, name := range o.Servers {
 		if slices.Contains(names, name) {
 			continue

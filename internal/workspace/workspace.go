@@ -29,6 +29,7 @@ type Options struct {
 	SharedOnly bool
 	// Overlay stands in for the disk, by path with links resolved. Nil bytes mean that the file is gone.
 	Overlay map[string][]byte
+	View    View
 }
 
 // A Workspace is everything that the clients would read.
@@ -40,8 +41,10 @@ type Workspace struct {
 	// An entry in a file that two clients read appears once for each, with the same File.
 	Servers []*clients.Server
 	// Hubs holds the entries that run our proxy on a file of servers. Those servers are in Servers, with Via set.
-	Hubs     []*clients.Server
-	Problems []clients.Problem
+	Hubs []*clients.Server
+	// Overrides holds the entries that `migrate --local` wrote for this project.
+	Overrides []*clients.Server
+	Problems  []clients.Problem
 	// Searched lists every path that was tried for servers, found or not.
 	Searched []string
 
@@ -72,6 +75,7 @@ func Load(options Options) (*Workspace, error) {
 	w.Set = documents.Load(w.env, w.Servers, w.Namesakes)
 	w.book = rulebook.New(w.env, w.serversOf, w.Rules)
 	w.shareLimits()
+	w.applyView()
 	return w, nil
 }
 
@@ -108,9 +112,12 @@ func (w *Workspace) read(env *clients.Env, client *clients.Client, sources []cli
 	}
 	servers := discovery.Servers(env, client, sources)
 	for _, server := range servers {
-		if server.IsHub() {
+		switch {
+		case server.IsHub():
 			w.Hubs = append(w.Hubs, server)
-		} else {
+		case server.IsOverride():
+			w.Overrides = append(w.Overrides, server)
+		default:
 			w.Servers = append(w.Servers, server)
 		}
 	}

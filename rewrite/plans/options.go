@@ -22,6 +22,8 @@ type Options struct {
 	MaxResult *int
 	// Usage also pins the most-called tools that fit the budget. It needs a report that counted usage.
 	Usage bool
+	// Local changes no file of the project. Its servers go lazy through personal entries, in a client that allows that.
+	Local bool
 	// Hub moves the servers of each file behind one entry.
 	Hub bool
 	// Isolate gives a declared server only to its agents. Skills writes mcp: into skills as well as agents,
@@ -38,6 +40,9 @@ type Options struct {
 func (o Options) Check() error {
 	if o.Mode != "" && !launch.Mode(o.Mode).Wrapped() {
 		return fmt.Errorf("unknown mode %q: use %s; --hub and --isolate are flags of their own", o.Mode, launch.ModeHelp)
+	}
+	if o.Local && (o.Hub || o.Isolate || o.Skills || o.UsageTable) {
+		return errors.New("--local changes none of the project's files, so it does not go with --hub, --isolate, --skills or --usage-table")
 	}
 	if o.Threshold != nil && *o.Threshold < 0 {
 		return errors.New("the threshold cannot be negative")

@@ -10,6 +10,8 @@ type Plan struct {
 	Command string `json:"command"`
 	// Applied is true once Apply has run, even if it could not write every file.
 	Applied bool `json:"applied"`
+	// Warning is what to know before all else: that teammates will need the binary.
+	Warning string `json:"warning,omitempty"`
 	// Clients holds each client's servers with what happens to them.
 	Clients []*Client `json:"clients"`
 	Changes []*Change `json:"changes"`

@@ -45,7 +45,9 @@ func (m *Map) Restore(selects func(name string) bool) error {
 	for _, name := range lists.AppendNew(nil, m.servers.Keys()...) {
 		proxy, err := entry.ProxyIn(m.servers.Get(name))
 		wrapped := err != nil || (proxy != nil && !proxy.FromConfig())
-		if wrapped && selects(name) {
+		if proxy != nil && proxy.FromProject && selects(name) {
+			m.reportFailure(name, m.Remove(name))
+		} else if wrapped && selects(name) {
 			m.reportFailure(name, m.edit(name).Unwrap())
 		}
 	}

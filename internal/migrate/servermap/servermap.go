@@ -37,6 +37,9 @@ func IDOf(server *clients.Server) ID {
 
 // Home returns the config that a server belongs to, and the keys of its map in that config.
 func Home(server *clients.Server) (*disk.File, []string) {
+	if at := server.EditedAt; at != nil {
+		return at.File, at.Keys
+	}
 	if server.Via != nil {
 		return server.Via.Origin, server.Via.Keys
 	}
@@ -83,7 +86,11 @@ type Map struct {
 // Of returns the map that a server belongs to, adding it to the set.
 func (s *Set) Of(server *clients.Server) *Map {
 	config, keys := Home(server)
-	m := s.at(config, keys, server.Client, server.Format, server.Scope)
+	scope := server.Scope
+	if server.EditedAt != nil {
+		scope = clients.Local
+	}
+	m := s.at(config, keys, server.Client, server.Format, scope)
 	if server.Launch.Project != "" {
 		m.project = server.Launch.Project
 	}
@@ -113,6 +120,7 @@ func (s *Set) configFile(source *disk.File) *edit.File {
 	}
 	if clients.WithStateFile(f.Path) != nil {
 		f.Format.ClientLock = f.Path + ".lock"
+		f.Private = true
 	}
 	return f
 }

@@ -1,0 +1,33 @@
+package discovery
+
+import (
+	"slices"
+
+	"mcpbudget/internal/clients"
+)
+
+// Overridden returns the server that an override of this name starts: the one of a client's servers that would run
+// without it. It returns nil if there is none. Precedence has been settled among servers.
+func Overridden(servers []*clients.Server, name string) *clients.Server {
+	at := slices.IndexFunc(servers, func(server *clients.Server) bool {
+		runs := server.State == clients.Active || server.State == clients.Broken
+		return runs && server.RuleName == name && server.Via == nil && !server.IsOverride()
+	})
+	if at < 0 {
+		return nil
+	}
+	return servers[at]
+}
+
+// OverriddenByProxy is Overridden for a running override, which reads only the entries of its own name.
+func OverriddenByProxy(e *clients.Env, client *clients.Client, name string) *clients.Server {
+	_, sources := client.OverrideSource(e)
+	entries, _ := Entries(e, client, sources, func(e *clients.Env, server *clients.Server, environ []string) {
+		if server.RuleName == name {
+			clients.Examine(e, server, client.OwnEnviron(environ))
+		}
+	})
+	entries = slices.DeleteFunc(entries, func(server *clients.Server) bool { return server.RuleName != name })
+	settlePrecedence(entries)
+	return Overridden(entries, name)
+}
