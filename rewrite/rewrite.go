@@ -44,7 +44,15 @@ var ErrIncomplete = edit.ErrIncomplete
 // Only a plan that Migrate or Revert returned can be applied, and changing its fields does not change what Apply writes.
 type Plan struct {
 	plans.Plan
-	working *migrate.Plan
+	working working
+}
+
+// working is the plan of one project, or of them all.
+type working interface {
+	Public() plans.Plan
+	Apply(ctx context.Context) error
+	CheckLoginShell(ctx context.Context)
+	Err() error
 }
 
 // Migrate plans the migration of the servers in an audit. It starts nothing and writes nothing.
@@ -67,7 +75,7 @@ func Revert(options analyze.Options) (*Plan, error) {
 	return newPlan(migrate.Revert(selection.Options(options)))
 }
 
-func newPlan(working *migrate.Plan, err error) (*Plan, error) {
+func newPlan(working working, err error) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}

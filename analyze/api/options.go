@@ -25,6 +25,9 @@ type Options struct {
 	SharedOnly bool
 	// ServersOnly leaves out the rest of the prompt: guides, rules, memory, skills, commands and agents.
 	ServersOnly bool
+	// Package takes Dir for one package of a monorepo. Lock and check then take it for the project's top folder,
+	// and ProjectScope leaves out the files of the folders above it.
+	Package bool
 
 	// Cached takes a catalog from the cache where there is one. NoStart also leaves the other servers unmeasured.
 	Cached, NoStart bool

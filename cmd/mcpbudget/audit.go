@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -35,16 +36,36 @@ func newAuditCmd() *cobra.Command {
 	cmd.Flags().BoolVar(&shown.Tools, "tools", false, "show what each tool, skill and agent costs")
 	bindUsage(cmd, &options, "count the calls in "+clients.WithTranscripts().Title+"'s transcripts")
 	format := bindFormat(cmd, "table", "json", "markdown", "html", "sarif")
+	recursive := bindRecursive(cmd)
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
 		options.Command = command
+		shown.Selected, shown.BareCommand, shown.Recursive = options, len(command) > 0, *recursive
+		if *recursive {
+			return auditTour(*format, shown).take(cmd, options)
+		}
 		result, err := analyze.Audit(cmd.Context(), options)
 		if err != nil {
 			return err
 		}
-		shown.Selected, shown.BareCommand = options, len(command) > 0
 		return showAudit(result, func(screen report.Screen) error { return report.Audit(screen, result, *format, shown) })
 	}
 	return cmd
+}
+
+func auditTour(format string, shown report.AuditOptions) tour[analyze.Report] {
+	return tour[analyze.Report]{
+		run: func(ctx context.Context, options analyze.Options) (*analyze.Report, error) {
+			result, err := analyze.Audit(ctx, options)
+			if err == nil && result.Unreadable {
+				err = exitStatus(exitFailed)
+			}
+			return result, err
+		},
+		isEmpty: func(result *analyze.Report) bool { return len(result.Clients)+len(result.Findings) == 0 },
+		show: func(screen report.Screen, top string, packages []report.Package[analyze.Report]) error {
+			return report.AuditPackages(screen, top, packages, format, shown)
+		},
+	}
 }
 
 // showAudit prints a report, and then fails if it lacks a config that could not be read.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -24,6 +26,7 @@ cannot be known.`,
   mcpbudget check --budget 5% --server-budget 4000
   mcpbudget check --context-budget 15000
   mcpbudget check --base origin/main --format markdown
+  mcpbudget check --recursive
   mcpbudget check --live`,
 		Args: noArguments,
 	}
@@ -37,22 +40,40 @@ cannot be known.`,
 	summary := flags.String("summary", "", "also append the report, as Markdown, to this `file`")
 	bindMeasuring(cmd, &options.Options)
 	format := bindFormat(cmd, "table", "json", "markdown", "github", "sarif")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		result, err := analyze.Check(cmd.Context(), options)
-		if err != nil {
+	recursive := bindRecursive(cmd)
+	// show prints in the format that was asked for, and then appends the summary.
+	show := func(screen report.Screen, write func(screen report.Screen, format string) error) error {
+		if err := write(screen, *format); err != nil || *summary == "" {
 			return err
 		}
-		err = report.To(os.Stdout, func(screen report.Screen) error { return report.Check(screen, result, *format) })
-		if err == nil && *summary != "" {
-			err = report.AppendCheckMarkdown(*summary, result)
-		}
+		return report.AppendTo(*summary, func(file report.Screen) error { return write(file, "markdown") })
+	}
+	check := func(ctx context.Context, where analyze.Options) (*analyze.CheckResult, error) {
+		here := options
+		here.Options = where
+		result, err := analyze.Check(ctx, here)
 		switch {
 		case err != nil || result.Outcome == analyze.Pass:
-			return err
+			return result, err
 		case result.Outcome == analyze.Breach:
-			return exitStatus(exitBreach)
+			return result, exitStatus(exitBreach)
 		}
-		return exitStatus(exitFailed)
+		return result, exitStatus(exitFailed)
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *recursive {
+			showAll := func(screen report.Screen, top string, packages []report.Package[analyze.CheckResult]) error {
+				return show(screen, func(s report.Screen, format string) error { return report.CheckPackages(s, top, packages, format) })
+			}
+			return tour[analyze.CheckResult]{run: check, show: showAll}.take(cmd, options.Options)
+		}
+		result, status := check(cmd.Context(), options.Options)
+		if result == nil {
+			return status
+		}
+		return cmp.Or(report.To(os.Stdout, func(screen report.Screen) error {
+			return show(screen, func(s report.Screen, format string) error { return report.Check(s, result, format) })
+		}), status)
 	}
 	return cmd
 }

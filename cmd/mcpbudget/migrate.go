@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -22,7 +23,8 @@ func newMigrateCmd() *cobra.Command {
 		Example: `  mcpbudget migrate
   mcpbudget migrate --apply
   mcpbudget migrate --local --apply
-  mcpbudget migrate --hub --all --client cursor --apply`,
+  mcpbudget migrate --hub --all --client cursor --apply
+  mcpbudget migrate --everywhere --apply   # after the binary has moved`,
 		Args: noArguments,
 	}
 	bindSelection(cmd, &selected)
@@ -43,7 +45,8 @@ func newMigrateCmd() *cobra.Command {
 	flags.StringVar(&options.Command, "command", "", "the `path` of mcpbudget to write into entries")
 	bindUsage(cmd, &selected, "pin the tools that you call most in "+clients.WithTranscripts().Title+", as far as the budget allows")
 	complete(cmd, "mode", launch.Modes()...)
-	carryOut := bindPlan(cmd)
+	everywhere := bindEverywhere(cmd, "only point the entries of every migrated file at this binary")
+	carryOut := bindPlan(cmd, &selected)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("threshold") {
 			options.Threshold = threshold
@@ -59,30 +62,65 @@ func newMigrateCmd() *cobra.Command {
 		if err := rewrite.TryCommand(cmd.Context(), options.Command); err != nil {
 			return err
 		}
-		audit, err := analyze.Audit(cmd.Context(), selected)
-		if err != nil {
-			return err
-		}
-		return carryOut(rewrite.Migrate(audit, options))
+		return carryOut(func(ctx context.Context, where analyze.Options) (*rewrite.Plan, error) {
+			if *everywhere {
+				return rewrite.MigrateEverywhere(where, options)
+			}
+			audit, err := analyze.Audit(ctx, where)
+			if err != nil {
+				return nil, err
+			}
+			return rewrite.Migrate(audit, options)
+		})
 	}
 	return cmd
 }
 
-// bindPlan declares --apply and --format, and returns what applies and prints a plan as they say.
-func bindPlan(cmd *cobra.Command) func(*rewrite.Plan, error) error {
+// A planner makes the plan for one folder.
+type planner func(ctx context.Context, where analyze.Options) (*rewrite.Plan, error)
+
+// bindPlan declares --apply, --recursive and --format, and returns what makes, applies and prints plans as they say.
+func bindPlan(cmd *cobra.Command, selected *analyze.Options) func(planner) error {
 	apply := cmd.Flags().Bool("apply", false, "write the changes")
+	recursive := bindRecursive(cmd)
 	format := bindFormat(cmd, "table", "json", "markdown")
-	return func(plan *rewrite.Plan, err error) error {
-		if err == nil {
-			plan.CheckLoginShell(cmd.Context())
+	show := func(screen report.Screen, _ string, packages []report.Package[rewrite.Plan]) error {
+		return report.PlanPackages(screen, packages, *format)
+	}
+	return func(makePlan planner) error {
+		checkedShell := false
+		run := func(ctx context.Context, where analyze.Options) (*rewrite.Plan, error) {
+			plan, err := makePlan(ctx, where)
+			if err != nil {
+				return nil, err
+			}
+			// A login shell is slow to start, and has the same answer for every package.
+			if !checkedShell {
+				plan.CheckLoginShell(ctx)
+				checkedShell = plan.Warning != ""
+			}
+			if *apply {
+				err = plan.Apply(ctx)
+			}
+			if err != nil && !errors.Is(err, rewrite.ErrIncomplete) {
+				return nil, err
+			}
+			if *recursive && plan.Err() != nil {
+				return plan, exitStatus(exitFailed)
+			}
+			return plan, plan.Err()
 		}
-		if err == nil && *apply {
-			err = plan.Apply(cmd.Context())
+		if *recursive {
+			return tour[rewrite.Plan]{run: run, edits: true, isEmpty: isEmptyPlan, show: show}.take(cmd, *selected)
 		}
-		if err != nil && !errors.Is(err, rewrite.ErrIncomplete) {
+		plan, err := run(cmd.Context(), *selected)
+		if plan == nil {
 			return err
 		}
-		shown := report.To(os.Stdout, func(screen report.Screen) error { return report.Plan(screen, plan, *format) })
-		return errors.Join(plan.Err(), shown)
+		return errors.Join(err, report.To(os.Stdout, func(screen report.Screen) error { return report.Plan(screen, plan, *format) }))
 	}
+}
+
+func isEmptyPlan(plan *rewrite.Plan) bool {
+	return len(plan.Clients)+len(plan.Changes)+len(plan.Problems) == 0
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"mcpbudget/analyze"
@@ -15,17 +17,23 @@ func newRevertCmd() *cobra.Command {
 		SuggestFor: []string{"undo", "uninstall"},
 		Example: `  mcpbudget revert --apply
   mcpbudget revert --server github --apply
-  mcpbudget revert --config ~/.claude.json --apply   # every project's entries`,
+  mcpbudget revert --everywhere --apply   # before you remove the binary`,
 		Args: noArguments,
 	}
 	bindSelection(cmd, &selected)
 	local := cmd.Flags().Bool("local", false, "leave the project's files alone, as --scope user does")
-	carryOut := bindPlan(cmd)
+	everywhere := bindEverywhere(cmd, "every file that was migrated, in whichever project")
+	carryOut := bindPlan(cmd, &selected)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if *local {
 			selected.Scope = analyze.UserScope
 		}
-		return carryOut(rewrite.Revert(selected))
+		return carryOut(func(_ context.Context, where analyze.Options) (*rewrite.Plan, error) {
+			if *everywhere {
+				return rewrite.RevertEverywhere(where)
+			}
+			return rewrite.Revert(where)
+		})
 	}
 	return cmd
 }

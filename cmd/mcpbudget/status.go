@@ -23,8 +23,12 @@ func newStatusCmd() *cobra.Command {
 	bindSelection(cmd, &options)
 	bindCounting(cmd, &options)
 	format := bindFormat(cmd, "table", "json")
+	everywhere := bindEverywhere(cmd, "list every file that was migrated, in whichever project")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.ServersOnly = true
+		if *everywhere {
+			return showInventory(*format)
+		}
 		result, err := analyze.Audit(cmd.Context(), options)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/decide"
 	"mcpbudget/internal/measure"
@@ -35,6 +36,9 @@ type Report struct {
 
 // Options returns the options that the report was made with.
 func (r *Report) Options() selection.Options { return r.session.Options }
+
+// Fresh returns what a server offered when this audit started it, or nil.
+func (r *Report) Fresh(server *clients.Server) *catalog.Catalog { return r.session.Fresh(server) }
 
 // RowsOf returns a client's servers together with their entries and catalogs.
 func (r *Report) RowsOf(client *api.Client) []*price.Server { return r.rows[client] }

@@ -11,6 +11,7 @@ import (
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/lint"
 	"mcpbudget/internal/lockfile"
+	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/selection"
 	"mcpbudget/internal/settings"
@@ -165,7 +166,8 @@ func (g *gate) unusedBudgets() []api.Finding {
 	var findings []api.Finding
 	for _, name := range slices.Sorted(maps.Keys(limits.Servers)) {
 		own := limits.Servers[name]
-		if !own.Budget.Given || slices.Contains(names, name) {
+		// Settings that come from above a package may be meant for another one.
+		if !own.Budget.Given || slices.Contains(names, name) || !paths.Within(g.ws.Root, own.Place.File) {
 			continue
 		}
 		fix := "remove it"

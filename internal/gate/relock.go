@@ -8,7 +8,6 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/clients"
-	"mcpbudget/internal/host"
 	"mcpbudget/internal/lockfile"
 	"mcpbudget/internal/price"
 	"mcpbudget/internal/selection"
@@ -22,16 +21,20 @@ type LockEdit struct {
 	// Stale names the servers that the edit leaves the lock unable to cover.
 	Stale []string
 
-	where selection.Options
+	// Notes say which records are added, replaced or removed, and which servers have drifted.
+	Notes []string
+
+	where    selection.Options
+	measured Measurements
 }
 
-// Relock works out what the lock of the project in the machine's folder must become when files get this content, as in audit.Report.With.
+// Relock works out what the lock of the project in the folder of options must become when files get this content, as in audit.Report.With.
 // It returns nil if the project has no lock, and starts nothing.
 //
-// Only the mode and the current cost of the servers that the edit affects change. The record of their entries and
-// tools stays, so a stale entry stays stale and drift is still found.
-func Relock(machine host.Machine, files map[string][]byte) (*LockEdit, error) {
-	where := selection.Options{Dir: machine.Dir, Home: machine.Home, Environ: machine.Environ}
+// A new or edited entry that was measured gets a new record. Of an unchanged one, only the mode and the current cost
+// can change: the record of its tools stays, so drift is still found.
+func Relock(options selection.Options, files map[string][]byte, measured Measurements) (*LockEdit, error) {
+	where := selection.Options{Dir: options.Dir, Home: options.Home, Environ: options.Environ, Package: options.Package}
 	before, err := openGate(where, nil)
 	if err != nil {
 		return nil, err
@@ -40,7 +43,7 @@ func Relock(machine host.Machine, files map[string][]byte) (*LockEdit, error) {
 	if lock == nil {
 		return nil, err
 	}
-	return relock(where, lock, before, files)
+	return relock(where, lock, before, files, measured)
 }
 
 // AsWritten returns what the lock must be when only part of the edit was made, going by the files on disk.
@@ -54,14 +57,14 @@ func (e *LockEdit) AsWritten(originals map[string][]byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit, err := relock(e.where, lock, before, nil)
+	edit, err := relock(e.where, lock, before, nil, e.measured)
 	if err != nil {
 		return nil, err
 	}
 	return edit.After, nil
 }
 
-func relock(where selection.Options, lock *lockfile.File, before *gate, files map[string][]byte) (*LockEdit, error) {
+func relock(where selection.Options, lock *lockfile.File, before *gate, files map[string][]byte, measured Measurements) (*LockEdit, error) {
 	ctx := context.Background() // It bounds only the runs of git, which have a time limit.
 	before, err := before.withoutIgnored(ctx)
 	if err != nil {
@@ -73,16 +76,19 @@ func relock(where selection.Options, lock *lockfile.File, before *gate, files ma
 	}
 	before.compare(lock)
 	after.compare(lock)
+	untouched := lock.Encode()
+	notes := after.adopt(lock, measured)
 	was := map[lockfile.Key]*entry{}
 	for _, e := range before.entries {
 		was[e.key] = e
 	}
 	affected := slices.DeleteFunc(slices.Clone(after.entries), func(e *entry) bool {
 		old := was[e.key]
-		return !e.unchanged() || (old != nil && old.view == e.view && old.mode == e.mode)
+		asBefore := old != nil && old.view == e.view && old.mode == e.mode
+		return !e.unchanged() || (asBefore && (e.stale == "" || measured.of(e) == nil))
 	})
 	edit := &LockEdit{Path: filepath.Join(before.ws.Root, api.LockName), Before: lock.Source(), After: lock.Source(), where: where}
-	untouched := lock.Encode()
+	edit.Notes, edit.measured = notes, measured
 	edit.Stale = after.reprice(affected)
 	if content := lock.Encode(); !bytes.Equal(content, untouched) {
 		edit.After = content
@@ -126,9 +132,7 @@ func (g *gate) priceWithoutStarting() map[*clients.Server]api.Figures {
 			continue
 		}
 		cached = lockfile.Portable(cached, e.Launch, folders, e.locked)
-		var now lockfile.Server
-		now.Instructions, now.Tools = lockfile.Texts(cached, g.session.Counter)
-		if len(lockfile.CompareTools(e.locked, &now)) == 0 {
+		if !g.differs(e.locked, cached) {
 			offers[i].Catalog, textless[e.Server] = cached, false
 		}
 	}

@@ -7,12 +7,14 @@ import (
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/lint"
-	"mcpbudget/internal/settings"
 )
 
 // uncounted returns a finding on each config that the gate leaves out. It takes a run of git.
 func (g *gate) uncounted(ctx context.Context) []api.Finding {
 	findings := slices.Concat(g.ignored, g.uncountedHere())
+	if g.session.Options.Package {
+		return findings // The packages below this one get their own turn.
+	}
 	for _, file := range nestedConfigs(ctx, g.ws.Root) {
 		if !slices.ContainsFunc(findings, func(known api.Finding) bool { return known.File == filepath.Join(g.ws.Root, file) }) {
 			findings = append(findings, packageFinding(file, api.Note))
@@ -37,7 +39,7 @@ func packageFinding(file string, severity api.Severity) api.Finding {
 	return api.Finding{
 		Rule: lint.IgnoredConfig.ID, Severity: severity, File: file, Line: 1,
 		Message: "this config is not in the project's top folder, so its servers are not counted",
-		Fix:     "give its package a " + settings.FileName + ", and run lock and check there too",
+		Fix:     "run `mcpbudget lock --recursive` and `mcpbudget check --recursive`, which cover every package",
 	}
 }
 

@@ -22,6 +22,8 @@ type outcome struct {
 	err     error
 	// doubt is set for a cached catalog that may be outdated.
 	doubt catalog.Doubt
+	// fresh is true when the server was started in this run.
+	fresh bool
 }
 
 var (
@@ -33,11 +35,14 @@ var (
 func (s *Session) Measure(ctx context.Context, ws *workspace.Workspace) error {
 	counted := s.RestoreCounts()
 	var pending []*clients.Server
+	earlier := memoryIn(ctx)
 	for _, server := range ws.Servers {
 		if server.State != clients.Active || !s.Options.Selects(server) || s.Options.NoStart {
 			continue
 		}
-		if !s.Options.Cached || !s.cacheAnswers(server) {
+		if known, ok := earlier[keyOf(server)]; ok {
+			s.outcomes[catalog.Key(server.Launch)] = known
+		} else if !s.Options.Cached || !s.cacheAnswers(server) {
 			pending = append(pending, server)
 		}
 	}
@@ -58,6 +63,7 @@ func (s *Session) Measure(ctx context.Context, ws *workspace.Workspace) error {
 	for _, server := range pending {
 		// Clients that start one server in different folders share its one measurement, and each looks for it under its own.
 		key := catalog.Key(server.Launch)
+		earlier[keyOf(server)] = s.outcomes[key]
 		if learned := s.outcomes[key].catalog; learned != nil && launches[key].Launch.Dir != server.Launch.Dir {
 			_ = s.store.Entry(server.Launch).Save(learned)
 		}
@@ -121,7 +127,7 @@ func (s *Session) learn(ctx context.Context, server *clients.Server, started fun
 		}
 		started()
 	})
-	return outcome{catalog: learned, err: err}
+	return outcome{catalog: learned, err: err, fresh: true}
 }
 
 // cacheAnswers reports whether Options.Cached spares the server a start. A catalog that is merely old or empty does.

@@ -109,3 +109,11 @@ func (s *Session) Result(server *clients.Server) Result {
 func (s *Session) Catalog(server *clients.Server) *catalog.Catalog {
 	return s.outcomeOf(server).catalog
 }
+
+// Fresh returns what the server's launch offered when this run started it, or nil.
+func (s *Session) Fresh(server *clients.Server) *catalog.Catalog {
+	if got := s.outcomes[catalog.Key(server.Launch)]; got.fresh && got.err == nil {
+		return got.catalog
+	}
+	return nil
+}

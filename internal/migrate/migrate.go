@@ -60,7 +60,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 	if err := plan.Finish(); err != nil {
 		return nil, err
 	}
-	return plan, plan.updateLockfile(report.Workspace)
+	return plan, plan.updateLockfile(report.Options(), measurementsIn(report))
 }
 
 // inputs are what every attempt at a plan starts from.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpbudget/analyze/api"
+	"mcpbudget/internal/audit"
 	"mcpbudget/internal/edit"
 	"mcpbudget/internal/gate"
 	"mcpbudget/internal/host"
@@ -56,12 +57,12 @@ func (p *Plan) Public() plans.Plan {
 	return public
 }
 
-// updateLockfile adds the project's lockfile, if it has one, to a finished plan that changes the project's files.
-func (p *Plan) updateLockfile(ws *workspace.Workspace) error {
-	if !slices.ContainsFunc(p.Changes, func(change *edit.Change) bool { return change.Shared }) {
+// updateLockfile adds the project's lockfile, if it has one, to a finished plan that changes or has measured the project's files.
+func (p *Plan) updateLockfile(options selection.Options, measured gate.Measurements) error {
+	if measured.Of == nil && !slices.ContainsFunc(p.Changes, func(change *edit.Change) bool { return change.Shared }) {
 		return nil
 	}
-	update, err := gate.Relock(ws.Options.Machine, p.Overlay())
+	update, err := gate.Relock(options, p.Overlay(), measured)
 	if err != nil {
 		p.Note(api.LockName + " is left as it is: " + err.Error())
 	}
@@ -74,10 +75,24 @@ func (p *Plan) updateLockfile(ws *workspace.Workspace) error {
 	}
 	lockfile.Derive(edit.Derived{
 		Before: update.Before, After: update.After, Recompute: update.AsWritten,
-		Summary: "the modes and the costs of the edited servers",
+		Summary: "the records of the servers that are new, edited or gone",
 	})
+	for _, note := range update.Notes {
+		p.Note(note)
+	}
 	if len(update.Stale) > 0 {
 		p.Note("Run `mcpbudget lock` afterwards: the lock cannot cover " + strings.Join(update.Stale, ", ") + " without measuring.")
 	}
 	return p.Finish()
+}
+
+// measurementsIn returns what an audit has just learned of the project's own servers.
+func measurementsIn(report *audit.Report) gate.Measurements {
+	options := report.Options()
+	if options.Scope == api.UserScope || len(options.Configs)+len(options.Command) > 0 {
+		return gate.Measurements{}
+	}
+	return gate.Measurements{Of: report.Fresh, Covers: func(client, name string) bool {
+		return selection.Allows(options.Clients, client) && selection.Allows(options.Servers, name)
+	}}
 }

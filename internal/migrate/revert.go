@@ -10,6 +10,7 @@ import (
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/edit"
+	"mcpbudget/internal/gate"
 	"mcpbudget/internal/lazyfile"
 	"mcpbudget/internal/migrate/agents"
 	"mcpbudget/internal/migrate/servermap"
@@ -23,14 +24,14 @@ import (
 
 // Revert plans the undoing of every migration of the servers that the options select.
 // It restores what it can from the backups, and then takes what is left of ours out of each entry.
-func Revert(options selection.Options) (*Plan, error) {
-	ws, err := options.Load(nil)
+func Revert(options selection.Options) (*Plan, error) { return revert(options, nil) }
+
+// revert is Revert, held to the configs at these real paths unless they are nil.
+func revert(options selection.Options, only map[string]bool) (*Plan, error) {
+	r, err := newReversal(edit.Revert, options, only)
 	if err != nil {
 		return nil, err
 	}
-	plan := newPlan(edit.Revert, ws, options)
-	r := reversal{plan, ws, options, servermap.NewSet(plan.Draft, ws)}
-	r.findMaps()
 	if err := r.restoreConfigs(); err != nil {
 		return nil, err
 	}
@@ -38,7 +39,19 @@ func Revert(options selection.Options) (*Plan, error) {
 		return nil, err
 	}
 	r.describe()
-	return plan, plan.updateLockfile(ws)
+	return r.plan, r.plan.updateLockfile(options, gate.Measurements{})
+}
+
+// newReversal starts a plan, with the maps that the options select.
+func newReversal(command edit.Command, options selection.Options, only map[string]bool) (reversal, error) {
+	ws, err := options.Load(nil)
+	if err != nil {
+		return reversal{}, err
+	}
+	plan := newPlan(command, ws, options)
+	r := reversal{plan, ws, options, servermap.NewSet(plan.Draft, ws)}
+	r.findMaps(only)
+	return r, nil
 }
 
 // A reversal is the making of one plan by Revert.
@@ -50,8 +63,11 @@ type reversal struct {
 }
 
 // findMaps finds the maps to revert. Those that a client keeps for other projects count only when their file is named.
-func (r reversal) findMaps() {
+func (r reversal) findMaps(only map[string]bool) {
 	for _, server := range slices.Concat(r.workspace.Servers, r.workspace.Hubs, r.workspace.Overrides) {
+		if config, _ := servermap.Home(server); only != nil && !only[config.RealPath] {
+			continue
+		}
 		if r.options.Selects(server) && server.Scope != clients.Plugin && server.Scope != clients.Managed {
 			r.maps.Of(server)
 		}

@@ -44,6 +44,11 @@ func Open(machine host.Machine, files *disk.Disk, signs Signs, sharedOnly bool) 
 	return p
 }
 
+// RootAtLaunchDir makes the launch folder the root of a project that was opened with sharedOnly.
+func (p *Project) RootAtLaunchDir() {
+	p.Root, p.Machine.Dir, p.Folders = p.launchDir, p.launchDir, []string{p.launchDir}
+}
+
 // rootMarks make a folder a project's root.
 var rootMarks = []string{".git", "mcpbudget.lock", ".mcpbudget.json"}
 

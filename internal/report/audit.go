@@ -17,6 +17,8 @@ type AuditOptions struct {
 	Selected analyze.Options
 	// BareCommand is true when the server was given on the command line, and so cannot be migrated.
 	BareCommand bool
+	// Recursive is true when the audit is one of several packages'.
+	Recursive bool
 }
 
 // selection returns the flags that repeat the options' choice of servers.
@@ -88,6 +90,9 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 	s.findings(r.Findings)
 	s.paragraph("", fmt.Sprintf(tokenizerNote, r.Encoding))
 	if command, purpose := nextStep(r, options); command != "" {
+		if options.Recursive {
+			command += " --recursive"
+		}
 		fmt.Fprintf(s, "Next: %s\n", s.paint(bold, command))
 		s.paragraph("      ", purpose)
 	}

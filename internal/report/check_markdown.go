@@ -52,16 +52,13 @@ func checkMarkdown(out io.Writer, r *analyze.CheckResult) {
 	}
 }
 
-// AppendCheckMarkdown adds checkMarkdown to the file at path, as a job summary expects.
-func AppendCheckMarkdown(path string, r *analyze.CheckResult) error {
+// AppendTo is To for the end of the file at path, as a job summary expects.
+func AppendTo(path string, write func(Screen) error) error {
 	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
 	if err != nil {
 		return err
 	}
-	return errors.Join(To(file, func(s Screen) error {
-		checkMarkdown(s, r)
-		return nil
-	}), file.Close())
+	return errors.Join(To(file, write), file.Close())
 }
 
 func markdownBase(out io.Writer, base *analyze.Base) {

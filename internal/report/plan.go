@@ -16,8 +16,7 @@ import (
 // planTable writes a plan for a terminal. The diff comes first, so that the screen ends on the outcome.
 func planTable(s Screen, p *rewrite.Plan) error {
 	if p.Warning != "" {
-		s.paragraph("", p.Warning)
-		fmt.Fprintln(s)
+		s.warning(p.Warning, "table")
 	}
 	for _, change := range p.Changes {
 		s.diff(change)

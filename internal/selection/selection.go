@@ -4,6 +4,7 @@ package selection
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,11 +66,12 @@ func (o Options) LoadAs(view workspace.View, overlay map[string][]byte) (*worksp
 	if err := o.CheckScope(); err != nil {
 		return nil, err
 	}
-	machine, err := o.machine()
+	machine, err := o.Machine()
 	if err != nil {
 		return nil, err
 	}
 	options := workspace.Options{Machine: machine, Clients: o.Clients, Configs: o.Configs, SharedOnly: o.SharedOnly, Overlay: overlay, View: view}
+	options.Package = o.Package
 	if len(o.Command) > 0 {
 		return workspace.ForCommand(options, o.Command)
 	}
@@ -80,8 +82,8 @@ func (o Options) LoadAs(view workspace.View, overlay map[string][]byte) (*worksp
 	return ws, o.checkNames(ws)
 }
 
-// machine is this process's, but for what the options say.
-func (o Options) machine() (host.Machine, error) {
+// Machine is this process's, but for what the options say.
+func (o Options) Machine() (host.Machine, error) {
 	dir, err := filepath.Abs(o.Dir)
 	if err != nil {
 		return host.Machine{}, fmt.Errorf("find the working folder: %w", err)
@@ -98,7 +100,7 @@ func (o Options) machine() (host.Machine, error) {
 
 // Selects reports whether server is within Scope and Servers. Every personal file counts as the user's scope.
 func (o Options) Selects(server *clients.Server) bool {
-	return o.inScope(server.Scope == clients.Project) && Allows(o.Servers, server.Name)
+	return o.inScope(server.Scope == clients.Project) && o.inPackage(server.File.Path) && Allows(o.Servers, server.Name)
 }
 
 // SelectsPrompt reports whether the guides, skills and agents of the client with this id count. A choice of servers
@@ -114,7 +116,16 @@ func Allows(filter []string, name string) bool {
 
 // Covers reports whether the file at path is within Scope.
 func (o Options) Covers(ws *workspace.Workspace, path string) bool {
-	return o.inScope(inProject(ws, path))
+	return o.inScope(inProject(ws, path)) && o.inPackage(path)
+}
+
+// inPackage is false for a file that Package leaves out.
+func (o Options) inPackage(path string) bool {
+	if !o.Package || o.Scope != api.ProjectScope {
+		return true
+	}
+	dir, _ := filepath.Abs(o.Dir) // Loading has reported an error.
+	return paths.Within(dir, path)
 }
 
 // Problems returns what is wrong in the selected files and entries.
@@ -129,6 +140,9 @@ func (o Options) inScope(ofProject bool) bool {
 	return o.Scope == "" || o.Scope == api.AllScopes || (o.Scope == api.ProjectScope) == ofProject
 }
 
+// ErrNoServer says that Servers has a name that no server has.
+var ErrNoServer = errors.New("no server is named")
+
 func (o Options) checkNames(ws *workspace.Workspace) error {
 	if ws.Incomplete() {
 		return nil // The server may be in the file that could not be read, and that is the thing to say.
@@ -142,9 +156,9 @@ func (o Options) checkNames(ws *workspace.Workspace) error {
 			continue
 		}
 		if nearest := plain.Nearest(name, names); nearest != "" {
-			return fmt.Errorf("no server is named %q; did you mean %q?", name, nearest)
+			return fmt.Errorf("%w %q; did you mean %q?", ErrNoServer, name, nearest)
 		}
-		return fmt.Errorf("no server is named %q; `mcpbudget status` lists them", name)
+		return fmt.Errorf("%w %q; `mcpbudget status` lists them", ErrNoServer, name)
 	}
 	return nil
 }

@@ -90,14 +90,34 @@ type Sources struct {
 func (s Sources) Paths() (user string, project []string) {
 	root := filepath.Clean(cmp.Or(s.Root, s.Dir))
 	if s.SharedOnly {
-		return "", []string{filepath.Join(root, FileName)}
+		return "", []string{s.fileFor(root)}
 	}
 	if below, ok := paths.Below(root, s.Dir); ok {
 		for ; below != "."; below = filepath.Dir(below) {
 			project = append(project, filepath.Join(root, below, FileName))
 		}
 	}
-	return s.userFile(), append(project, filepath.Join(root, FileName))
+	return s.userFile(), append(project, s.fileFor(root))
+}
+
+// fileFor returns the path of a root's settings. A package that has none takes the nearest above it, within its checkout.
+func (s Sources) fileFor(root string) string {
+	home := userdir.Home()
+	if s.Machine != nil {
+		home = s.Machine.Home
+	}
+	for folder := range paths.Upward(root) {
+		if folder == home && folder != root {
+			break
+		}
+		if _, err := os.Lstat(filepath.Join(folder, FileName)); err == nil {
+			return filepath.Join(folder, FileName)
+		}
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			break
+		}
+	}
+	return filepath.Join(root, FileName)
 }
 
 // userFile honours XDG_CONFIG_HOME on every system. It is "" if the user has no folder for settings.

@@ -27,6 +27,8 @@ type Options struct {
 	// SharedOnly reads only the files that a project commits, from its root, and nothing personal:
 	// no home, no local settings, no approvals. Its result is the same on every machine.
 	SharedOnly bool
+	// Package has SharedOnly take the working folder for the root.
+	Package bool
 	// Overlay stands in for the disk, by path with links resolved. Nil bytes mean that the file is gone.
 	Overlay map[string][]byte
 	View    View
@@ -68,6 +70,9 @@ func Load(options Options) (*Workspace, error) {
 	options.Machine.Dir = options.Machine.LaunchDir()
 	w := &Workspace{Options: options, found: map[*clients.Client][]*clients.Server{}}
 	w.Project = project.Open(options.Machine, disk.New(options.Overlay), clients.ProjectSigns(), options.SharedOnly)
+	if options.SharedOnly && options.Package {
+		w.RootAtLaunchDir()
+	}
 	w.env = clients.NewEnv(w.Project, clients.Request{Clients: options.Clients, GivenConfigs: len(options.Configs) > 0})
 	if err := w.readServers(); err != nil {
 		return nil, err
