@@ -84,8 +84,7 @@ func relock(where selection.Options, lock *lockfile.File, before *gate, files ma
 	}
 	affected := slices.DeleteFunc(slices.Clone(after.entries), func(e *entry) bool {
 		old := was[e.key]
-		asBefore := old != nil && old.view == e.view && old.mode == e.mode
-		return !e.unchanged() || (asBefore && (e.stale == "" || measured.of(e) == nil))
+		return !e.unchanged() || (old != nil && old.view == e.view && old.mode == e.mode)
 	})
 	edit := &LockEdit{Path: filepath.Join(before.ws.Root, api.LockName), Before: lock.Source(), After: lock.Source(), where: where}
 	edit.Notes, edit.measured = notes, measured

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpbudget/internal/git"
 	"mcpbudget/internal/host"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/paths"
@@ -106,15 +107,13 @@ func (s Sources) fileFor(root string) string {
 	if s.Machine != nil {
 		home = s.Machine.Home
 	}
+	top := git.Top(root)
 	for folder := range paths.Upward(root) {
-		if folder == home && folder != root {
+		if top == "" || folder == home || !paths.Within(top, folder) {
 			break
 		}
 		if _, err := os.Lstat(filepath.Join(folder, FileName)); err == nil {
 			return filepath.Join(folder, FileName)
-		}
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-			break
 		}
 	}
 	return filepath.Join(root, FileName)
