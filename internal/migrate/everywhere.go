@@ -91,9 +91,16 @@ func projectOfDocument(path string) string {
 type Sweep struct {
 	command edit.Command
 	places  []selection.Options
-	planFor func(place selection.Options) (*Plan, error)
+	planFor planner
 	parts   []*Plan
 	applied bool
+}
+
+// A planner plans one place. pending holds the personal configs as they are planned, until they are written.
+type planner func(place selection.Options, pending map[string][]byte) (*Plan, error)
+
+func (t territory) revert(place selection.Options, pending map[string][]byte) (*Plan, error) {
+	return revert(place, t.migrated, pending)
 }
 
 // RevertEverywhere plans the undoing of every migration that the backups tell of.
@@ -103,7 +110,7 @@ func RevertEverywhere(where selection.Options) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSweep(edit.Revert, t.places, func(place selection.Options) (*Plan, error) { return revert(place, t.migrated) }), nil
+	return newSweep(edit.Revert, t.places, t.revert), nil
 }
 
 // MigrateEverywhere plans to point the entries in those files at this binary. It leaves alone a command that names no
@@ -113,7 +120,7 @@ func MigrateEverywhere(where selection.Options, options plans.Options) (*Sweep, 
 	if err != nil {
 		return nil, err
 	}
-	return newSweep(edit.Migrate, t.places, func(place selection.Options) (*Plan, error) {
+	return newSweep(edit.Migrate, t.places, func(place selection.Options, _ map[string][]byte) (*Plan, error) {
 		return t.mapCommands(place, func(a *attempt, _, _, command string) string {
 			if !filepath.IsAbs(command) || strings.Contains(command, "$") {
 				return command
@@ -152,17 +159,22 @@ func (t territory) mapCommands(place selection.Options, choose func(a *attempt, 
 	return r.plan, r.plan.Finish()
 }
 
-func newSweep(command edit.Command, places []selection.Options, planFor func(selection.Options) (*Plan, error)) *Sweep {
+func newSweep(command edit.Command, places []selection.Options, planFor planner) *Sweep {
 	s := &Sweep{command: command, places: places, planFor: planFor}
+	var personal map[string][]byte
 	for _, place := range places {
-		s.parts = append(s.parts, s.plan(place))
+		part := s.plan(place, personal)
+		s.parts = append(s.parts, part)
+		if len(place.Configs) > 0 {
+			personal = part.Overlay()
+		}
 	}
 	return s
 }
 
 // plan turns an error into a problem, so that one bad place stops no other.
-func (s *Sweep) plan(place selection.Options) *Plan {
-	plan, err := s.planFor(place)
+func (s *Sweep) plan(place selection.Options, pending map[string][]byte) *Plan {
+	plan, err := s.planFor(place, pending)
 	if err != nil {
 		plan = &Plan{Draft: edit.NewDraft(s.command, "")}
 		plan.Problem(place.Dir, 0, err.Error())
@@ -170,10 +182,10 @@ func (s *Sweep) plan(place selection.Options) *Plan {
 	return plan
 }
 
-// Apply plans each place afresh and writes it, since a project's agents follow from the personal configs.
+// Apply plans each place afresh and writes it, so that a project's documents follow only the personal configs that were written.
 func (s *Sweep) Apply(ctx context.Context) error {
 	for at, place := range s.places {
-		s.parts[at] = s.plan(place)
+		s.parts[at] = s.plan(place, nil)
 		if err := s.parts[at].Apply(ctx); err != nil && !errors.Is(err, edit.ErrIncomplete) {
 			return err
 		}
@@ -240,14 +252,14 @@ func Inventory(where selection.Options) (*plans.Inventory, error) {
 		}
 		return command
 	}
-	inventory.Problems = newSweep(edit.Migrate, t.places, func(place selection.Options) (*Plan, error) {
-		if undone, err := revert(place, t.migrated); err == nil {
-			for _, change := range undone.Changes {
-				if t.migrated[change.RealPath] && filepath.Base(change.Path) != api.LockName {
-					file(change.RealPath)
-				}
+	for _, undone := range newSweep(edit.Revert, t.places, t.revert).parts {
+		for _, change := range undone.Changes {
+			if t.migrated[change.RealPath] && filepath.Base(change.Path) != api.LockName {
+				file(change.RealPath)
 			}
 		}
+	}
+	inventory.Problems = newSweep(edit.Migrate, t.places, func(place selection.Options, _ map[string][]byte) (*Plan, error) {
 		return t.mapCommands(place, record, plans.Options{})
 	}).Public().Problems
 	slices.SortFunc(inventory.Files, func(a, b *plans.MigratedFile) int { return strings.Compare(a.Path, b.Path) })

@@ -28,10 +28,10 @@ func viewFor(report *audit.Report, options plans.Options) (*audit.Report, error)
 // placeOverride brings a project's server to its goal by way of the user's override.
 func (a *attempt) placeOverride(c *candidate) error {
 	source := c.lead.Source
-	switch {
-	case c.goal == launch.Direct:
+	switch c.goal {
+	case launch.Direct:
 		return c.in.Remove(c.id.Name)
-	case c.goal == "":
+	case "":
 		return nil
 	}
 	running, current := "", &launch.Proxy{FromProject: true}

@@ -3,6 +3,7 @@ package migrate
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -24,10 +25,11 @@ import (
 
 // Revert plans the undoing of every migration of the servers that the options select.
 // It restores what it can from the backups, and then takes what is left of ours out of each entry.
-func Revert(options selection.Options) (*Plan, error) { return revert(options, nil) }
+func Revert(options selection.Options) (*Plan, error) { return revert(options, nil, nil) }
 
 // revert is Revert, held to the configs at these real paths unless they are nil.
-func revert(options selection.Options, only map[string]bool) (*Plan, error) {
+// The documents are brought in line with pending too, which holds what another plan is to write.
+func revert(options selection.Options, only map[string]bool, pending map[string][]byte) (*Plan, error) {
 	r, err := newReversal(edit.Revert, options, only)
 	if err != nil {
 		return nil, err
@@ -35,7 +37,7 @@ func revert(options selection.Options, only map[string]bool) (*Plan, error) {
 	if err := r.restoreConfigs(); err != nil {
 		return nil, err
 	}
-	if err := r.restoreDocuments(); err != nil {
+	if err := r.restoreDocuments(pending); err != nil {
 		return nil, err
 	}
 	r.describe()
@@ -103,11 +105,13 @@ func (r reversal) restoreConfigs() error {
 }
 
 // restoreDocuments brings agents, skills and guides in line with the restored configs.
-func (r reversal) restoreDocuments() error {
+func (r reversal) restoreDocuments(pending map[string][]byte) error {
 	if len(r.workspace.Agents)+len(r.workspace.Guides) == 0 {
 		return nil
 	}
-	after, err := r.options.Load(r.plan.Overlay())
+	planned := r.plan.Overlay()
+	maps.Copy(planned, pending)
+	after, err := r.options.Load(planned)
 	if err != nil {
 		return err
 	}

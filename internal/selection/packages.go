@@ -27,7 +27,7 @@ func (o Options) Packages(ctx context.Context) (top string, packages []string, e
 		return "", nil, err
 	}
 	top = machine.LaunchDir()
-	signs := append(clients.ProjectSigns().Configs, api.LockName)
+	signs := append([]string{api.LockName}, clients.ProjectSigns().Configs...)
 	for _, file := range filesBelow(ctx, top, signs) {
 		whole := filepath.Join(top, file)
 		dir, found := clients.ProjectOf(whole)
