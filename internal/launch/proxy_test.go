@@ -37,8 +37,8 @@ func TestParseRefuses(t *testing.T) {
 	for want, args := range map[string][]string{
 		"put -- before the server's command: mcpbudget proxy -- COMMAND ARG":                 {"proxy", "server"},
 		`unknown --mode "hub": use outline (the default), names, passthrough or tool-search`: {"proxy", "--mode", "hub"},
-		"give only one of -- COMMAND, --url, --url-env, --config and --from-project":                         {"proxy", "--url", "u", "--", "server"},
-		"a timeout cannot be negative":                                                       {"proxy", "--idle-timeout", "-1s"},
+		"give only one of -- COMMAND, --url, --url-env, --config and --from-project":         {"proxy", "--url", "u", "--", "server"},
+		"a timeout cannot be negative": {"proxy", "--idle-timeout", "-1s"},
 	} {
 		if _, err := Parse(args); err == nil || err.Error() != want {
 			t.Errorf("Parse(%q) = %v, want %s", args, err, want)

@@ -37,8 +37,8 @@ func findProxyMissing(p *pass, server *price.Server) {
 		Message: fmt.Sprintf("%s cannot start: there is no program at %s.", label(name), label(entry.Command)),
 		Fix:     "`mcpbudget migrate --apply` points the entry at this binary; `mcpbudget revert --apply` unwraps it.",
 	}
-	if !source.File.Shared || source.Override != nil {
-		finding.Fix = "`mcpbudget migrate --everywhere --apply` points your entries at this binary; `mcpbudget revert --apply` unwraps them."
+	if source.Override != nil {
+		finding.Fix = "`mcpbudget migrate --local --apply` points the entry at this binary; `mcpbudget revert --local --apply` removes it."
 	}
 	if filepath.Base(entry.Command) == entry.Command {
 		finding.Message = fmt.Sprintf("%s cannot start: %s is not on the PATH.", label(name), label(entry.Command))
