@@ -75,6 +75,7 @@ func claudeGuides(e *Env, b *prompt.Builder) {
 	hasOwnGuide := slices.ContainsFunc(locations, func(location Location) bool {
 		return location.Scope == Project && strings.Contains(location.InProject, "CLAUDE") && location.Path != claudeGuide.UserPath(e) && b.Exists(location.Path)
 	})
+	rules := map[string]bool{}
 	for _, location := range locations {
 		switch {
 		case location.InProject == commonGuide.InProject:
@@ -87,7 +88,14 @@ func claudeGuides(e *Env, b *prompt.Builder) {
 		default:
 			for _, path := range b.Find(location.Path, ".md", prompt.AnyDepth) {
 				add(prompt.Rule, path, location)
+				rules[path] = true
 			}
+		}
+	}
+	// A rule that a guide imports is loaded once, and is still a rule.
+	for i, part := range b.Parts {
+		if rules[part.File] {
+			b.Parts[i].Kind = prompt.Rule
 		}
 	}
 	b.Introduce(0, claudeGuidesHeading)

@@ -104,3 +104,13 @@ func TestFindingsStayTextInOtherFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestFindingsFollowTheClient(t *testing.T) {
+	data := newPage(&analyze.Report{Report: api.Report{
+		Clients:  []*analyze.Client{{Client: "a"}, {Client: "b"}},
+		Findings: []analyze.Finding{{Client: "a"}, {Client: "b"}, {Client: "a", AlsoIn: " b"}, {}, {Client: "without-a-tab"}},
+	}})
+	if diff := cmp.Diff([][]int{{0, 2, 3, 4}, {1, 2, 3, 4}}, [][]int{data.Clients[0].Findings, data.Clients[1].Findings}); diff != "" {
+		t.Error(diff)
+	}
+}

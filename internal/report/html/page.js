@@ -111,7 +111,7 @@ function drawMap(map, view, scale) {
   const top = level(view.loaded);
   const freeTop = top / 2 - 12 + clearOf(lines, top / 2 - 12, 24);
   const free = top > 48 && freeTop + 24 < top && element("div", { class: "free", style: { top: `${freeTop}px` } },
-    `${count(scale - view.loaded, "token")} ${scale === report.window ? "left for the work" : "saved"}`);
+    `${count(scale - view.loaded, "token")} ${scale === report.window ? "left" : "saved"}`);
   const tiles = squarify(view.tiles, { x: 0, y: top, width, height: height - top })
     .map((box, i) => serverTile(view.tiles[i], { ...box, map: map.id }, lines));
   const drawn = marks.map(([name, tokens]) => element("div", { class: `mark ${name}`, style: { top: `${level(tokens)}px` } }));
@@ -195,7 +195,7 @@ function listItems(items, all = false) {
   fillTable(byId("prompt-table"), [
     { title: "Name", class: "text", value: (item) => item.name, cell: (item) => [swatch(kindHues[item.kind]), item.name, remark(item.note)] },
     { title: "Kind", class: "text unbroken", value: (item) => item.kind, cell: (item) => item.kind },
-    { title: "File", class: "text wide", value: (item) => item.file, cell: (item) => element("span", { class: "quiet" }, item.file) },
+    { title: "File", class: "text wide", value: (item) => item.file, cell: (item) => element("span", { class: "quiet" }, item.file !== item.name && item.file) },
     { title: "Tokens", sorted: true, value: (item) => item.tokens, cell: (item) => [number(item.tokens), bar(kindHues[item.kind], Math.max(0, item.tokens) / heaviest)] },
   ], all ? items : items.slice(0, firstItems));
 }
@@ -315,7 +315,7 @@ function findingItem(finding) {
 }
 
 function showFindings(findings) {
-  byId("findings-summary").textContent = findings.length ? "Largest saving first. Savings on one server overlap." : "Nothing to change.";
+  byId("findings-summary").textContent = findings.length ? "Largest saving first. Savings on one server overlap." : "None.";
   const groups = [["All", findings], ...Map.groupBy(findings, (finding) => finding.rule)];
   offerChoices(byId("rules"), groups.map(([rule, members]) =>
     [`${rule} ${members.length}`, () => byId("findings").replaceChildren(...members.map(findingItem))]));
@@ -327,12 +327,12 @@ function showSummary({ title, context, loaded, lazy, complete, views }) {
   const about = context.complete ? (context.estimate ? "about " : "") : "at least ";
   byId("headline").textContent = context.tokens === 0 && !context.complete
     ? `Nothing that ${title} loads could be measured`
-    : `${title} sends ${about}${count(context.tokens, "token")} of set-up with every prompt`;
+    : `${title} sends ${about}${count(context.tokens, "token")} with every prompt`;
   const held = report.contextBudget !== null && verdict(context.tokens, report.contextBudget, context.complete);
   byId("summary").replaceChildren(element("span", {},
     context.tokens > 0 && [`That is ${percent(context.tokens)} of the window`, held && ", and ", held && element("span", { class: held.tone }, held.text), ". "],
     context.estimate && "The figure is an estimate from the client’s documentation. ",
-    !(complete && context.complete) && "The total is incomplete: it lacks what could not be read or measured. ",
+    !(complete && context.complete) && "The total lacks what could not be read or measured. ",
     loaded > 0 && `The servers take ${count(loaded, "token")}${views[0].deferred === null ? "" : " when nothing is deferred"}. `,
     lazy < loaded && withCode(`\`mcpbudget migrate\` brings that to ${number(lazy)}.`)));
 }
