@@ -327,7 +327,7 @@ function showSummary({ title, context, loaded, lazy, complete, views }) {
   const about = context.complete ? (context.estimate ? "about " : "") : "at least ";
   byId("headline").textContent = context.tokens === 0 && !context.complete
     ? `Nothing that ${title} loads could be measured`
-    : `${title} sends ${about}${count(context.tokens, "token")} with every prompt`;
+    : `This set-up adds ${about}${count(context.tokens, "token")} to every ${title} prompt`;
   const held = report.contextBudget !== null && verdict(context.tokens, report.contextBudget, context.complete);
   byId("summary").replaceChildren(element("span", {},
     context.tokens > 0 && [`That is ${percent(context.tokens)} of the window`, held && ", and ", held && element("span", { class: held.tone }, held.text), ". "],
