@@ -155,7 +155,8 @@ func isScheme(word string) bool {
 
 func isPath(value string) bool {
 	// A base64 secret may start with a slash too, but it has no dots or dashes and mixes its cases in every part.
-	return (filepath.IsAbs(value) && !strings.ContainsAny(value, "+=") && !isRandom(filepath.Base(value))) ||
+	absolute := filepath.IsAbs(value) || strings.HasPrefix(value, "/") // On Windows, the second is a path in a container.
+	return (absolute && !strings.ContainsAny(value, "+=") && !isRandom(filepath.Base(value))) ||
 		strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
 }
 
