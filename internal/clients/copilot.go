@@ -22,7 +22,7 @@ func copilot() *Client {
 	// In Claude Code's file the filter is applied and never edited, since that file's edits must not depend on this client.
 	borrowed := copilotFormat()
 	borrowed.Client, borrowed.IncludeKey, borrowed.withholds = claudeCodeID, "", claudeWithholds
-	borrowed.harmlessKeys = slices.Concat(borrowed.harmlessKeys, claudeHarmlessKeys)
+	borrowed.harmlessKeys, borrowed.rejects = slices.Concat(borrowed.harmlessKeys, claudeHarmlessKeys), 0
 	everywhere := prompt.Is("applyTo", "", "**", "**/*")
 	return &Client{
 		ID: copilotID, Title: "Copilot CLI", KeepsNames: true,
@@ -71,7 +71,8 @@ func copilotFormat() *Format {
 		URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: signIn,
 		IncludeKey: "tools", IncludeAll: "*",
 		reads: []string{"cwd", "disabled"}, launchKeys: signIn, harmlessKeys: []string{"timeout", "deferTools"},
-		expand: copilotExpand, prepare: copilotPrepare, finish: copilotFinish,
+		rejects: comments | trailingCommas | byteOrderMark,
+		expand:  copilotExpand, prepare: copilotPrepare, finish: copilotFinish,
 	}
 }
 

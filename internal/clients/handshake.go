@@ -15,8 +15,8 @@ import (
 func LauncherRules(name string, own []*Client) []policy.Rule {
 	client := firstWith(func(client *Client) bool { return launch.Match(client.handshakeNames, name) })
 	switch {
-	case client == nil || own == nil:
-	case !slices.Contains(own, client):
+	case client == nil:
+	case own != nil && !slices.Contains(own, client):
 		return []policy.Rule{policy.Unread(launchedBy(client.Title), "")}
 	case client.KeepsNames:
 		return []policy.Rule{policy.Unread("of "+client.Title, "")}

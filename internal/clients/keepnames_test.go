@@ -65,6 +65,24 @@ key
 		opencode user b: b`)
 }
 
+func TestFormsThatAreLeftAlone(t *testing.T) {
+	f := machinetest.Lay(t, `
+-- system/etc/opencode/opencode.json --
+{"mcp": {"managed": {"type": "local", "command": ["m"]}}}
+-- project/crushrc --
+if true; then mcp add db --command db; fi
+-- project/.crushrc --
+permissions allow view
+`, `OPENCODE_CONFIG_CONTENT={"mcp": {"inline": {"type": "local", "command": ["i"]}}}`)
+	w := f.Load(workspace.Options{})
+	f.Want(append(machinetest.Summary(w), w.Servers[0].Uneditable, w.Servers[1].Uneditable), `
+		opencode managed managed: m
+		opencode user inline: i
+		unsupported-config @/project/crushrc:1: this script adds servers for Crush, and mcpbudget neither runs nor edits a script
+		an administrator manages this file
+		it is in the variable OPENCODE_CONFIG_CONTENT, and not in a file`)
+}
+
 func TestWhoReadsTheSharedFile(t *testing.T) {
 	f := machinetest.Lay(t, `
 -- project/.mcp.json --
@@ -119,7 +137,7 @@ func TestKiroAndRooPrecedence(t *testing.T) {
 
 func TestAClientWhoseRulesAreNotReadIsKnownByItsHandshake(t *testing.T) {
 	for _, name := range []string{"copilot-cli", "opencode", "qwen-cli-mcp-client-db", "@cline/core", "Roo Code"} {
-		for _, own := range [][]*clients.Client{clients.All(), {clients.WithAgents()}} {
+		for _, own := range [][]*clients.Client{nil, clients.All(), {clients.WithAgents()}} {
 			if len(clients.LauncherRules(name, own)) != 1 {
 				t.Errorf("tools would be hidden from %s", name)
 			}

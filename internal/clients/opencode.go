@@ -20,6 +20,9 @@ import (
 
 const opencodeID = "opencode"
 
+// opencodeContent is the variable that holds a whole config.
+const opencodeContent = "OPENCODE_CONFIG_CONTENT"
+
 // opencodeFiles are a project's files, highest precedence first.
 var opencodeFiles = []string{".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.jsonc", "opencode.json"}
 
@@ -63,30 +66,46 @@ func opencodeDir(e *Env) string {
 }
 
 func opencodeSources(e *Env) []Source {
-	personal := func(dir string, names ...string) (files []Source) {
-		for _, name := range names {
-			files = append(files, Source{Path: paths.Under(dir, name), Scope: User})
-		}
-		return files
-	}
-	inProject := func(names []string) (files []Source) {
-		for _, folder := range e.Folders {
-			for _, name := range names {
-				files = append(files, Source{Path: paths.Under(folder, name), Scope: Project, Project: folder})
-			}
-		}
-		return files
-	}
-	inFolder, names := opencodeFiles[:2], opencodeFiles[2:]
+	inDotFolder, names := opencodeFiles[:2], opencodeFiles[2:]
 	var sources []Source
-	for _, file := range slices.Concat(
-		personal(e.pathIn("OPENCODE_CONFIG_DIR"), names...), personal(e.InHome(".opencode"), names...),
-		inProject(inFolder), inProject(names), []Source{{Path: e.pathIn("OPENCODE_CONFIG"), Scope: User}},
-		personal(opencodeDir(e), names...), personal(opencodeDir(e), "config.json"),
-	) {
-		sources = append(sources, opencodeMaps(file)...)
+	add := func(like Source, dir string, names ...string) {
+		for _, name := range names {
+			like.Path = paths.Under(dir, name)
+			sources = append(sources, opencodeMaps(like)...)
+		}
 	}
+	add(Source{Scope: Managed, Locked: managedByAdministrator},
+		e.InSystem("/etc/opencode", "/Library/Application Support/opencode", "C:/ProgramData/opencode"), names...)
+	sources = append(sources, remember(e, opencodeContent, opencodeInline)...)
+	user := Source{Scope: User}
+	add(user, e.pathIn("OPENCODE_CONFIG_DIR"), names...)
+	add(user, e.InHome(".opencode"), names...)
+	for _, files := range [][]string{inDotFolder, names} {
+		for _, folder := range e.Folders {
+			add(Source{Scope: Project, Project: folder}, folder, files...)
+		}
+	}
+	sources = append(sources, opencodeMaps(Source{Path: e.pathIn("OPENCODE_CONFIG"), Scope: User})...)
+	add(user, opencodeDir(e), "opencode.jsonc", "opencode.json", "config.json")
 	return sources
+}
+
+// opencodeInline returns the maps of servers in opencodeContent.
+func opencodeInline(e *Env) []Source {
+	content := e.Personal(e.Machine.Getenv(opencodeContent))
+	if content == "" {
+		return nil
+	}
+	path := e.Inline([]byte(content))
+	file, problem := e.ParseFile(path)
+	if problem != nil {
+		problem.Client, problem.File, problem.Fix, problem.Fatal = opencodeID, "$"+opencodeContent, "correct the variable, or unset it", true
+		e.Log.Report(*problem)
+	}
+	if len(file.Members("mcp")) == 0 {
+		return nil
+	}
+	return opencodeMaps(Source{Path: path, Scope: User, Locked: "it is in the variable " + opencodeContent + ", and not in a file"})
 }
 
 // opencodeMaps returns the map of version 1, mcp, and that of version 2, mcp.servers. Each version reads both.

@@ -24,13 +24,15 @@ func qwen() *Client {
 		Types:      &Types{Local: "stdio", Remote: map[launch.Transport]string{launch.HTTP: "http", launch.SSE: "sse"}, Untyped: launch.SSE},
 		IncludeKey: "includeTools", ExcludeKey: "excludeTools",
 		reads: []string{"cwd"}, ignores: []string{"disabled"}, launchKeys: signIn, harmlessKeys: []string{"trust", "timeout", "discoveryTimeoutMs"},
-		expand: func(l *launcher, text string) string { return replaceDollars(text, l.plainVariable) },
-		finish: qwenFinish,
+		rejects: trailingCommas,
+		expand:  func(l *launcher, text string) string { return replaceDollars(text, l.plainVariable) },
+		finish:  qwenFinish,
 	}
 	// In Claude Code's file the include filter is applied and never edited, since that file's edits must not depend on this client.
 	borrowed := *own
 	borrowed.Client, borrowed.IncludeKey, borrowed.ignores, borrowed.withholds = claudeCodeID, "", nil, claudeWithholds
 	borrowed.URLKeys, borrowed.HTTPKey, borrowed.harmlessKeys = []string{"url"}, "", slices.Concat(own.harmlessKeys, claudeHarmlessKeys)
+	borrowed.rejects = 0
 	borrowed.expand = func(l *launcher, text string) string { return replaceBraced(text, l.variableOrDefault) }
 	return &Client{
 		ID: qwenID, Title: "Qwen Code", KeepsNames: true, Defers: true,

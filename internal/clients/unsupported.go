@@ -19,7 +19,7 @@ import (
 var unsupportedFiles = []struct{ program, inProject, inHome string }{
 	{"Amazon Q", ".amazonq/mcp.json", ".aws/amazonq/mcp.json"},
 	{"Amp", ".amp/settings.json", ".config/amp/settings.json"},
-	{"Crush", "crush.json .crush.json", ".config/crush/crush.json"},
+	{"Crush", "crush.json .crush.json crushrc .crushrc", ".config/crush/crush.json .config/crush/crushrc"},
 	{"Factory", ".factory/mcp.json", ".factory/mcp.json"},
 	{"Junie", ".junie/mcp/mcp.json", ".junie/mcp/mcp.json"},
 	{"Kilo Code", ".kilocode/mcp.json", ""},
@@ -82,6 +82,8 @@ func uncounted(e *Env, program, path string) []Problem {
 	case count > 0:
 		problem.Line = file.Line(file.Get(keys...), keys...)
 		problem.Message = fmt.Sprintf("this file holds %s for %s, which mcpbudget does not count or migrate", plain.Count(count, "server"), program)
+	case file == nil && scriptAddsServers(e, path):
+		problem.Message = fmt.Sprintf("this script adds servers for %s, and mcpbudget neither runs nor edits a script", program)
 	case file == nil && mentionsServers(e, path):
 		problem.Message = fmt.Sprintf("this file does not parse, and may hold servers for %s, which mcpbudget does not count or migrate", program)
 	default:
@@ -96,6 +98,11 @@ func mentionsServers(e *Env, path string) bool {
 	return file != nil && slices.ContainsFunc(anyServerKeys, func(keys []string) bool {
 		return bytes.Contains(file.Source, []byte(`"`+keys[len(keys)-1]+`"`))
 	})
+}
+
+func scriptAddsServers(e *Env, path string) bool {
+	file, _ := e.ReadFile(path)
+	return file != nil && bytes.Contains(file.Source, []byte("mcp add "))
 }
 
 // countServers returns how many servers a file has that are not switched off in their entries, and the keys of their map.

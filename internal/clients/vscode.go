@@ -21,7 +21,7 @@ const vscodeFile = ".vscode/mcp.json"
 func vscode() *Client {
 	// portable is the format in which VS Code reads Claude Code's file, and ofCopilot that for the Copilot CLI's.
 	ofCopilot := copilotFormat()
-	ofCopilot.prepare = startInWorkspace
+	ofCopilot.prepare, ofCopilot.rejects = startInWorkspace, 0
 	portable := &Format{
 		Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
 		URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},

@@ -129,7 +129,8 @@ func TestAnotherClientIsShownOutlines(t *testing.T) {
 		c.request("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"`+client+`"}}`)
 		return strings.Contains(c.tools(), "use_tool")
 	}
-	equal(t, hides(flags, "copilot-cli"), true) // The entry is in no config.
+	equal(t, hides(flags, "claude-ai"), true) // The entry is in no config.
+	equal(t, hides(flags, "copilot-cli"), false)
 
 	m.write("project/.mcp.json", `{"mcpServers":{"raw":`+entryOf(flags)+`}}`)
 	hub := m.movedToHub(servers{"one": server})
