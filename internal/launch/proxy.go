@@ -64,14 +64,19 @@ const (
 	ReadTool    = "read_tool"
 )
 
-// MetaTools lists those names.
+// SearchToolsAside is our name for search_tools where tools keep their names, and the server has one of that name.
+const SearchToolsAside = SearchTools + "_2"
+
+// MetaTools lists the names of the meta-tools.
 func MetaTools() []string { return []string{SearchTools, UseTool, ReadTool} }
 
 // IsMetaTool reports whether name is one of them.
 func IsMetaTool(name string) bool { return slices.Contains(MetaTools(), name) }
 
-// MayBeOurs reports whether the proxy may add a tool of this name: one of those, or the reader of results.
-func MayBeOurs(name string) bool { return IsMetaTool(name) || IsReader(name) }
+// MayBeOurs reports whether the proxy may add a tool of this name: one of those, SearchToolsAside or the reader of results.
+func MayBeOurs(name string) bool {
+	return IsMetaTool(name) || name == SearchToolsAside || IsReader(name)
+}
 
 // OnlyForMeta reports whether name is in an entry's include filter for a meta-tool's sake, and not for a server's tool.
 func (p Proxy) OnlyForMeta(name string) bool {

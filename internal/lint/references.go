@@ -12,6 +12,7 @@ import (
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/policy"
 	"mcpbudget/internal/price"
+	"mcpbudget/internal/surface"
 )
 
 var staleReference = Rule{
@@ -43,7 +44,7 @@ func findStaleReferences(p *pass) {
 			continue
 		}
 		judgeable := server.Status == api.Measured && !p.hasUnseenNamesake(server)
-		names := append(toolNames(server), launch.SearchTools)
+		names := append(toolNames(server), surface.LookupName(server.Catalog))
 		if proxy := p.Pricer.Complete(server.Source.Proxy, server.Name); proxy != nil && proxy.MaxResult.Any() {
 			names = append(names, launch.ReadResult, launch.ReadResultAside)
 		}

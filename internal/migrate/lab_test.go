@@ -186,6 +186,9 @@ func catalogFor(spec launch.Spec) *catalog.Catalog {
 	if spec.Command == "light" {
 		names, words = names[:1], 1
 	}
+	if spec.Command == "searching" {
+		names[0] = launch.SearchTools
+	}
 	offered := &catalog.Catalog{ServerInfo: `{"name":"sample"}`, Capabilities: `{"tools":{}}`}
 	for _, name := range names {
 		raw := fmt.Sprintf(`{"name":%q,"description":%q,"inputSchema":{"type":"object"}}`, name, strings.Repeat("word ", words))

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/entry"
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/servermap"
-	"mcpbudget/internal/price"
 	"mcpbudget/internal/surface"
 )
 
@@ -113,14 +111,11 @@ func takeFilters(proxy *launch.Proxy, source *clients.Server, mode launch.Mode) 
 
 // metaToolsFor returns the names that the client's include filter has to admit for an entry's goal.
 func metaToolsFor(c *candidate) []string {
-	hasOwn := slices.ContainsFunc(c.audited, func(row *price.Server) bool {
-		return row.Catalog != nil && slices.ContainsFunc(row.Catalog.Tools, func(tool catalog.Tool) bool { return tool.Name == launch.SearchTools })
-	})
-	switch {
+	switch lookup := surface.LookupName(c.lead.Catalog); {
 	case c.goal == launch.ToolSearch:
 		return launch.MetaTools()
-	case c.goal.Shortens() && !hasOwn:
-		return []string{launch.SearchTools}
+	case c.goal.Shortens() && launch.MayBeOurs(lookup):
+		return []string{lookup}
 	}
 	return nil
 }

@@ -16,12 +16,24 @@ const charactersPerToken = 4
 
 // ReaderName returns the name under which our tool for reading results is listed beside these catalogs, which may be nil.
 func ReaderName(catalogs ...*catalog.Catalog) string {
-	for _, offered := range catalogs {
-		if offered != nil && slices.ContainsFunc(offered.Tools, func(tool catalog.Tool) bool { return tool.Name == launch.ReadResult }) {
-			return launch.ReadResultAside
-		}
+	if offers(catalogs, launch.ReadResult) {
+		return launch.ReadResultAside
 	}
 	return launch.ReadResult
+}
+
+func offers(catalogs []*catalog.Catalog, name string) bool {
+	return slices.ContainsFunc(catalogs, func(offered *catalog.Catalog) bool {
+		return offered != nil && slices.ContainsFunc(offered.Tools, func(tool catalog.Tool) bool { return tool.Name == name })
+	})
+}
+
+func catalogsOf(servers []Server) []*catalog.Catalog {
+	catalogs := make([]*catalog.Catalog, len(servers))
+	for at, server := range servers {
+		catalogs[at] = server.Catalog
+	}
+	return catalogs
 }
 
 // limitResults gives the routes their limits and lists the reader. It sets no limit unless the model can call the reader.
@@ -30,12 +42,8 @@ func (s *Surface) limitResults(servers []Server, options Options) {
 	if !slices.ContainsFunc(servers, func(server Server) bool { return server.MaxResult.Any() }) {
 		return
 	}
-	catalogs, needed := make([]*catalog.Catalog, len(servers)), false
-	for at, server := range servers {
-		catalogs[at] = server.Catalog
-		needed = needed || (options.Hub && server.Catalog == nil && server.MaxResult.Any())
-	}
-	name := ReaderName(catalogs...)
+	needed := options.Hub && slices.ContainsFunc(servers, func(server Server) bool { return server.Catalog == nil && server.MaxResult.Any() })
+	name := ReaderName(catalogsOf(servers)...)
 	if _, taken := s.listed[name]; taken || (options.Withholds != nil && options.Withholds(name)) {
 		return
 	}

@@ -53,21 +53,19 @@ func (r *Route) shorten(form Form) {
 	}
 }
 
-// lookupTool returns the search_tools that gives the full definitions of listed tools.
+// LookupName returns the name of our search_tools beside the listed tools of these catalogs, which may be nil.
 // Where a server has a tool of that name, the server's keeps it.
+func LookupName(catalogs ...*catalog.Catalog) string {
+	name := launch.SearchTools
+	for n := 2; offers(catalogs, name); n++ {
+		name = launch.SearchTools + "_" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// lookupTool returns the search_tools that gives the full definitions of listed tools.
 func lookupTool(mode launch.Mode, servers []Server) catalog.Tool {
-	taken := map[string]bool{}
-	for _, server := range servers {
-		if server.Catalog != nil {
-			for _, tool := range server.Catalog.Tools {
-				taken[tool.Name] = true
-			}
-		}
-	}
-	tool := catalog.Tool{Name: launch.SearchTools, Description: namesLookup, Schema: lookupSchema, ReadOnly: true}
-	for n := 2; taken[tool.Name]; n++ {
-		tool.Name = launch.SearchTools + "_" + strconv.Itoa(n)
-	}
+	tool := catalog.Tool{Name: LookupName(catalogsOf(servers)...), Description: namesLookup, Schema: lookupSchema, ReadOnly: true}
 	if mode == launch.Outline {
 		tool.Description = outlineLookup
 	}

@@ -76,7 +76,7 @@ func (x *callIndex) resolve(call Call) []callee {
 	}
 	if throughMeta {
 		name = call.Target
-	} else if name == launch.SearchTools || (launch.IsReader(name) && x.inHub[name] == nil) {
+	} else if name == launch.SearchTools || name == launch.SearchToolsAside || (launch.IsReader(name) && x.inHub[name] == nil) {
 		return nil
 	}
 	if x.servers[prefix] == nil && x.hubs[prefix] {

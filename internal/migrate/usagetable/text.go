@@ -15,6 +15,7 @@ import (
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/plain"
 	"mcpbudget/internal/secret"
+	"mcpbudget/internal/surface"
 	"mcpbudget/internal/workspace"
 )
 
@@ -102,7 +103,7 @@ func prose(text string) string {
 }
 
 // wayTo tells the model how to reach a server.
-func wayTo(ws *workspace.Workspace, server *clients.Server) string {
+func wayTo(ws *workspace.Workspace, server *clients.Server, offered *catalog.Catalog) string {
 	entry := server.Name
 	switch {
 	case server.Isolated():
@@ -114,7 +115,7 @@ func wayTo(ws *workspace.Workspace, server *clients.Server) string {
 		}
 		return "only through " + strings.Join(ways, " or ")
 	case server.Proxy.Mode == launch.Names:
-		return "call its tools directly; `" + launch.SearchTools + "` gives their parameters"
+		return "call its tools directly; `" + surface.LookupName(offered) + "` gives their parameters"
 	case server.Proxy.Mode.KeepsNames() || (server.Proxy.Mode == "" && server.Via == nil):
 		return "call its tools directly"
 	case server.Via != nil:

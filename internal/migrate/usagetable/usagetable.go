@@ -106,7 +106,7 @@ func (e *Editor) rowsFor(guide *edit.File, catalogs map[*clients.Server]*catalog
 		purpose, listed := purposes[name]
 		offered, audited := catalogs[server]
 		if (listed || audited) && rows[name] == "" && belongs(server) {
-			rows[name] = tableRow(name, cmp.Or(purposeOf(server, offered), purpose), wayTo(e.after, server))
+			rows[name] = tableRow(name, cmp.Or(purposeOf(server, offered), purpose), wayTo(e.after, server, offered))
 		}
 	}
 	return rows
