@@ -38,6 +38,7 @@ func newMigrateCmd() *cobra.Command {
 	maxResult := flags.Int("max-result", 0, "send a preview in place of a result of over this many `tokens`; 0 removes the limit")
 	flags.BoolVar(&options.Remote, "remote", false, "wrap url entries that have no credentials of their own too")
 	flags.BoolVar(&options.Local, "local", false, "make the project's servers lazy for you alone, and leave git clean ("+clients.WithOverrides().Title+")")
+	flags.BoolVar(&selected.SharedOnly, "shared", false, "read only the project's shared files, as check does, so that your own switches play no part")
 	flags.BoolVar(&options.Hub, "hub", false, "put each file's servers behind one entry")
 	flags.BoolVar(&options.Isolate, "isolate", false, "load a server only while an agent that declares it runs ("+clients.WithAgents().Title+")")
 	flags.BoolVar(&options.Skills, "skills", false, "write mcp: into skills as well as agents")
@@ -46,6 +47,10 @@ func newMigrateCmd() *cobra.Command {
 	bindUsage(cmd, &selected, "pin the tools that you call most in "+clients.WithTranscripts().Title+", as far as the budget allows")
 	complete(cmd, "mode", launch.Modes()...)
 	everywhere := bindEverywhere(cmd, "only point the entries of every migrated file at this binary")
+	// These depend on personal files.
+	for _, flag := range []string{"local", "hub", "isolate", "usage", "since", "everywhere"} {
+		cmd.MarkFlagsMutuallyExclusive("shared", flag)
+	}
 	carryOut := bindPlan(cmd, &selected)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("threshold") {

@@ -2,11 +2,15 @@ package migrate
 
 import (
 	"slices"
+	"strings"
 
 	"mcpbudget/analyze/api"
 	"mcpbudget/internal/audit"
+	"mcpbudget/internal/clients"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/lists"
 	"mcpbudget/internal/migrate/servermap"
+	"mcpbudget/internal/plain"
 	"mcpbudget/internal/price"
 	"mcpbudget/rewrite/plans"
 )
@@ -61,5 +65,33 @@ func (in inputs) offerRemedies(plan *Plan, options plans.Options) {
 				client.Remedy = &plans.Remedy{Flags: remedy.flags, Loaded: other.After.Loaded, HidesTools: changed.Hub || changed.Mode == api.ToolSearch}
 			}
 		}
+	}
+}
+
+// noteUnfitted names the project's servers that teammates load, and that the plan could not count because
+// a personal file switches them off or shadows them.
+func (p *Plan) noteUnfitted(report *audit.Report) {
+	leftOut := slices.DeleteFunc(report.Rows(), func(row *price.Server) bool { return !row.Source.File.Shared || !row.Status.LeftOut() })
+	if len(leftOut) == 0 {
+		return
+	}
+	options := report.Options()
+	options.SharedOnly = true
+	shared, err := options.Load(nil)
+	if err != nil {
+		return // --server names a personal server.
+	}
+	var names []string
+	for _, server := range shared.Servers {
+		same := func(row *price.Server) bool {
+			return row.Source.Client == server.Client && servermap.IDOf(row.Source) == servermap.IDOf(server)
+		}
+		if server.State == clients.Active && slices.ContainsFunc(leftOut, same) {
+			names = lists.AppendNew(names, plain.Line(server.Name))
+		}
+	}
+	if names != nil {
+		p.Note("Your own files switch off or shadow " + strings.Join(names, ", ") + ", which `mcpbudget check` still counts. " +
+			"With --shared, migrate starts and fits the project's servers as your teammates have them.")
 	}
 }

@@ -47,6 +47,7 @@ func Migrate(report *audit.Report, options plans.Options) (*Plan, error) {
 		return plan, nil
 	}
 	plan.warnOfTeammates(report.Workspace)
+	plan.noteUnfitted(report)
 
 	tables := usagetable.NewEditor(plan.Draft, report.Workspace, after.Workspace, report.Options())
 	catalogs := map[*clients.Server]*catalog.Catalog{}
