@@ -53,7 +53,7 @@ func auditTable(s Screen, r *analyze.Report, options AuditOptions) error {
 	said := saidOnce{}
 	for _, client := range r.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
-		if err := s.context(client.Context, r.Window, r.ContextBudget, options.Tools); err != nil {
+		if err := s.context(auditedContext(r, client), options.Tools); err != nil {
 			return err
 		}
 		if !hasServers(client) {

@@ -18,7 +18,7 @@ func auditMarkdown(out io.Writer, r *analyze.Report, options AuditOptions) {
 	said := saidOnce{}
 	for _, client := range r.Clients {
 		fmt.Fprintf(out, "### %s\n\n", client.Title)
-		markdownContext(out, client.Context, r.Window, r.ContextBudget, options.Tools)
+		markdownContext(out, auditedContext(r, client), options.Tools)
 		if !hasServers(client) {
 			continue
 		}

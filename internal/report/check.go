@@ -13,7 +13,7 @@ import (
 func checkTable(s Screen, r *analyze.CheckResult) error {
 	for _, client := range r.Clients {
 		fmt.Fprintln(s, s.paint(bold, client.Title))
-		if err := s.context(client.Context, r.Window, r.ContextBudget, false); err != nil {
+		if err := s.context(checkedContext(r, client), false); err != nil {
 			return err
 		}
 		if len(client.Servers) == 0 {
@@ -214,8 +214,8 @@ func checkGitHub(s Screen, r *analyze.CheckResult) {
 		gitHubAnnotation(s, finding, r.Root)
 	}
 	for _, client := range r.Clients {
-		if showsContext(client.Context, r.ContextBudget) {
-			fmt.Fprintf(s, "%s. %s\n", client.Title, contextTotal(client.Context, r.Window, r.ContextBudget))
+		if checkedContext(r, client).shown() {
+			fmt.Fprintf(s, "%s. %s\n", client.Title, checkedContext(r, client).total())
 		}
 		if len(client.Servers) > 0 {
 			fmt.Fprintf(s, "%s. %s\n", client.Title, checkTotal(r, client))

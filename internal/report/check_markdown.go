@@ -36,7 +36,7 @@ func checkMarkdown(out io.Writer, r *analyze.CheckResult) {
 	}
 	for _, client := range r.Clients {
 		fmt.Fprintf(out, "### %s\n\n", client.Title)
-		markdownContext(out, client.Context, r.Window, r.ContextBudget, false)
+		markdownContext(out, checkedContext(r, client), false)
 		if len(client.Servers) == 0 {
 			continue
 		}

@@ -14,18 +14,35 @@ import (
 // mostContextFiles is how many guides, rules and memories have a row of their own.
 const mostContextFiles = 8
 
-// showsContext is false when a prompt holds only servers and has no budget, so that the servers' table says it all.
-func showsContext(context *analyze.Context, budget *int) bool {
-	return context != nil && (budget != nil || slices.ContainsFunc(context.Items, func(item analyze.ContextItem) bool {
+// A contextView is one client's prompt, with what it is held to.
+type contextView struct {
+	*analyze.Context
+	window int
+	budget *int
+	// alone is true when the client has no table of servers.
+	alone bool
+}
+
+func auditedContext(r *analyze.Report, client *analyze.Client) contextView {
+	return contextView{client.Context, r.Window, r.ContextBudget, !hasServers(client)}
+}
+
+func checkedContext(r *analyze.CheckResult, client *analyze.CheckClient) contextView {
+	return contextView{client.Context, r.Window, r.ContextBudget, len(client.Servers) == 0}
+}
+
+// shown is false when a prompt holds only servers and has no budget, so that the servers' table says it all.
+func (v contextView) shown() bool {
+	return v.Context != nil && (v.alone || v.budget != nil || slices.ContainsFunc(v.Items, func(item analyze.ContextItem) bool {
 		return item.Kind != string(prompt.Server)
 	}))
 }
 
-// contextCells has a row for each of the heaviest files, and one for the rest of each kind. With all, each item has its own.
-func contextCells(context *analyze.Context, window int, all bool) (headings []string, rows [][]string) {
+// cells has a row for each of the heaviest files, and one for the rest of each kind. With all, each item has its own.
+func (v contextView) cells(all bool) (headings []string, rows [][]string) {
 	var groups [][]analyze.ContextItem
 	groupOf, files := map[string]int{}, 0
-	for _, item := range context.Items {
+	for _, item := range v.Items {
 		kind := prompt.Kind(item.Kind)
 		isFile := kind != prompt.Server && !kind.Listed()
 		if isFile {
@@ -53,7 +70,7 @@ func contextCells(context *analyze.Context, window int, all bool) (headings []st
 		if len(group) > 1 {
 			name, note = plain.Count(len(group), group[0].Kind), sharedNote(group)
 		}
-		rows = append(rows, []string{name, group[0].Kind, plain.Number(sum(group)), share(sum(group), window), note})
+		rows = append(rows, []string{name, group[0].Kind, plain.Number(sum(group)), share(sum(group), v.window), note})
 	}
 	return []string{"In every prompt", "Kind", "Tokens:", "Share:", ""}, rows
 }
@@ -73,38 +90,38 @@ func sharedNote(group []analyze.ContextItem) string {
 	return ""
 }
 
-func contextTotal(context *analyze.Context, window int, budget *int) string {
-	about := atLeast(context.Complete)
-	if context.Complete && context.Estimate {
+func (v contextView) total() string {
+	about := atLeast(v.Complete)
+	if v.Complete && v.Estimate {
 		about = "an estimated "
 	}
-	total := fmt.Sprintf("Every prompt: %s%s, %s of the window", about, plain.Count(context.Tokens, "token"), share(context.Tokens, window))
-	if budget != nil {
-		total += "; " + strings.Replace(standing(context.Tokens, *budget, context.Complete), "budget", "context budget", 1)
+	total := fmt.Sprintf("Every prompt: %s%s, %s of the window", about, plain.Count(v.Tokens, "token"), share(v.Tokens, v.window))
+	if v.budget != nil {
+		total += "; " + strings.Replace(standing(v.Tokens, *v.budget, v.Complete), "budget", "context budget", 1)
 	}
 	return total + "."
 }
 
-func (s Screen) context(context *analyze.Context, window int, budget *int, all bool) error {
-	if !showsContext(context, budget) {
+func (s Screen) context(v contextView, all bool) error {
+	if !v.shown() {
 		return nil
 	}
-	if len(context.Items) > 0 {
-		if err := s.grid(contextCells(context, window, all)); err != nil {
+	if len(v.Items) > 0 {
+		if err := s.grid(v.cells(all)); err != nil {
 			return err
 		}
 	}
-	s.paragraph("", contextTotal(context, window, budget))
+	s.paragraph("", v.total())
 	fmt.Fprintln(s)
 	return nil
 }
 
-func markdownContext(out io.Writer, context *analyze.Context, window int, budget *int, all bool) {
-	if !showsContext(context, budget) {
+func markdownContext(out io.Writer, v contextView, all bool) {
+	if !v.shown() {
 		return
 	}
-	fmt.Fprintf(out, "%s\n\n", contextTotal(context, window, budget))
-	headings, rows := contextCells(context, window, all)
+	fmt.Fprintf(out, "%s\n\n", v.total())
+	headings, rows := v.cells(all)
 	for _, row := range rows {
 		row[0], row[4] = markdownText(row[0]), markdownText(row[4])
 	}
