@@ -36,6 +36,11 @@ func readFiles(machine host.Machine, ancestors [][]string) *files {
 		byClient[client] = discovery.Servers(f.env, client, client.Sources(f.env))
 		f.servers = append(f.servers, byClient[client]...)
 	}
+	for _, server := range f.servers {
+		if server.IsOverride() {
+			discovery.ApplyOverride(f.env, server, f.servers)
+		}
+	}
 	f.book = rulebook.New(f.env,
 		func(client *clients.Client) []*clients.Server { return byClient[client] },
 		func() *documents.Rules { return documents.ScanRules(f.env) })
@@ -64,7 +69,7 @@ func (f *files) candidates(flags selection.Options) ([]*clients.Server, error) {
 		servers = append(servers, given...)
 	}
 	return slices.DeleteFunc(servers, func(server *clients.Server) bool {
-		return server.IsHub() || !flags.Selects(server) || !selection.Allows(flags.Clients, server.Client.ID)
+		return server.IsHub() || server.IsOverride() || !flags.Selects(server) || !selection.Allows(flags.Clients, server.Client.ID)
 	}), nil
 }
 

@@ -6,9 +6,9 @@ import (
 	"mcpbudget/internal/clients"
 )
 
-// Overridden returns the server that an override of this name starts: the one of a client's servers that would run
+// overridden returns the server that an override of this name starts: the one of a client's servers that would run
 // without it. It returns nil if there is none. Precedence has been settled among servers.
-func Overridden(servers []*clients.Server, name string) *clients.Server {
+func overridden(servers []*clients.Server, name string) *clients.Server {
 	at := slices.IndexFunc(servers, func(server *clients.Server) bool {
 		runs := server.State == clients.Active || server.State == clients.Broken
 		return runs && server.RuleName == name && server.Via == nil && !server.IsOverride()
@@ -19,7 +19,19 @@ func Overridden(servers []*clients.Server, name string) *clients.Server {
 	return servers[at]
 }
 
-// OverriddenByProxy is Overridden for a running override, which reads only the entries of its own name.
+// ApplyOverride joins an override to the one of servers that it starts. If there is none, it turns the override off.
+func ApplyOverride(e *clients.Env, override *clients.Server, servers []*clients.Server) (joined bool) {
+	own := slices.DeleteFunc(slices.Clone(servers), func(server *clients.Server) bool { return server.Client != override.Client })
+	server := overridden(own, override.RuleName)
+	if server == nil || override.State != clients.Active {
+		override.TurnOff("it follows the project's entry of this name, and none runs here")
+		return false
+	}
+	server.OverrideWith(e, override)
+	return true
+}
+
+// OverriddenByProxy returns the server that a running override starts, or nil. It reads only the entries of its own name.
 func OverriddenByProxy(e *clients.Env, client *clients.Client, name string) *clients.Server {
 	_, sources := client.OverrideSource(e)
 	entries, _ := Entries(e, client, sources, func(e *clients.Env, server *clients.Server, environ []string) {
@@ -29,5 +41,5 @@ func OverriddenByProxy(e *clients.Env, client *clients.Client, name string) *cli
 	})
 	entries = slices.DeleteFunc(entries, func(server *clients.Server) bool { return server.RuleName != name })
 	settlePrecedence(entries)
-	return Overridden(entries, name)
+	return overridden(entries, name)
 }

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"slices"
 
 	"mcpbudget/internal/clients"
 	"mcpbudget/internal/discovery"
@@ -28,13 +27,10 @@ func (w *Workspace) applyView() {
 		return
 	}
 	for _, override := range w.Overrides {
-		own := slices.DeleteFunc(slices.Clone(w.Servers), func(server *clients.Server) bool { return server.Client != override.Client })
-		if server := discovery.Overridden(own, override.RuleName); server != nil && override.State == clients.Active {
-			server.OverrideWith(w.env, override)
-			continue
+		joined := discovery.ApplyOverride(w.env, override, w.Servers)
+		if !joined {
+			w.Servers = append(w.Servers, override)
 		}
-		override.TurnOff("it follows the project's entry of this name, and none runs here")
-		w.Servers = append(w.Servers, override)
 	}
 	if w.Options.View == ForUser {
 		for _, server := range w.Servers {
