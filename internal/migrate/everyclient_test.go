@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -196,9 +197,7 @@ func TestAPersonalSignChangesNothingInASharedFile(t *testing.T) {
 		if options.Hub {
 			l.expectIn(strings.Join(plan.Notes, " "), "You also have Copilot CLI, which reads .mcp.json")
 		}
-		for name, content := range personalSigns {
-			want[name] = content
-		}
+		maps.Copy(want, personalSigns)
 		l.expect(want)
 	}
 }
