@@ -66,14 +66,14 @@ func TestAlternativesAtTheRootAreMerged(t *testing.T) {
 
 func TestSomeSchemasAreNotOutlined(t *testing.T) {
 	// Each definition doubles the work of the one before.
-	doubling := `"d0":{}`
+	doubling := []string{`"d0":{}`}
 	for n := 1; n <= 40; n++ {
-		doubling += fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%[2]d"},{"$ref":"#/$defs/d%[2]d"}]}`, n, n-1)
+		doubling = append(doubling, fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%[2]d"},{"$ref":"#/$defs/d%[2]d"}]}`, n, n-1))
 	}
 	for _, schema := range []string{
 		"", "true", `{"type":"string"}`, `{"$ref":"#"}`, `{"$ref":"other.json"}`, `{"properties":{"a":{},"a":{}}}`,
 		`{"$ref":"#/$defs/a","properties":{"b":{}},"$defs":{"a":{}}}`,
-		`{"properties":{"p":{"$ref":"#/$defs/d25"}},"$defs":{` + doubling + `}}`,
+		`{"properties":{"p":{"$ref":"#/$defs/d25"}},"$defs":{` + strings.Join(doubling, "") + `}}`,
 		strings.Repeat(`{"allOf":[`, 100) + "{}" + strings.Repeat("]}", 100),
 	} {
 		if in, ok := Read(schema); ok {

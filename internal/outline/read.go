@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -68,11 +69,7 @@ func (r *reader) keywords(schema string, depth int) map[string]string {
 		r.failed = true
 		return nil
 	}
-	keywords := map[string]string{}
-	for key, value := range wire.Members(schema) {
-		keywords[key] = value
-	}
-	return keywords
+	return maps.Collect(wire.Members(schema))
 }
 
 // input reads a schema for the arguments as a whole.
