@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"mcpbudget/internal/replay"
+	"mcpbudget/internal/wire"
 )
 
 // UseStdio readies this process to be a proxy, whose client is on its standard streams.
@@ -19,7 +20,7 @@ func (o *Options) UseStdio() {
 	o.Signals = signals
 	in, inPolled := polled(os.Stdin)
 	out, outPolled := polled(os.Stdout)
-	o.In, o.Out, o.Log, o.start = in, out, os.Stderr, replay.Take()
+	o.In, o.Out, o.Log, o.start = wire.Pipe(in), wire.Pipe(out), os.Stderr, replay.Take()
 	o.continueStreams()
 	if inPolled && outPolled {
 		// With no blocking system calls, one thread relays a message without waking another.

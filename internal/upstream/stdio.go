@@ -32,7 +32,7 @@ func startLocal(spec launch.Spec, stderr *stderrLog) (*stdio, error) {
 		// A process outside the tree may have been handed the pipe.
 		_ = tree.Stdout.SetReadDeadline(time.Now().Add(exitTimeout))
 	}()
-	return &stdio{tree, wire.NewReader(tree.Stdout), wire.NewWriter(tree.Stdin), stderr}, nil
+	return &stdio{tree, wire.NewReader(wire.Pipe(tree.Stdout)), wire.NewWriter(wire.Pipe(tree.Stdin)), stderr}, nil
 }
 
 func (t *stdio) send(_ context.Context, message wire.Message) error {
