@@ -247,11 +247,11 @@ func TestProxyWithMoreToDoThanAnswerIsNeverReplayed(t *testing.T) {
 func TestHandoverLosesAndRepeatsNothing(t *testing.T) {
 	w := newWrapped(t)
 	w.record(legacyOpening("1"))
-	want, _ := w.session(legacyOpening("1"))
+	want, _ := w.session(legacyOpening("4"))
 	call := request("9", "tools/call", `"name":"first","arguments":{"text":"`+strings.Repeat("x", 20_000)+`"}`)
 	for _, size := range []int{1, 100, 1 << 20} {
 		l := w.launch()
-		for piece := range slices.Chunk([]byte(legacyOpening("1")+call), size) {
+		for piece := range slices.Chunk([]byte(legacyOpening("4")+call), size) {
 			_, _ = l.in.Write(piece)
 		}
 		got := l.ask("", 4)
