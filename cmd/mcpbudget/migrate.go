@@ -71,6 +71,7 @@ func newMigrateCmd() *cobra.Command {
 			if *everywhere {
 				return rewrite.MigrateEverywhere(where, options)
 			}
+			where.ServersOnly = true
 			audit, err := analyze.Audit(ctx, where)
 			if err != nil {
 				return nil, err
