@@ -5,6 +5,7 @@
 package serverlog
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -30,6 +31,8 @@ const (
 	maxFolders = 200
 	// stderrDelay gathers a burst of lines into one write, which then does not compete with the call that caused them.
 	stderrDelay = 50 * time.Millisecond
+	// lockTimeout bounds the wait for another proxy, which may have been suspended in the middle of a write.
+	lockTimeout = time.Second
 
 	sourceFile = "source.json"
 )
@@ -185,10 +188,16 @@ func prune(logs string) {
 	}
 }
 
-// appendTo adds whole lines in one write, which the system keeps apart from those of other proxies.
+// appendTo adds whole lines in one write. Proxies take turns, so that a second does not put the new, short file over
+// the old one, and none has the file open during a rotation, which Windows forbids. One that waits too long only appends.
 func appendTo(path string, data []byte) {
-	if sizeOf(path) >= maxFile {
-		rotate(path)
+	lock := flock.New(path + ".lock")
+	defer lock.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+	defer cancel()
+	_, _ = lock.TryLockContext(ctx, time.Millisecond) // A file system without locks leaves ctx running.
+	if ctx.Err() == nil && sizeOf(path) >= maxFile {
+		_ = os.Rename(path, path+olderSuffix)
 	}
 	// Rotating can fail, as on Windows while another program has the file open. The bound holds then too.
 	if sizeOf(path) >= 2*maxFile {
@@ -197,16 +206,6 @@ func appendTo(path string, data []byte) {
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
 		_, _ = file.Write(data)
 		file.Close()
-	}
-}
-
-// rotate looks again under a lock, so that a second proxy does not put the new, short file over the old one.
-// It does not wait for the lock, whose holder is doing the same work.
-func rotate(path string) {
-	lock := flock.New(path + ".lock")
-	defer lock.Close()
-	if held, err := lock.TryLock(); (held || err != nil) && sizeOf(path) >= maxFile {
-		_ = os.Rename(path, path+olderSuffix)
 	}
 }
 
