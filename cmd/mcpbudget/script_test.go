@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"mcpbudget/internal/machinetest"
 	"mcpbudget/internal/sampleserver"
 )
 
@@ -40,6 +41,13 @@ func TestScripts(t *testing.T) {
 			// The race detector otherwise sleeps for a second at every exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(filepath.Join(env.WorkDir, "project"), 0o700))
+		},
+		// testscript's own [symlink] believes Wine.
+		Condition: func(name string) (bool, error) {
+			if name != "links" {
+				return false, errors.New("unknown condition")
+			}
+			return machinetest.HasLinks(t), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "serve": serve},
 	})

@@ -21,17 +21,22 @@ func AppData() string {
 // Executable returns the file name that a program needs on this system.
 func Executable(name string) string { return name + map[string]string{"windows": ".exe"}[runtime.GOOS] }
 
-// Symlink makes a link, or skips the test. Windows allows links only in developer mode or to an administrator,
-// and Wine reports success without making one.
+// HasLinks reports whether symbolic links can be made. Windows allows them only in developer mode or to an
+// administrator, and Wine reports success without making one.
+func HasLinks(t testing.TB) bool {
+	link := filepath.Join(t.TempDir(), "link")
+	_ = os.Symlink("target", link)
+	_, err := os.Readlink(link)
+	return err == nil
+}
+
+// Symlink makes a link, or skips the test where none can be made.
 func Symlink(t testing.TB, target, link string) {
 	t.Helper()
-	err := os.Symlink(target, link)
-	if err == nil {
-		_, err = os.Readlink(link)
+	if !HasLinks(t) {
+		t.Skip("symbolic links cannot be made here")
 	}
-	if err != nil && runtime.GOOS == "windows" {
-		t.Skip("symbolic links cannot be made here:", err)
-	} else if err != nil {
+	if err := os.Symlink(target, link); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -116,7 +116,9 @@ func TestAServerThatJoinsAnApprovedHubNeedsItsOwnApproval(t *testing.T) {
 	equal(t, two.Starts(), learned)
 
 	approve(`"mcpbudget","two"`)
-	equal(t, m.dial(flags...).legacy("{}").call(through("weld", "")), "two/weld")
+	c := m.dial(flags...).legacy("{}")
+	c.call(tool("search_tools", `{"query":"two"}`)) // This waits for the server, however slowly it starts.
+	equal(t, c.call(through("weld", "")), "two/weld")
 }
 
 func TestAnotherClientIsShownOutlines(t *testing.T) {
