@@ -28,3 +28,16 @@ func TestClaudeCodeFindsItsProjectByEachSystemsPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestAPluginsProjectIsFoundInAnyCaseOnWindows(t *testing.T) {
+	f := machinetest.Lay(t, `
+-- home/.claude/settings.json --
+{"enabledPlugins": {"kit@shop": true}}
+-- home/.claude/plugins/installed_plugins.json --
+{"plugins": {"kit@shop": [{"projectPath": "@/other", "installPath": "@/other"}, {"projectPath": "@/PROJECT", "installPath": "@/kit"}]}}
+-- kit/.mcp.json --
+{"db": {"command": "x"}}
+`)
+	f.OS = "windows"
+	f.Want(machinetest.Summary(f.Load(workspace.Options{})), "claude-code plugin plugin:kit:db: x")
+}
