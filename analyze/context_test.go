@@ -50,3 +50,27 @@ func TestFindingsOnHeavyText(t *testing.T) {
 		t.Error("a comment of an imported file was quoted")
 	}
 }
+
+func TestReplacingAClientsOwnSkillIsNeverNegative(t *testing.T) {
+	dir := t.TempDir()
+	skill := filepath.Join(dir, ".claude", "skills", "code-review", "SKILL.md")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(skill), 0o700), os.WriteFile(skill, []byte("---\ndescription: Review code\n---\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for words, replaced := range map[int]int{0: 7, 1000: 259} {
+		if err := os.WriteFile(filepath.Join(dir, "CLAUDE.md"), []byte(strings.Repeat("word ", words)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		report, err := analyze.Audit(t.Context(), analyze.Options{Dir: dir, Home: t.TempDir(), Clients: []string{"claude-code"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, sum := report.Clients[0].Context, 0
+		for _, item := range got.Items {
+			sum += item.Tokens
+		}
+		if got.Items[len(got.Items)-1].Tokens != 7 || got.Replaced != replaced || got.Tokens != sum-replaced {
+			t.Errorf("with a guide of %d words: %+v", words, got)
+		}
+	}
+}

@@ -2,8 +2,11 @@ package api
 
 // A Context is what the set-up adds to a client's first request, under that client's defaults.
 type Context struct {
-	// Tokens is the sum of Items. The context budget holds this figure.
+	// Tokens is the sum of Items, less Replaced. The context budget holds this figure.
 	Tokens int `json:"tokens"`
+	// Replaced is what the client no longer sends of its own skills and agents, since the set-up has some of their names.
+	// It is at most the sum of Items.
+	Replaced int `json:"replaced,omitempty"`
 	// Complete is false when a server or a file that belongs in it could not be measured or read.
 	Complete bool `json:"complete"`
 	// Estimate is true when the files are counted by the client's documentation, and not as its requests have them.
@@ -17,11 +20,10 @@ type Context struct {
 // A ContextItem is one thing in a prompt.
 type ContextItem struct {
 	// Kind is server, guide, rule, memory, skill, command or agent.
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-	File string `json:"file"`
-	// Tokens is negative for a skill or an agent that replaces a heavier one of the client's own.
-	Tokens int `json:"tokens"`
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	File   string `json:"file"`
+	Tokens int    `json:"tokens"`
 	// Note says how it came to be loaded, or what the client did to it.
 	Note string `json:"note,omitempty"`
 }

@@ -30,6 +30,7 @@ func claudeCode() *Client {
 		Format: &Format{
 			Client: claudeCodeID, Key: "mcpServers", Reference: "${%s}",
 			URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: []string{"headersHelper", "oauth"},
+			BorrowersIncludeKeys: []string{copilotIncludeKey, qwenIncludeKey}, BorrowersReadCwd: true,
 			reads: []string{"alwaysLoad"}, ignores: []string{"cwd", "envFile", "disabled", "enabled"},
 			launchKeys: []string{"headersHelper", "oauth"}, staysWith: []string{"timeout"},
 			rejects: comments | trailingCommas, harmlessKeys: claudeHarmlessKeys,

@@ -16,10 +16,12 @@ const (
 	copilotFile     = ".github/mcp.json"
 	copilotSettings = ".github/copilot/settings.json"
 	copilotUserFile = "mcp-config.json"
+
+	copilotIncludeKey = "tools"
 )
 
 func copilot() *Client {
-	// In Claude Code's file the filter is applied and never edited, since that file's edits must not depend on this client.
+	// In Claude Code's file the filter is edited as one of BorrowersIncludeKeys, so that the edit does not depend on this client.
 	borrowed := copilotFormat()
 	borrowed.Client, borrowed.IncludeKey, borrowed.withholds = claudeCodeID, "", claudeWithholds
 	borrowed.harmlessKeys, borrowed.rejects = slices.Concat(borrowed.harmlessKeys, claudeHarmlessKeys), 0
@@ -69,7 +71,7 @@ func copilotFormat() *Format {
 	return &Format{
 		Client: copilotID, Key: "mcpServers", Reference: "${%s}",
 		URLKeys: []string{"url"}, HeadersKey: "headers", TypeKey: "type", SignInKeys: signIn,
-		IncludeKey: "tools", IncludeAll: "*",
+		IncludeKey: copilotIncludeKey, IncludeAll: "*",
 		reads: []string{"cwd", "disabled"}, launchKeys: signIn, harmlessKeys: []string{"timeout", "deferTools"},
 		rejects: comments | trailingCommas | byteOrderMark,
 		expand:  copilotExpand, prepare: copilotPrepare, finish: copilotFinish,
@@ -110,7 +112,7 @@ func copilotPrepare(l *launcher) {
 func copilotFinish(l *launcher) {
 	server := l.server
 	server.Include = nil
-	if tools := jsondoc.Strings(server.field("tools")); !slices.Contains(tools, "*") {
+	if tools := jsondoc.Strings(server.field(copilotIncludeKey)); !slices.Contains(tools, "*") {
 		server.Include = literals(tools)
 	}
 	server.StartupTimeout = server.duration("timeout", time.Millisecond)

@@ -36,6 +36,10 @@ type Format struct {
 	IncludeKey, ExcludeKey string
 	// IncludeAll is the item of the include list that stands for every tool, or "".
 	IncludeAll string
+	// BorrowersIncludeKeys are the include lists of the other clients that read a project's file in this format, and
+	// BorrowersReadCwd is true when those honour a "cwd" that this client ignores. A teammate may use any of them.
+	BorrowersIncludeKeys []string
+	BorrowersReadCwd     bool
 	// NetworkVariables are those that the client uses to reach a remote server, and gives a command only through ForwardKey.
 	NetworkVariables []string
 	// Reference is how a value refers to a variable, with %s for its name. It is "" where nothing is expanded.

@@ -14,7 +14,10 @@ import (
 
 const qwenID = "qwen"
 
-const qwenFile = ".qwen/settings.json"
+const (
+	qwenFile       = ".qwen/settings.json"
+	qwenIncludeKey = "includeTools"
+)
 
 func qwen() *Client {
 	signIn := []string{"oauth", "authProviderType", "targetAudience", "targetServiceAccount"}
@@ -22,13 +25,13 @@ func qwen() *Client {
 		Client: qwenID, Key: "mcpServers", Reference: "${%s}",
 		URLKeys: []string{"httpUrl", "url"}, HTTPKey: "httpUrl", HeadersKey: "headers", TypeKey: "type", SignInKeys: signIn,
 		Types:      &Types{Local: "stdio", Remote: map[launch.Transport]string{launch.HTTP: "http", launch.SSE: "sse"}, Untyped: launch.SSE},
-		IncludeKey: "includeTools", ExcludeKey: "excludeTools",
+		IncludeKey: qwenIncludeKey, ExcludeKey: "excludeTools",
 		reads: []string{"cwd"}, ignores: []string{"disabled"}, launchKeys: signIn, harmlessKeys: []string{"trust", "timeout", "discoveryTimeoutMs"},
 		rejects: trailingCommas,
 		expand:  func(l *launcher, text string) string { return replaceDollars(text, l.plainVariable) },
 		finish:  qwenFinish,
 	}
-	// In Claude Code's file the include filter is applied and never edited, since that file's edits must not depend on this client.
+	// In Claude Code's file the filter is edited as one of BorrowersIncludeKeys, so that the edit does not depend on this client.
 	borrowed := *own
 	borrowed.Client, borrowed.IncludeKey, borrowed.ignores, borrowed.withholds = claudeCodeID, "", nil, claudeWithholds
 	borrowed.URLKeys, borrowed.HTTPKey, borrowed.harmlessKeys = []string{"url"}, "", slices.Concat(own.harmlessKeys, claudeHarmlessKeys)
@@ -84,7 +87,7 @@ func qwenSources(e *Env, borrowed *Format) []Source {
 
 func qwenFinish(l *launcher) {
 	server := l.server
-	server.Include = literals(jsondoc.Strings(server.field("includeTools")))
+	server.Include = literals(jsondoc.Strings(server.field(qwenIncludeKey)))
 	server.StartupTimeout = server.duration("discoveryTimeoutMs", time.Millisecond)
 	if timeout := server.duration("timeout", time.Millisecond); timeout >= time.Second {
 		server.limitCalls(timeout)

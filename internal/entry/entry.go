@@ -16,6 +16,8 @@ import (
 type Entry struct {
 	*splice.Node
 	Format *clients.Format
+	// Shared is true in a project's file.
+	Shared bool
 	// Original returns the entry as it was before it was wrapped, or nil if that is not known.
 	// It settles what the wrapped form no longer shows once a client has laid the file out anew.
 	Original func() *splice.Node
@@ -137,6 +139,14 @@ func (e Entry) clear(key string) {
 	}
 }
 
+// borrowersKeys returns the keys of the include filters that other clients apply to this entry.
+func (e Entry) borrowersKeys() []string {
+	if !e.Shared {
+		return nil
+	}
+	return e.Format.Owner().Format.BorrowersIncludeKeys
+}
+
 // dropMetaTools undoes Admit.
 func (e Entry) dropMetaTools(proxy launch.Proxy) {
 	list := e.Get(e.Format.IncludeKey)
@@ -147,14 +157,44 @@ func (e Entry) dropMetaTools(proxy launch.Proxy) {
 			at++
 		}
 	}
+	for _, key := range e.borrowersKeys() {
+		e.dropLeading(key, launch.IsReader)
+		if proxy.Mode != launch.Passthrough {
+			e.dropLeading(key, isLookup)
+		}
+	}
 }
 
-// Admit adds tools of ours to the entry's include filter, if it has one.
-func (e Entry) Admit(tools []string) {
-	if list := e.Get(e.Format.IncludeKey); list.IsArray() && len(tools) > 0 {
-		if all := e.Format.IncludeAll; all != "" && slices.Contains(list.Strings(), all) {
+// dropLeading removes one name that Admit put at the start of a borrower's filter. The proxy has no copy of that list,
+// so only its place and the original tell our tool from a server's own of that name.
+func (e Entry) dropLeading(key string, ours func(name string) bool) {
+	list := e.Get(key)
+	for at := 0; list.IsArray() && at < list.Len() && launch.MayBeOurs(list.At(at).Text()); at++ {
+		if name := list.At(at).Text(); ours(name) && !slices.Contains(e.Original().Get(key).Strings(), name) {
+			list.Remove(at)
 			return
 		}
+	}
+}
+
+func isLookup(name string) bool { return name == launch.SearchTools || name == launch.SearchToolsAside }
+
+// Admit adds tools of ours to the entry's include filters, if it has any.
+func (e Entry) Admit(tools []string) {
+	e.admit(e.Get(e.Format.IncludeKey), e.Format.IncludeAll, tools)
+	// Through the other meta-tools, a model could get round a filter that the proxy does not know.
+	harmless := slices.DeleteFunc(slices.Clone(tools), func(name string) bool { return !isLookup(name) && !launch.IsReader(name) })
+	for _, key := range e.borrowersKeys() {
+		// An empty list means no tools to one client, and no filter to another.
+		if list := e.Get(key); len(list.Strings()) > 0 {
+			e.admit(list, "*", harmless)
+		}
+	}
+}
+
+// admit leaves alone a list that has the item all, which stands for every tool unless it is "".
+func (e Entry) admit(list *splice.Node, all string, tools []string) {
+	if list.IsArray() && len(tools) > 0 && (all == "" || !slices.Contains(list.Strings(), all)) {
 		list.Prepend(e.strings(lists.Without(tools, list.Strings()...))...)
 	}
 }

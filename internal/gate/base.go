@@ -14,7 +14,10 @@ func (g *gate) against(ctx context.Context, ref string, source []byte, totals []
 	base := &api.Base{Ref: ref, Clients: []api.BaseTotal{}, Changes: []api.ServerChange{}, Context: []api.BaseTotal{}, Files: []api.FileChange{}}
 	lock, err := lockfile.Parse(source, g.settings.Encoding)
 	if source == nil {
-		lock, base.Note = &lockfile.File{}, fmt.Sprintf("%s has no %s, so every server counts as added", ref, api.LockName)
+		lock = &lockfile.File{}
+		if slices.ContainsFunc(totals, func(total *api.CheckClient) bool { return len(total.Servers) > 0 }) {
+			base.Note = fmt.Sprintf("%s has no %s, so every server counts as added", ref, api.LockName)
+		}
 	} else if err != nil {
 		// The branch may be the very one that mends that lock, so this must not fail it.
 		base.Note = fmt.Sprintf("nothing can be compared, because the lock at %s %v", ref, err)

@@ -3,7 +3,6 @@ package lint
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -78,8 +77,7 @@ func findHeavyGuides(p *pass, loaded price.Prompt) {
 
 // heaviestSections names a few sections of a guide, and returns the line of the first and the tokens of all of them.
 func (p *pass) heaviestSections(part prompt.Part) (named string, line, sum int) {
-	// In any other file a line that starts with # is a comment, and may hold a credential.
-	if !strings.HasPrefix(filepath.Ext(part.File), ".md") {
+	if !part.IsProse() {
 		return "", 0, 0
 	}
 	type weighed struct {
@@ -189,7 +187,7 @@ func unusedOf(kinds ...prompt.Kind) eachPrompt {
 				continue
 			}
 			finding := api.Finding{
-				Severity: api.Note, File: part.File, Line: 1, Tokens: max(0, price.PartTokens(p.Counter, &part)),
+				Severity: api.Note, File: part.File, Line: 1, Tokens: max(0, price.PartTokens(p.Counter, &part)-part.Entry.Replaces),
 				Message: fmt.Sprintf("The %s %s was not run in %s of %s since %s.", part.Kind, label(part.Name),
 					plain.Count(sessions, "session"), loaded.Client.Title, p.Usage.Since.Format(time.DateOnly)),
 				Fix: "Remove it if nobody else needs it.",

@@ -142,6 +142,11 @@ func (a *attempt) commandForEntry(c *candidate, edited entry.Entry, current *lau
 	return command
 }
 
+// isLostThroughCwd reports whether command is relative, in an entry that two clients would start in different folders.
+func isLostThroughCwd(command string, edited entry.Entry) bool {
+	return strings.HasPrefix(command, ".") && edited.Format.Owner().Format.BorrowersReadCwd && filepath.Clean(edited.Get("cwd").Text()) != "."
+}
+
 // noteCommand says what the command written into a project's file asks of teammates.
 func (a *attempt) noteCommand(f *edit.File, command string) {
 	a.plan.writesBareName = a.plan.writesBareName || command == launch.Program

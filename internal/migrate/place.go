@@ -40,7 +40,11 @@ func (a *attempt) place(c *candidate) error {
 	case err != nil:
 		return err
 	case c.goal.Wrapped():
-		err := edited.Wrap(a.commandForEntry(c, edited, current), a.proxyFor(c, current), source.Launch.Transport)
+		command := a.commandForEntry(c, edited, current)
+		if current == nil && isLostThroughCwd(command, edited) {
+			return fmt.Errorf(`only some of the clients that read this file honour its "cwd", so no relative path to %s works in all`, launch.Program)
+		}
+		err := edited.Wrap(command, a.proxyFor(c, current), source.Launch.Transport)
 		edited.Admit(append(metaToolsFor(c), readerFor(c)...))
 		return err
 	case c.goal == "":

@@ -46,10 +46,15 @@ func (p Prompt) Context(counter *tokencount.Counter, servers []api.ContextItem, 
 		context.Items = append(context.Items, api.ContextItem{
 			Kind: string(part.Kind), Name: part.Name, File: part.File, Tokens: PartTokens(counter, &part), Note: part.Note,
 		})
+		if part.Entry != nil {
+			context.Replaced += part.Entry.Replaces
+		}
 	}
 	for _, item := range context.Items {
 		context.Tokens += item.Tokens
 	}
+	context.Replaced = min(context.Replaced, context.Tokens)
+	context.Tokens -= context.Replaced
 	for _, overflow := range p.Overflows {
 		context.DescriptionsDropped += len(overflow.Bare)
 	}

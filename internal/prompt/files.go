@@ -17,7 +17,9 @@ const (
 	// maxFolders is the number of folders that are entered below one folder of rules, skills, commands or agents.
 	maxFolders = 5000
 	maxImports = 2000
-	maxFlaws   = 200
+	// maxImported is the size of all imports together, in bytes. A client that loads a file at each mention multiplies it.
+	maxImported = 32 << 20
+	maxFlaws    = 200
 )
 
 // AnyDepth is a depth for Find and Skills that only the limit on folders ends.
@@ -48,8 +50,8 @@ func (b *Builder) Read(path string) (text string, found bool) {
 }
 
 func (b *Builder) read(path string) (text string, found bool, err error) {
-	if !b.mayRead(path) {
-		return "", false, nil
+	if text, known := b.texts[path]; known || !b.mayRead(path) {
+		return text, known, nil
 	}
 	content, err := b.Files.Content(path)
 	if content == nil || err != nil {
@@ -58,7 +60,8 @@ func (b *Builder) read(path string) (text string, found bool, err error) {
 	if bytes.IndexByte(content, 0) >= 0 {
 		return "", false, errBinary
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), true, nil
+	b.texts[path] = strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+	return b.texts[path], true, nil
 }
 
 func (b *Builder) mayRead(path string) bool {

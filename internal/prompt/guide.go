@@ -9,6 +9,7 @@ import (
 	"mcpbudget/internal/frontmatter"
 	"mcpbudget/internal/paths"
 	"mcpbudget/internal/plain"
+	"mcpbudget/internal/secret"
 )
 
 // A Style is how a client loads the text of a guide, a rule or a memory. The zero value loads all of it as it is.
@@ -112,7 +113,9 @@ func (b *Builder) withBody(part Part, text string, style Style) Part {
 func (b *Builder) follow(from Part, mention Import, style Style, chain []string) (path string, failed bool) {
 	rules := style.Imports
 	broken := func(problem, fix string) {
-		b.report(Flaw{BrokenImport, from.File, mention.Line, "@" + mention.Target + " " + problem, fix})
+		if from.IsProse() {
+			b.report(Flaw{BrokenImport, from.File, mention.Line, "@" + secret.Script(mention.Target) + " " + problem, fix})
+		}
 	}
 	path, personal := b.resolve(filepath.Dir(chain[len(chain)-1]), mention.Target)
 	if personal && b.Portable {
@@ -121,7 +124,11 @@ func (b *Builder) follow(from Part, mention Import, style Style, chain []string)
 	realPath := b.Files.RealPath(path)
 	if rules.Within != "" && !paths.Within(b.Files.RealPath(rules.Within), realPath) {
 		if rules.InPlace != nil && mention.namesFile() {
-			broken("is not loaded, since it is outside "+b.nameOf(rules.Within), "move the file inside, or remove the import")
+			folder := b.nameOf(rules.Within)
+			if folder == "." {
+				folder = "the project"
+			}
+			broken("is not loaded, since it is outside "+folder, "move the file inside, or remove the import")
 		}
 		return filepath.Join(b.Root, filepath.Base(mention.Target)), true
 	}
@@ -144,10 +151,11 @@ func (b *Builder) follow(from Part, mention Import, style Style, chain []string)
 		broken("is not loaded, since the client imports no file of this type", "rename it to .md or .txt, or remove the import")
 	case len(chain) > rules.Depth:
 		broken(fmt.Sprintf("is not loaded, since the client follows only %d imports in a row", rules.Depth), "import it from the guide itself")
-	case b.imports == maxImports:
-		b.report(Flaw{Uncounted, from.File, 1, "the imports after the first " + plain.Number(maxImports) + " are not counted", "import fewer files"})
+	case b.imports == maxImports || b.importedBytes > maxImported:
+		b.report(Flaw{Uncounted, from.File, 1, "the imports after the first " + plain.Number(b.imports) + " are not counted", "import fewer files"})
 	default:
 		b.imports++
+		b.importedBytes += len(text)
 		b.load(Part{Kind: from.Kind, File: path, Note: "imported by " + from.Name}, text, style, chain)
 		return path, false
 	}
@@ -162,7 +170,9 @@ func (b *Builder) resolve(dir, target string) (path string, personal bool) {
 	if filepath.IsAbs(target) || strings.HasPrefix(target, "/") {
 		return filepath.Clean(target), true
 	}
-	return filepath.Join(dir, target), false
+	// A path that leaves the project may come back in by its folder's name, which another checkout does not have.
+	inProject, _ := paths.Below(b.realRoot, dir)
+	return filepath.Join(dir, target), !filepath.IsLocal(filepath.Join(inProject, target))
 }
 
 // Head returns the whole lines at the start of text that fit in both limits. It cuts a first line that is too long.

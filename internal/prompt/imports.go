@@ -12,9 +12,12 @@ type Import struct {
 	Line   int
 }
 
-// namesFile tells an import from a mention of a person, a package or a decorator, which is written in the same way.
+// namesFile tells an import from a mention of a person, a package, a URL or a decorator, which is written in the same way.
 func (i Import) namesFile() bool {
 	target := strings.TrimRight(i.Target, trailingPunctuation)
+	if strings.Contains(target, "://") {
+		return false
+	}
 	extension := strings.ToLower(path.Ext(target))
 	if slices.Contains([]string{".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".toml", ".png", ".jpg", ".pdf"}, extension) {
 		return true

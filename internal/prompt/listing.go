@@ -101,7 +101,7 @@ type Overflow struct {
 func (b *Builder) AddListing(listing Listing, entries []Entry) {
 	parts := make([]Part, len(entries))
 	for i, entry := range entries {
-		parts[i] = Part{Kind: entry.Kind, Name: entry.Name, File: entry.File, Entry: &entry, Shown: entry.Description, Extra: -entry.Replaces}
+		parts[i] = Part{Kind: entry.Kind, Name: entry.Name, File: entry.File, Entry: &entry, Shown: entry.Description}
 		if entry.Replaces > 0 {
 			parts[i].Note = "in place of the client's own"
 		}

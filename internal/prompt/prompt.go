@@ -8,6 +8,7 @@ package prompt
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mcpbudget/internal/paths"
 )
@@ -50,7 +51,7 @@ type Part struct {
 	Name, File string
 	// Text is what the client sends, with the label that it puts on it.
 	Text string
-	// Extra is in tokens. It is the client's own wording that comes with this part, less what the part replaces.
+	// Extra is in tokens. It is the client's own wording that comes with this part.
 	Extra int
 	// Note says how the part came to be loaded or what the client did to it, or is "".
 	Note string
@@ -63,6 +64,9 @@ type Part struct {
 	// TooLong is true when the description is over the limit for one entry.
 	TooLong bool
 }
+
+// IsProse tells a Markdown file from an imported file of another type, whose lines may hold credentials and are never quoted.
+func (p Part) IsProse() bool { return strings.HasPrefix(strings.ToLower(filepath.Ext(p.File)), ".md") }
 
 // A FlawKind is a way in which a file fails to load as its author meant.
 type FlawKind int
@@ -105,14 +109,16 @@ type Builder struct {
 	Prompt
 
 	realRoot string
-	// loaded holds the real paths of the guides so far, and imports counts those that were imported.
-	loaded  map[string]bool
-	imports int
+	// texts holds what was read, by path.
+	texts map[string]string
+	// loaded holds the real paths of the guides so far. The counts are of those that were imported.
+	loaded                 map[string]bool
+	imports, importedBytes int
 }
 
 // NewBuilder returns a Builder with an empty Prompt.
 func NewBuilder(site Site) *Builder {
-	return &Builder{Site: site, realRoot: site.Files.RealPath(site.Root), loaded: map[string]bool{}}
+	return &Builder{Site: site, realRoot: site.Files.RealPath(site.Root), texts: map[string]string{}, loaded: map[string]bool{}}
 }
 
 // Sent returns a path as the client would write it into the prompt.

@@ -111,8 +111,21 @@ func TestImportsInPlaceAreBounded(t *testing.T) {
 	expect(t, b.Incomplete(), true)
 }
 
+func TestImportedBytesAreBounded(t *testing.T) {
+	b := builderOf("G.md", strings.Repeat("@a.md ", 100), "a.md", strings.Repeat("x", maxImported/8))
+	b.addGuide(Style{Imports: Imports{Find: WordImports, Depth: 5, InPlace: func(string, string, bool) string { return "" }}})
+	expect(t, len(b.Parts), 1+9)
+	expect(t, b.Incomplete(), true)
+}
+
+func TestABrokenImportQuotesNoCredential(t *testing.T) {
+	b := builderOf("G.md", "@.env @https://me:hunter2@example.invalid/a.md\n@api/a.json?token=hunter2hunter2.md", ".env", "PASSWORD= @hunter2/x.y")
+	b.addGuide(following)
+	expect(t, b.summary(), []string{"guide G.md", "guide .env imported by G.md", "G.md:2 @api/a.json?token=*** names no file"})
+}
+
 func TestAPortablePromptHoldsNothingOfTheMachine(t *testing.T) {
-	b := builderOf("G.md", "@~/own.md @../outside.md @/p/a.md", "../h/own.md", "own", "../outside.md", "outside", "a.md", "a")
+	b := builderOf("G.md", "@~/own.md @../outside.md @/p/a.md @../p/a.md", "../h/own.md", "own", "../outside.md", "outside", "a.md", "a")
 	b.Portable = true
 	style := following
 	style.Label = func(path, _ string) string { return path }

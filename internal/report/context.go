@@ -69,6 +69,9 @@ func (v contextView) cells(all bool) (headings []string, rows [][]string) {
 		name, note := plain.Line(group[0].Name), plain.ShortLine(group[0].Note, 32)
 		if len(group) > 1 {
 			name, note = plain.Count(len(group), group[0].Kind), sharedNote(group)
+			if slices.ContainsFunc(groups, func(other []analyze.ContextItem) bool { return len(other) == 1 && other[0].Kind == group[0].Kind }) {
+				name = plain.Count(len(group), "other "+group[0].Kind)
+			}
 		}
 		rows = append(rows, []string{name, group[0].Kind, plain.Number(sum(group)), share(sum(group), v.window), note})
 	}
@@ -98,6 +101,9 @@ func (v contextView) total() string {
 	total := fmt.Sprintf("Every prompt: %s%s, %s of the window", about, plain.Count(v.Tokens, "token"), share(v.Tokens, v.window))
 	if v.budget != nil {
 		total += "; " + strings.Replace(standing(v.Tokens, *v.budget, v.Complete), "budget", "context budget", 1)
+	}
+	if v.Replaced > 0 {
+		total += fmt.Sprintf(". That is after taking off %s for the client's own skills or agents that yours replace", plain.Number(v.Replaced))
 	}
 	return total + "."
 }

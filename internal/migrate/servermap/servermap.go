@@ -166,7 +166,10 @@ func (m *Map) edit(name string) entry.Entry {
 }
 
 func (m *Map) entry(name string, node *splice.Node) entry.Entry {
-	return entry.Entry{Node: entry.LaunchIn(node), Format: m.format, Original: func() *splice.Node { return entry.LaunchIn(m.original(name)) }}
+	return entry.Entry{
+		Node: entry.LaunchIn(node), Format: m.format, Shared: m.Config.Shared,
+		Original: func() *splice.Node { return entry.LaunchIn(m.original(name)) },
+	}
 }
 
 // Changed reports whether the finished draft changes the config's entry of this name.

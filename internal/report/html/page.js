@@ -331,6 +331,7 @@ function showSummary({ title, context, loaded, lazy, complete, views }) {
   const held = report.contextBudget !== null && verdict(context.tokens, report.contextBudget, context.complete);
   byId("summary").replaceChildren(element("span", {},
     context.tokens > 0 && [`That is ${percent(context.tokens)} of the window`, held && ", and ", held && element("span", { class: held.tone }, held.text), ". "],
+    context.replaced > 0 && `It is after taking off ${count(context.replaced, "token")} for the client’s own skills or agents that yours replace. `,
     context.estimate && "The figure is an estimate from the client’s documentation. ",
     !(complete && context.complete) && "The total lacks what could not be read or measured. ",
     loaded > 0 && `The servers take ${count(loaded, "token")}${views[0].deferred === null ? "" : " when nothing is deferred"}. `,
