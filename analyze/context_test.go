@@ -57,7 +57,7 @@ func TestReplacingAClientsOwnSkillIsNeverNegative(t *testing.T) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(skill), 0o700), os.WriteFile(skill, []byte("---\ndescription: Review code\n---\n"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	for words, replaced := range map[int]int{0: 7, 1000: 259} {
+	for _, words := range []int{0, 1000} {
 		if err := os.WriteFile(filepath.Join(dir, "CLAUDE.md"), []byte(strings.Repeat("word ", words)), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +69,7 @@ func TestReplacingAClientsOwnSkillIsNeverNegative(t *testing.T) {
 		for _, item := range got.Items {
 			sum += item.Tokens
 		}
-		if got.Items[len(got.Items)-1].Tokens != 7 || got.Replaced != replaced || got.Tokens != sum-replaced {
+		if got.Items[len(got.Items)-1].Tokens != 7 || got.Replaced != 259 || got.Tokens != max(0, sum-259) {
 			t.Errorf("with a guide of %d words: %+v", words, got)
 		}
 	}

@@ -2,10 +2,9 @@ package api
 
 // A Context is what the set-up adds to a client's first request, under that client's defaults.
 type Context struct {
-	// Tokens is the sum of Items, less Replaced. The context budget holds this figure.
+	// Tokens is the sum of Items, less Replaced, and never below zero. The context budget holds this figure.
 	Tokens int `json:"tokens"`
 	// Replaced is what the client no longer sends of its own skills and agents, since the set-up has some of their names.
-	// It is at most the sum of Items.
 	Replaced int `json:"replaced,omitempty"`
 	// Complete is false when a server or a file that belongs in it could not be measured or read.
 	Complete bool `json:"complete"`

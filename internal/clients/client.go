@@ -98,6 +98,8 @@ type Client struct {
 	// been measured has loadPrompt in its place.
 	promptSources prompt.Sources
 	loadPrompt    func(e *Env, b *prompt.Builder)
+	// namedSources, which may be nil, returns the further sources that its settings name.
+	namedSources func(e *Env) prompt.Sources
 	// GuideFor returns the guide whose usage table lists a server, or "". choose picks among files of the server's project.
 	GuideFor func(e *Env, server *Server, choose func(names ...string) string) string
 	// HasPersonalGuides is true when GuideFor never puts a personal server in a guide that teammates get.

@@ -26,6 +26,7 @@ func cline() *Client {
 	extension := *own
 	extension.Reference, extension.expand = "${env:%s}", expandSetEnv
 	extension.prepare = func(l *launcher) { l.inheritOnly() }
+	always := prompt.Is("paths", "")
 	return &Client{
 		ID: clineID, Title: "Cline", KeepsNames: true,
 		AfterEdit: func(Scope) string { return "Start a new Cline session." },
@@ -49,11 +50,12 @@ func cline() *Client {
 		promptSources: prompt.Sources{
 			{Kind: prompt.Guide, Path: "~/.agents/AGENTS.md", Borrowed: true},
 			commonGuideSource,
-			{Kind: prompt.Rule, Path: "~/Documents/Cline/Rules", Suffix: ".md"},
-			{Kind: prompt.Rule, Path: "~/.cline/rules", Suffix: ".md"},
+			{Kind: prompt.Rule, Path: "~/Documents/Cline/Rules", Suffix: ".md", If: always},
+			{Kind: prompt.Rule, Path: "~/.cline/rules", Suffix: ".md", If: always},
 			{Kind: prompt.Rule, Path: ".clinerules"},
-			{Kind: prompt.Rule, Path: ".clinerules", Suffix: ".md"},
-			{Kind: prompt.Rule, Path: ".cline/rules", Suffix: ".md"},
+			{Kind: prompt.Rule, Path: ".clinerules", Suffix: ".md", If: always},
+			{Kind: prompt.Rule, Path: ".clinerules", Suffix: ".txt", If: always},
+			{Kind: prompt.Rule, Path: ".cline/rules", Suffix: ".md", If: always},
 		},
 		documents: []*Place{commonGuide},
 		GuideFor:  firstGuideOf("AGENTS.md"),

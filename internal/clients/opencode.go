@@ -55,9 +55,24 @@ func opencode() *Client {
 			{Kind: prompt.Skill, Path: ".opencode/skills"},
 			{Kind: prompt.Skill, Path: "~/.config/opencode/skills"},
 		}, borrowedSkills(".agents", ".claude")...),
-		documents: []*Place{commonGuide, {Kind: Guide, inUser: "AGENTS.md", userDir: opencodeDir}},
-		GuideFor:  firstGuideOf("AGENTS.md", "CLAUDE.md"),
+		namedSources: opencodeNamedRules,
+		documents:    []*Place{commonGuide, {Kind: Guide, inUser: "AGENTS.md", userDir: opencodeDir}},
+		GuideFor:     firstGuideOf("AGENTS.md", "CLAUDE.md"),
 	}
+}
+
+// opencodeNamedRules returns the files in the "instructions" of all its configs. Those at a URL are not fetched.
+func opencodeNamedRules(e *Env) prompt.Sources {
+	var sources prompt.Sources
+	for _, config := range slices.CompactFunc(opencodeSources(e), func(a, b Source) bool { return a.Path == b.Path }) {
+		file, _ := e.ParseFile(config.Path) // Reading its servers reports the problem.
+		for _, path := range jsondoc.Strings(file.Get("instructions")) {
+			if !strings.Contains(path, "://") {
+				sources = append(sources, prompt.Source{Kind: prompt.Rule, Path: path})
+			}
+		}
+	}
+	return sources
 }
 
 // opencodeDir follows the XDG convention on every system.

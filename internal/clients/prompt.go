@@ -31,11 +31,15 @@ func (c *Client) Prompt(e *Env, inUse bool) *prompt.Prompt {
 	b := prompt.NewBuilder(prompt.Site{
 		Files: promptFiles{e, map[string][]disk.DirEntry{}}, Root: e.Root, Folders: e.Folders, Home: e.Machine.Home, Portable: e.SharedOnly,
 	})
+	sources := c.promptSources
+	if c.namedSources != nil {
+		sources = slices.Concat(sources, c.namedSources(e))
+	}
 	switch {
 	case c.loadPrompt != nil:
 		c.loadPrompt(e, b)
-	case c.promptSources != nil && (inUse || c.promptSources.InUse(b)):
-		c.promptSources.Load(b)
+	case sources != nil && (inUse || sources.InUse(b)):
+		sources.Load(b)
 	}
 	if !inUse && len(b.Parts)+len(b.Flaws) == 0 {
 		return nil

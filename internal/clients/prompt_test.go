@@ -188,3 +188,26 @@ usual
 		skill on
 		- on -> Does on.`)
 }
+
+func TestRulesThatAreNamedOrInText(t *testing.T) {
+	f := machinetest.Lay(t, `
+-- project/opencode.json --
+{"instructions": ["NOTES.md", "pkg/*/R.md", "docs/**/*.md", "~/mine.md", "https://example.invalid/a.md"]}
+-- project/.clinerules/scoped.md --
+---
+paths: ["src/**"]
+---
+later
+`)
+	for _, path := range []string{"NOTES.md", "pkg/a/R.md", "pkg/a/b/R.md", "docs/a.md", "docs/b/c.md", "docs/d.txt", "../home/mine.md", ".roo/rules/a.txt", ".clinerules/a.txt"} {
+		f.Write("project/"+path, "text")
+	}
+	f.Want(outline(promptOf(t, f, "opencode")), `
+		rule NOTES.md text
+		rule pkg/a/R.md text
+		rule docs/a.md text
+		rule docs/b/c.md text
+		rule ~/mine.md text`)
+	f.Want(outline(promptOf(t, f, "roo")), "rule .roo/rules/a.txt text")
+	f.Want(outline(promptOf(t, f, "cline")), "rule .clinerules/a.txt text")
+}

@@ -46,7 +46,9 @@ func roo() *Client {
 
 		promptSources: append(prompt.Sources{
 			{Kind: prompt.Rule, Path: "~/.roo/rules", Suffix: ".md"},
+			{Kind: prompt.Rule, Path: "~/.roo/rules", Suffix: ".txt"},
 			{Kind: prompt.Rule, Path: ".roo/rules", Suffix: ".md"},
+			{Kind: prompt.Rule, Path: ".roo/rules", Suffix: ".txt"},
 			{Kind: prompt.Rule, Path: ".roorules", Unless: []string{".roo/rules", "~/.roo/rules"}},
 			commonGuideSource,
 			{Kind: prompt.Skill, Path: ".roo/skills"},

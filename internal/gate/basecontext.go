@@ -32,12 +32,13 @@ func (g *gate) compareContexts(ctx context.Context, base *api.Base, lock *lockfi
 		if at := slices.IndexFunc(totals, func(total *api.CheckClient) bool { return total.Client == client.ID }); at >= 0 {
 			now = totals[at].Context
 		}
-		total := api.BaseTotal{Client: client.ID, Before: then.Tokens, After: now.Tokens, Complete: now.Complete}
+		items := slices.Clip(then.Items)
 		for _, server := range lock.Servers {
 			if server.Client == client.ID && g.covers(server) {
-				total.Before += price.Sent(server.Figures())
+				items = append(items, api.ContextItem{Tokens: price.Sent(server.Figures())})
 			}
 		}
+		total := api.BaseTotal{Client: client.ID, Before: price.Total(items, then.Replaced), After: now.Tokens, Complete: now.Complete}
 		// With servers alone, the comparison of the locks has said it all.
 		if len(filesOf(then))+len(filesOf(now)) > 0 {
 			base.Context, base.Files = append(base.Context, total), append(base.Files, fileChanges(client.ID, then, now)...)

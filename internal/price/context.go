@@ -37,6 +37,15 @@ func ServerItem(name, file string, figures api.Figures) api.ContextItem {
 	return item
 }
 
+// Total returns what items add to a prompt, given the tokens of the client's own that they replace.
+func Total(items []api.ContextItem, replaced int) int {
+	sum := 0
+	for _, item := range items {
+		sum += item.Tokens
+	}
+	return max(0, sum-replaced)
+}
+
 // Context adds the prompt to the client's servers, which are all there if complete is true.
 func (p Prompt) Context(counter *tokencount.Counter, servers []api.ContextItem, complete bool) *api.Context {
 	context := &api.Context{
@@ -50,11 +59,7 @@ func (p Prompt) Context(counter *tokencount.Counter, servers []api.ContextItem, 
 			context.Replaced += part.Entry.Replaces
 		}
 	}
-	for _, item := range context.Items {
-		context.Tokens += item.Tokens
-	}
-	context.Replaced = min(context.Replaced, context.Tokens)
-	context.Tokens -= context.Replaced
+	context.Tokens = Total(context.Items, context.Replaced)
 	for _, overflow := range p.Overflows {
 		context.DescriptionsDropped += len(overflow.Bare)
 	}

@@ -171,7 +171,7 @@ func (b *Builder) resolve(dir, target string) (path string, personal bool) {
 		return filepath.Clean(target), true
 	}
 	// A path that leaves the project may come back in by its folder's name, which another checkout does not have.
-	inProject, _ := paths.Below(b.realRoot, dir)
+	inProject, _ := paths.Below(b.realRoot, b.Files.RealPath(dir))
 	return filepath.Join(dir, target), !filepath.IsLocal(filepath.Join(inProject, target))
 }
 

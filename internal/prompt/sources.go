@@ -3,18 +3,20 @@ package prompt
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mcpbudget/internal/frontmatter"
+	"mcpbudget/internal/lists"
 	"mcpbudget/internal/plain"
 )
 
 // A Source is a place from which a client's documentation says that it loads something.
 type Source struct {
 	Kind Kind
-	// Path has slashes, and starts from each of the project's folders or with ~/.
-	// It is a folder for skills, or if Suffix is set. Otherwise it is one file.
+	// Path has slashes, and starts from each of the project's folders, unless it is absolute or starts with ~/.
+	// It is a folder for skills, or if Suffix is set. Otherwise it is one file, or a glob if it holds a star.
 	Path string
 	// Suffix ends the names of the files that are loaded from the folder, at any depth.
 	Suffix string
@@ -91,6 +93,8 @@ func (s Source) files(b *Builder) []string {
 			files = append(files, b.Skills(place, AnyDepth)...)
 		case s.Suffix != "":
 			files = append(files, b.Find(place, s.Suffix, AnyDepth)...)
+		case strings.Contains(s.Path, "*"):
+			files = append(files, b.glob(place)...)
 		case !b.isFolder(place):
 			files = append(files, place)
 		}
@@ -113,17 +117,32 @@ func (s Source) style() Style {
 // places returns where a Source's path may be.
 func (b *Builder) places(path string) []string {
 	bases := b.Folders
-	path, inHome := strings.CutPrefix(path, "~/")
-	if inHome {
+	if strings.HasPrefix(path, "~/") {
 		bases = []string{b.Home}
 	}
 	var places []string
 	for _, base := range bases {
-		if base != "" && (!inHome || !b.Portable) {
-			places = append(places, filepath.Join(base, path))
+		place, personal := b.resolve(base, path)
+		if base != "" && (!personal || !b.Portable) {
+			places = lists.AppendNew(places, place)
 		}
 	}
 	return places
+}
+
+// glob returns the files that match a path in which * stands for part of a name, and ** for any folders.
+func (b *Builder) glob(pattern string) []string {
+	fixed, _, _ := strings.Cut(pattern, "*")
+	top := filepath.Dir(fixed)
+	rest := filepath.ToSlash(pattern[len(top):])
+	depth := strings.Count(rest, "/") - 1
+	if strings.Contains(rest, "**") {
+		depth = AnyDepth
+	}
+	expression, err := regexp.Compile("^" + strings.NewReplacer(`\*\*/`, "(.*/)?", `\*\*`, ".*", `\*`, "[^/]*").Replace(regexp.QuoteMeta(rest)) + "$")
+	return slices.DeleteFunc(b.Find(top, "", depth), func(path string) bool {
+		return err != nil || !expression.MatchString(filepath.ToSlash(path[len(top):]))
+	})
 }
 
 // isFolder is for a name that is one file in a client's older releases, and a folder of them in newer ones.
