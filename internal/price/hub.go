@@ -62,7 +62,7 @@ func (p *Pricer) priceHub(members []Offer, rows map[*clients.Server]*Server) {
 	namespace := clients.Namespace{Name: first.Via.Name, Title: launch.Program, AlwaysLoad: first.Via.Entry.AlwaysLoad}
 	listed := make([][]catalog.Tool, len(members))
 	for _, route := range shown.Listed {
-		listed[route.Server] = append(listed[route.Server], route.Definition())
+		listed[route.Server] = append(listed[route.Server], route.Described())
 	}
 	common := p.figures(first.Client, namespace, shown.Meta, shown.Instructions)
 	loadedLeft, deferredLeft := common.Loaded, *cmp.Or(common.Deferred, new(0))

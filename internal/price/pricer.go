@@ -39,6 +39,8 @@ type Pricer struct {
 	counter  *tokencount.Counter
 	// These remember what has been worked out, because fitting a budget asks for each mode many times.
 	surfaces map[surfaceKey]*surface.Surface
+	costs    map[*surface.Surface]api.Figures
+	tools    map[toolKey]*toolCost
 	rules    map[*clients.Server][]policy.Rule
 }
 
@@ -50,7 +52,11 @@ type surfaceKey struct {
 
 // New returns a pricer. It counts nothing, and so loads no vocabulary, until it is asked for a cost.
 func New(ws *workspace.Workspace, settings settings.Settings, counter *tokencount.Counter) *Pricer {
-	return &Pricer{ws, settings, counter, map[surfaceKey]*surface.Surface{}, map[*clients.Server][]policy.Rule{}}
+	return &Pricer{
+		ws: ws, settings: settings, counter: counter,
+		surfaces: map[surfaceKey]*surface.Surface{}, costs: map[*surface.Surface]api.Figures{},
+		tools: map[toolKey]*toolCost{}, rules: map[*clients.Server][]policy.Rule{},
+	}
 }
 
 // Complete fills in what a server's proxy takes from the settings. It keeps nil, which stands for no proxy.

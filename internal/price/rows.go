@@ -50,10 +50,10 @@ func (p *Pricer) row(offer Offer) *Server {
 	row.Direct = p.Cost(offer, nil)
 	namespace := offer.Namespace()
 	for _, route := range p.Surface(offer, nil).Listed {
-		shown := Show(source.Client, namespace, *route.Tool)
+		shown := p.toolCost(source.Client, namespace, *route.Tool)
 		tokens := p.counter.Tool(route.Name, route.Tool.Description, route.Tool.Schema)
 		row.Tokens += tokens
-		row.Tools = append(row.Tools, api.Tool{Name: route.Name, Tokens: tokens, Listed: p.count(shown), Dropped: shown.Dropped, Truncated: shown.Truncated})
+		row.Tools = append(row.Tools, api.Tool{Name: route.Name, Tokens: tokens, Listed: shown.loaded, Dropped: shown.Dropped, Truncated: shown.Truncated})
 	}
 	slices.SortStableFunc(row.Tools, func(a, b api.Tool) int { return b.Tokens - a.Tokens })
 	names := make([]string, len(row.Tools))
@@ -111,7 +111,7 @@ func (p *Pricer) noteListing(server *Server, offered *surface.Surface, index int
 func (p *Pricer) toolCosts(server *Server, offered *surface.Surface, index int, namespace clients.Namespace) map[string]int {
 	costs := map[string]int{}
 	for name, route := range routesOf(offered.Listed, index) {
-		costs[name] = p.count(Show(server.Source.Client, namespace, route.Definition()))
+		costs[name] = p.toolCost(server.Source.Client, namespace, route.Described()).loaded
 	}
 	return costs
 }

@@ -72,18 +72,29 @@ func lookupTool(mode launch.Mode, servers []Server) catalog.Tool {
 	return define(tool)
 }
 
+// Described returns the tool as the client is shown it, without Raw, which takes far longer to write than the other fields.
+func (r Route) Described() catalog.Tool {
+	tool := *r.Tool
+	tool.Raw, tool.Name = "", r.Name
+	if r.Form != Whole {
+		tool.Description, tool.Schema = r.description, r.schema
+	}
+	return tool
+}
+
 // Definition returns the tool as the client is shown it.
 func (r Route) Definition() catalog.Tool {
-	tool := *r.Tool
+	tool := r.Described()
+	tool.Raw = r.Tool.Raw
 	var changes []string
-	if tool.Name != r.Name {
-		tool.Name, changes = r.Name, append(changes, "name", wire.Quote(r.Name))
+	if tool.Name != r.Tool.Name {
+		changes = append(changes, "name", wire.Quote(tool.Name))
+	}
+	if tool.Description != r.Tool.Description {
+		changes = append(changes, "description", wire.Quote(tool.Description))
 	}
 	if r.Form != Whole {
-		if r.description != tool.Description {
-			changes = append(changes, "description", wire.Quote(r.description))
-		}
-		tool.Description, tool.Schema, changes = r.description, r.schema, append(changes, "inputSchema", r.schema)
+		changes = append(changes, "inputSchema", tool.Schema)
 	}
 	if r.MaxResult > 0 && wire.Get(tool.Raw, "outputSchema") != "" {
 		changes = append(changes, "outputSchema", "")
