@@ -136,6 +136,8 @@ func (b *Builder) follow(from Part, mention Import, style Style, chain []string)
 	switch {
 	case !found && !mention.namesFile():
 		// It is a person, a package or a folder.
+	case err != nil && (Part{File: path}).IsProse():
+		b.Read(path) // It reports the file as uncounted, as it does a guide.
 	case err != nil:
 		broken("is not counted: "+err.Error(), "import a text file, or put the path in backticks if it is only a mention")
 	case !found:

@@ -111,6 +111,12 @@ func TestImportsInPlaceAreBounded(t *testing.T) {
 	expect(t, b.Incomplete(), true)
 }
 
+func TestImportedMarkdownInUTF16LeavesTheTotalUnknown(t *testing.T) {
+	b := builderOf("G.md", "@a.md", "a.md", "\xff\xfea\x00")
+	b.addGuide(following)
+	expect(t, b.Incomplete(), true)
+}
+
 func TestImportedBytesAreBounded(t *testing.T) {
 	b := builderOf("G.md", strings.Repeat("@a.md ", 100), "a.md", strings.Repeat("x", maxImported/8))
 	b.addGuide(Style{Imports: Imports{Find: WordImports, Depth: 5, InPlace: func(string, string, bool) string { return "" }}})
