@@ -69,7 +69,7 @@ func newWrapped(t *testing.T, flags ...string) *wrapped {
 	w := &wrapped{
 		scratchUser: scratchUser{t, t.TempDir()},
 		args:        slices.Concat([]string{"proxy", "--name", "s"}, flags, []string{"--", "sh", "server.sh"}),
-		environ:     []string{"GODEBUG=inittrace=1", "TOKEN=" + token, "CLAUDE_ACCOUNT=a", "CLAUDE_CODE_SESSION_ID=1", "REGION=eu", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=0"},
+		environ:     []string{"GODEBUG=inittrace=1", "TOKEN=" + token, "CLAUDE_ACCOUNT=a", "CLAUDE_CODE_SESSION_ID=1", "REGION=eu", "LANG=C", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=0"},
 	}
 	w.write("server.sh", echoingServer)
 	w.write("tool", "first")
@@ -198,6 +198,7 @@ func TestAnyChangeThatMattersTakesTheOrdinaryPath(t *testing.T) {
 		"credential":                 set("TOKEN=another"),
 		"session-like entry's value": set("CLAUDE_ACCOUNT=b"),
 		"inherited value":            set("REGION=us"),
+		"locale":                     set("LANG=fr"),
 		"new variable":               set("CLAUDE_TEAM=b"),
 		"deferring":                  set("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1"),
 		"argument":                   func(w *wrapped) { w.args = append(w.args, "x") },

@@ -16,6 +16,7 @@ import (
 	"mcpbudget/internal/atomicfile"
 	"mcpbudget/internal/catalog"
 	"mcpbudget/internal/era"
+	"mcpbudget/internal/launch"
 	"mcpbudget/internal/replay"
 	"mcpbudget/internal/userdir"
 	"mcpbudget/internal/wire"
@@ -80,13 +81,13 @@ func (p *proxy) noteOpening(line string) {
 // saveRecording records the opening, unless the stored recording has it and still holds. It runs without the lock, and
 // once more at the proxy's end, since a server that has run may have left another catalog.
 func (p *proxy) saveRecording() {
-	o, launch := &p.opening, p.options.start.Launch
+	o, started := &p.opening, p.options.start.Launch
 	o.saving.Lock()
 	defer o.saving.Unlock()
 	o.mu.Lock()
 	lines := o.lines
 	o.mu.Unlock()
-	if lines == nil || !p.config.Load().Repeatable() || covers(launch.Load(), lines) {
+	if lines == nil || !p.config.Load().Repeatable() || covers(started.Load(), lines) {
 		return
 	}
 	defer p.pool.Do(p.noteGarbage)
@@ -101,9 +102,9 @@ func (p *proxy) saveRecording() {
 		return
 	}
 	recording.Files = stamped
-	if data := launch.Seal(&recording.Recording, recording.variables); data != nil && len(data) <= replay.MaxBytes {
-		pruneRecordings(launch.Folder)
-		_ = atomicfile.Private(launch.Path, data) // Without it, the next start is an ordinary one.
+	if data := started.Seal(&recording.Recording, recording.variables); data != nil && len(data) <= replay.MaxBytes {
+		pruneRecordings(started.Folder)
+		_ = atomicfile.Private(started.Path, data) // Without it, the next start is an ordinary one.
 	}
 }
 
@@ -185,10 +186,12 @@ func rehearse(live Options, lines []replay.Template) *rehearsal {
 
 // decisiveVariables names those that count although nothing has looked at them: the entry may have come to set one.
 // That leaves out those of a session, and the addresses of the clients' models, which local gateways change at every launch.
+// The locale and the user's folders seldom change between launches, so they count too.
 func decisiveVariables(environ []string) (names []string) {
 	for _, pair := range environ {
 		name, _, _ := strings.Cut(pair, "=")
-		if !catalog.IsAmbient(name) && name != "ANTHROPIC_BASE_URL" && name != "GOOGLE_GEMINI_BASE_URL" {
+		steady := launch.Match([]string{"LANG", "LC_*", "XDG_*_HOME", "XDG_*_DIRS"}, name)
+		if (steady || !catalog.IsAmbient(name)) && name != "ANTHROPIC_BASE_URL" && name != "GOOGLE_GEMINI_BASE_URL" {
 			names = append(names, name)
 		}
 	}
