@@ -59,7 +59,7 @@ func find(options Options) (*target, error) {
 	foreign := !slices.Contains(f.servers, server)
 	t := &target{
 		files: f, Server: server, guard: guard{off: f.whyOff(server)}, store: catalog.Store{Dir: options.Machine.Cache()},
-		vouched: !foreign && (server.Scope != clients.Project || approvedAs(server) != ""),
+		vouched: !foreign && f.userApproves(server),
 	}
 	t.guard.add(f, server, foreign)
 	for _, dir := range otherFolders(options.Machine, server, foreign) {

@@ -51,7 +51,7 @@ func (g *guard) add(f *files, server *clients.Server, foreign bool) {
 	}
 	names := map[string]bool{}
 	addRules := func(client *clients.Client, name, prefix string) {
-		rules := f.book.Unread(client, name)
+		rules := f.book.ForCall(client, name)
 		if !names[name+prefix] {
 			rules = append(f.book.OfEveryClient(name), rules...)
 		}
@@ -123,6 +123,12 @@ func (f *files) whyOff(entry *clients.Server) string {
 		return ""
 	}
 	return fmt.Sprintf("%s does not start %s (%s): %s", entry.Client.Title, plain.Word(entry.Name), f.place(entry), reason)
+}
+
+// userApproves reports whether an entry is the user's own, or has an approval that a clone cannot have brought with it.
+func (f *files) userApproves(entry *clients.Server) bool {
+	name, overrides := approvedAs(entry), entry.Client.Overrides
+	return entry.Scope != clients.Project || (name != "" && overrides != nil && overrides.Unapproved(f.env, name) == "")
 }
 
 // approvedAs returns the name under which the client approves a project's entry, or "" if it keeps no approval that we read.

@@ -13,7 +13,7 @@ func claudeOverrides() *Overrides {
 }
 
 // claudeUnapproved counts an approval in the project's own folder only once that is trusted, since a clone can bring one.
-func claudeUnapproved(e *Env, server *Server) string {
+func claudeUnapproved(e *Env, name string) string {
 	files := *claudeFilesOf(e)
 	if !files.trusted() {
 		files.settings = slices.DeleteFunc(slices.Clone(files.settings), func(file *disk.File) bool {
@@ -22,7 +22,7 @@ func claudeUnapproved(e *Env, server *Server) string {
 			})
 		})
 	}
-	if files.approves(server.Name) {
+	if files.approves(name) {
 		return ""
 	}
 	return "it awaits your approval: start Claude Code here, trust the folder and approve the server"

@@ -80,8 +80,10 @@ type Client struct {
 
 	// rules reads its permission rules and hooks, and unread notices the sources of rules that rules does not read.
 	rules, unread func(e *Env) []policy.Finder
-	// KeepsNames is true when we read none of its rules, so that its servers get only the modes that keep tools' names.
+	// KeepsNames is true when a proxy reads none of its rules, so that its servers get only the modes that keep tools' names.
 	KeepsNames bool
+	// callRules reads the best known of such a client's rules for `call`, which the client cannot apply them to.
+	callRules func(e *Env) []policy.Finder
 	// HasToolSwitches is true when it keeps switches and approvals for single tools where we do not read them.
 	HasToolSwitches bool
 	// runsServersOf holds the ids of the clients whose servers it runs too, under its own rules.
@@ -141,6 +143,9 @@ func (c *Client) Rules(e *Env) []policy.Finder { return c.readRules(e, "rules", 
 
 // UnreadRules returns the rules that stand for the client's sources of rules that we do not read.
 func (c *Client) UnreadRules(e *Env) []policy.Finder { return c.readRules(e, "unread rules", c.unread) }
+
+// CallRules returns the rules that only `call` heeds.
+func (c *Client) CallRules(e *Env) []policy.Finder { return c.readRules(e, "call rules", c.callRules) }
 
 // BorrowedRules returns the rules that the client takes from another's files, unless that one is among counted.
 func (c *Client) BorrowedRules(e *Env, counted []*Client) []policy.Finder {

@@ -27,11 +27,11 @@ func copilot() *Client {
 	borrowed.harmlessKeys, borrowed.rejects = slices.Concat(borrowed.harmlessKeys, claudeHarmlessKeys), 0
 	everywhere := prompt.Is("applyTo", "", "**", "**/*")
 	return &Client{
-		ID: copilotID, Title: "Copilot CLI", KeepsNames: true,
+		ID: copilotID, Title: "Copilot CLI", KeepsNames: true, callRules: copilotRules,
 		capabilities: `{"sampling":{},"elicitation":{"form":{},"url":{}}}`,
 		AfterEdit:    func(Scope) string { return "Start a new Copilot CLI session." },
 		Show: func(server Namespace, tool Tool) Shown {
-			return showAs(replaceOthers(server.Name+"-"+tool.Name, "_-", "-"), tool)
+			return showAs(copilotName(server.Name, tool.Name), tool)
 		},
 		Instructions:   neverSent,
 		Format:         copilotFormat(),

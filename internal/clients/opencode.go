@@ -29,7 +29,7 @@ var opencodeFiles = []string{".opencode/opencode.jsonc", ".opencode/opencode.jso
 func opencode() *Client {
 	subagent := prompt.Is("mode", "", "all", "subagent")
 	return &Client{
-		ID: opencodeID, Title: "OpenCode", KeepsNames: true, capabilities: `{"roots":{}}`,
+		ID: opencodeID, Title: "OpenCode", KeepsNames: true, callRules: opencodeRules, capabilities: `{"roots":{}}`,
 		AfterEdit: func(Scope) string { return "Restart OpenCode." },
 		Show:      opencodeShow, Instructions: opencodeInstructions,
 		Format: &Format{

@@ -14,8 +14,8 @@ import (
 type Overrides struct {
 	// Keys are those that the client itself acts on for an entry as a whole, so that an override has to repeat them.
 	Keys []string
-	// Unapproved says why the client would not start a project's server without asking, or is "".
-	Unapproved func(e *Env, server *Server) string
+	// Unapproved says why the client would not start the project's entry of this name without asking, or is "".
+	Unapproved func(e *Env, name string) string
 	// Obstacle says why no override can work in this set-up, or is "".
 	Obstacle func(e *Env) string
 }
@@ -28,7 +28,7 @@ func (s *Server) Unapproved(e *Env) string {
 	if s.Scope != Project || s.Client.Overrides == nil {
 		return ""
 	}
-	return s.Client.Overrides.Unapproved(e, s)
+	return s.Client.Overrides.Unapproved(e, s.Name)
 }
 
 // OverrideWith makes s run as it does when the client starts override in its place.

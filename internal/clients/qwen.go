@@ -9,6 +9,7 @@ import (
 
 	"mcpbudget/internal/jsondoc"
 	"mcpbudget/internal/launch"
+	"mcpbudget/internal/policy"
 	"mcpbudget/internal/prompt"
 )
 
@@ -38,7 +39,7 @@ func qwen() *Client {
 	borrowed.rejects = 0
 	borrowed.expand = func(l *launcher, text string) string { return replaceBraced(text, l.variableOrDefault) }
 	return &Client{
-		ID: qwenID, Title: "Qwen Code", KeepsNames: true, Defers: true,
+		ID: qwenID, Title: "Qwen Code", KeepsNames: true, callRules: qwenRules, Defers: true,
 		capabilities: `{"roots":{"listChanged":true}}`,
 		AfterEdit: func(scope Scope) string {
 			if scope == Project {
@@ -133,4 +134,14 @@ func qwenInstructions(server Namespace, instructions string) (loaded, deferred s
 		return "", ""
 	}
 	return alwaysSent(server, "### "+server.Name+"\n"+instructions+"\n\n")
+}
+
+// qwenRules reads lists whose rules are written as Claude Code's are.
+func qwenRules(e *Env) (finders []policy.Finder) {
+	deny := func(text string) policy.Finder { return claudePermission(policy.Deny, text) }
+	for _, layer := range qwenLayers(e) {
+		file, unknown := e.settings(qwenID, layer.Path)
+		finders = slices.Concat(finders, unknown, claudePermissions(file), ruleList(file, deny, "tools", "exclude"))
+	}
+	return finders
 }

@@ -8,6 +8,7 @@ import (
 
 	"mcpbudget/internal/launch"
 	"mcpbudget/internal/machinetest"
+	"mcpbudget/internal/policy"
 	"mcpbudget/internal/proxylog"
 )
 
@@ -69,5 +70,13 @@ func TestAnOverrideKeepsWhatItStartedWith(t *testing.T) {
 		if err := source.Load(); err != nil || served() != want {
 			t.Errorf("serves %q, want %q; error %v", served(), want, err)
 		}
+	}
+}
+
+func TestAnOverrideThatHidesToolsEnforcesTheRules(t *testing.T) {
+	_, source, _ := openOverride(t, shared, `{"enabledMcpjsonServers": ["db"], "permissions": {"deny": ["mcp__db__drop"]}}`)
+	source.options.Command.Mode = launch.ToolSearch
+	if err := source.Load(); err != nil || !policy.Denies(source.config.servers[0].Rules, "drop") {
+		t.Errorf("the deny rule is lost; error %v", err)
 	}
 }

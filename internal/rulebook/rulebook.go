@@ -32,9 +32,10 @@ func (b *Book) OfEveryClient(name string) []policy.Rule {
 	return b.rulesOf(clients.All(), []string{name})
 }
 
-// Unread returns the rules that stand for what one client has in sources that we do not read.
-func (b *Book) Unread(client *clients.Client, name string) []policy.Rule {
-	return b.unreadRules([]*clients.Client{client}, name)
+// ForCall returns what `call` heeds of one client besides OfEveryClient: the rules that no proxy reads, and those
+// that stand for sources that nothing reads.
+func (b *Book) ForCall(client *clients.Client, name string) []policy.Rule {
+	return append(b.withShortFiles(policy.Find(client.CallRules(b.env), name)), b.unreadRules([]*clients.Client{client}, name)...)
 }
 
 // Around returns the rules for a server that is wrapped in place. found is false if a proxy cannot find the entry.
