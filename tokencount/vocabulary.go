@@ -53,10 +53,12 @@ func newEncoder(encoding, split string) (*tiktoken.Tiktoken, error) {
 	var token []byte
 	for line := range bytes.Lines(file) {
 		encoded, rank, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
-		if token, err = base64.StdEncoding.AppendDecode(token[:0], encoded); err != nil {
+		token, err = base64.StdEncoding.AppendDecode(token[:0], encoded)
+		if err != nil {
 			return nil, err
 		}
-		if ranks[string(token)], err = strconv.Atoi(string(rank)); err != nil {
+		ranks[string(token)], err = strconv.Atoi(string(rank))
+		if err != nil {
 			return nil, err
 		}
 	}

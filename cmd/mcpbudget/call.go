@@ -47,7 +47,8 @@ The exit status is 0, 1 for the tool's error, and 2 for a refusal or a failure.`
 	cmd.Flags().DurationVar(&options.Flags.Timeout, "timeout", 0, "how long the server may take to start (default 30s)")
 	format := bindFormat(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if options.Machine, err = host.This(); err != nil {
+		options.Machine, err = host.This()
+		if err != nil {
 			return err
 		}
 		options.Server, options.Tool, options.Ask = args[0], args[1], askOnTerminal(cmd.Context())
@@ -89,7 +90,8 @@ func askOnTerminal(ctx context.Context) func(question string) bool {
 			device = "CONIN$"
 		}
 		var err error
-		if keyboard, err = os.Open(device); err != nil {
+		keyboard, err = os.Open(device)
+		if err != nil {
 			return nil
 		}
 	}

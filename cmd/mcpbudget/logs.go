@@ -53,7 +53,8 @@ func newLogsCmd() *cobra.Command {
 	format := bindFormat(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		query.server = args[0]
-		if query.machine, err = host.This(); err != nil {
+		query.machine, err = host.This()
+		if err != nil {
 			return err
 		}
 		if err := query.check(cmd); err != nil {

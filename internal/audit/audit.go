@@ -29,7 +29,8 @@ func Audit(ctx context.Context, options selection.Options) (*Report, error) {
 	}
 	var transcripts *usage.Transcripts
 	if options.Usage || !options.Since.IsZero() {
-		if transcripts, err = usage.Read(ctx, ws, options.Since); err != nil {
+		transcripts, err = usage.Read(ctx, ws, options.Since)
+		if err != nil {
 			return nil, err
 		}
 	}

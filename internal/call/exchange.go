@@ -104,7 +104,8 @@ func send(ctx context.Context, session *upstream.Session, tool *catalog.Tool, ar
 			}
 			return result, nil
 		case era.InputRequired:
-			if params, err = withInput(params, answer); err != nil {
+			params, err = withInput(params, answer)
+			if err != nil {
 				return Result{}, err
 			}
 		default:

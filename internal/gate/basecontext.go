@@ -68,7 +68,8 @@ func (g *gate) contextsAt(ctx context.Context, ref string, known []*api.CheckCli
 		var watched []string
 		then.Disk = disk.New(nil)
 		prompts, watched = g.loadPrompts(&then, known)
-		if grew, err = export.Add(ctx, watched); err != nil {
+		grew, err = export.Add(ctx, watched)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -38,7 +38,8 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 	limits.ContextBudget = cmp.Or(options.ContextBudget, limits.ContextBudget)
 	var baseLock []byte
 	if options.Base != "" {
-		if baseLock, err = lockAt(ctx, g.ws.Root, options.Base); err != nil {
+		baseLock, err = lockAt(ctx, g.ws.Root, options.Base)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +49,8 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 	}
 	var drift []api.Finding
 	if result.Live {
-		if result.Drift, drift, err = g.measureAgain(ctx); err != nil {
+		result.Drift, drift, err = g.measureAgain(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +75,8 @@ func Check(ctx context.Context, options CheckOptions) (*api.CheckResult, error) 
 		}
 	}
 	if options.Base != "" {
-		if result.Base, err = g.against(ctx, options.Base, baseLock, result.Clients); err != nil {
+		result.Base, err = g.against(ctx, options.Base, baseLock, result.Clients)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,10 +48,12 @@ func NewExport(ctx context.Context, checkout, ref, dir string) (*Export, error) 
 		}
 	}
 	e.names = slices.Sorted(maps.Keys(e.objects))
-	if e.links, err = e.contents(ctx, links); err != nil {
+	e.links, err = e.contents(ctx, links)
+	if err != nil {
 		return nil, err
 	}
-	if e.target, err = os.OpenRoot(dir); err != nil {
+	e.target, err = os.OpenRoot(dir)
+	if err != nil {
 		return nil, err
 	}
 	for name, target := range e.links {

@@ -26,7 +26,8 @@ func (l *File) Write(path string) (written bool, err error) {
 	}
 	mode := fs.FileMode(0o644)
 	if l.source != nil {
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return false, err
 		}
 		if info, err := os.Stat(path); err == nil {

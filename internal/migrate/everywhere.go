@@ -140,7 +140,8 @@ func (t territory) mapCommands(place selection.Options, choose func(a *attempt, 
 		return nil, err
 	}
 	a := &attempt{inputs: inputs{workspace: r.workspace}, plan: r.plan}
-	if a.binary, err = findBinary(options, r.workspace); err != nil {
+	a.binary, err = findBinary(options, r.workspace)
+	if err != nil {
 		return nil, err
 	}
 	for _, in := range r.maps.All {

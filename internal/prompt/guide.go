@@ -181,7 +181,8 @@ func (b *Builder) resolve(dir, target string) (path string, personal bool) {
 func Head(text string, lines, bytes int) string {
 	end := 0
 	for line := range strings.Lines(text) {
-		if lines--; lines < 0 || end+len(line) > bytes {
+		lines--
+		if lines < 0 || end+len(line) > bytes {
 			break
 		}
 		end += len(line)

@@ -83,7 +83,8 @@ func mentions(line, after string) []string {
 			if end := strings.IndexAny(word, " \t`"); end >= 0 {
 				word = word[:end]
 			}
-			if at += len(word); word != "" {
+			at += len(word)
+			if word != "" {
 				words = append(words, word)
 			}
 		}

@@ -179,7 +179,8 @@ func firstRunes(text string, count int) string {
 		return text
 	}
 	for at := range text {
-		if count--; count < 0 {
+		count--
+		if count < 0 {
 			return text[:at]
 		}
 	}

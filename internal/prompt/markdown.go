@@ -39,7 +39,8 @@ func proseLines(text string) iter.Seq[proseLine] {
 				line.indentedCode = indented && !inList && (afterBlank || line.indentedCode)
 				inList = (!line.indentedCode && startsItem(trimmed)) || (inList && (raw[0] == ' ' || raw[0] == '\t' || !afterBlank))
 			}
-			if afterBlank = trimmed == ""; !yield(line) {
+			afterBlank = trimmed == ""
+			if !yield(line) {
 				return
 			}
 		}

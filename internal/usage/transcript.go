@@ -42,7 +42,8 @@ func (s *scan) read(ctx context.Context, path string, lines *lineReader) History
 	lines.reset(file)
 	for err == nil && ctx.Err() == nil {
 		var line []byte
-		if line, err = lines.next(); len(line) > 0 && !t.take(line) {
+		line, err = lines.next()
+		if len(line) > 0 && !t.take(line) {
 			t.found.SkippedLines++
 		}
 	}

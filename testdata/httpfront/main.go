@@ -109,7 +109,7 @@ func (s *session) deliver(message wire.Message) {
 		id = message.ID
 	}
 	for _, open := range slices.Backward(s.open) {
-		if open.id == id || id == "" && !open.listen {
+		if open.id == id || (id == "" && !open.listen) {
 			open.messages <- message
 			return
 		}

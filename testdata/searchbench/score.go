@@ -42,7 +42,8 @@ func ask(index *search.Index, q query) result {
 			r.shown = r.shown || right
 		default:
 			right = slices.Contains(q.Expect, label(r.answer.Hits[rank]))
-			if rank++; right && r.rank == 0 {
+			rank++
+			if right && r.rank == 0 {
 				r.rank = rank
 			}
 		}

@@ -83,7 +83,8 @@ func readTools(folders []string, size int) ([]search.Tool, error) {
 		uses[tool.Name]++
 	}
 	for i, tool := range tools {
-		if tools[i].Call = tool.Name; uses[tool.Name] > 1 {
+		tools[i].Call = tool.Name
+		if uses[tool.Name] > 1 {
 			tools[i].Call = label(&tool)
 		}
 	}

@@ -63,7 +63,8 @@ func claim(stateDir string) bool {
 	_ = syscall.Gettimeofday(&now)
 	own.started, _ = now.Unix()
 	var err error
-	if own.file, err = create(stateDir); err != nil {
+	own.file, err = create(stateDir)
+	if err != nil {
 		return false
 	}
 	for own.index = range int64(maxSlots) {
